@@ -1,0 +1,65 @@
+package data
+
+import "math"
+
+// Moments returns each column's weighted mean and variance (over the total
+// weight, not one less), leaving out missing cells. Nil weights are all 1.
+// A constant column has exactly its value as mean, and exactly 0 as variance.
+func (m *Matrix) Moments(weights []float64) (mean, variance []float64) {
+	// Sums are taken about a value of the column itself, so an offset costs no digits.
+	mean, variance = make([]float64, m.columns), make([]float64, m.columns)
+	pivot, seen, missing := make([]float64, m.columns), make([]float64, m.columns), make([]float64, m.columns)
+	total := m.eachWeighted(weights, func(row Vector, w float64) {
+		for k, x := range row.Values {
+			j := row.Column(k)
+			if math.IsNaN(x) {
+				missing[j] += w
+				continue
+			}
+			if seen[j] == 0 {
+				pivot[j] = x
+			}
+			seen[j] += w
+			mean[j] += w * (x - pivot[j])
+		}
+	})
+	zeros := func(j int) float64 { // the weight of the cells that are not stored
+		if w := total - seen[j] - missing[j]; w > total*0x1p-40 {
+			return w
+		}
+		return 0
+	}
+	for j := range mean {
+		if seen[j] > 0 {
+			mean[j] = (pivot[j] + mean[j]/seen[j]) * (seen[j] / (seen[j] + zeros(j)))
+		}
+	}
+	m.eachWeighted(weights, func(row Vector, w float64) {
+		for k, x := range row.Values {
+			if j := row.Column(k); !math.IsNaN(x) {
+				variance[j] += w * (x - mean[j]) * (x - mean[j])
+			}
+		}
+	})
+	for j := range variance {
+		if seen[j] > 0 {
+			variance[j] = (variance[j] + zeros(j)*mean[j]*mean[j]) / (seen[j] + zeros(j))
+		}
+	}
+	return mean, variance
+}
+
+// eachWeighted visits the rows of positive weight and returns their total weight.
+func (m *Matrix) eachWeighted(weights []float64, visit func(row Vector, w float64)) (total float64) {
+	for i := range m.rows {
+		w := 1.0
+		if weights != nil {
+			w = weights[i]
+		}
+		if w > 0 {
+			visit(m.Row(i), w)
+			total += w
+		}
+	}
+	return total
+}

@@ -1,0 +1,135 @@
+package data
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Schema is what a model remembers of its input: the columns without the rows.
+type Schema struct {
+	Width     int       `json:"width"`
+	Columns   []Column  `json:"columns,omitempty"`
+	Numbering Numbering `json:"numbering,omitempty"`
+	Text      []string  `json:"text,omitempty"`
+	// Target is the name of the target column, where it had one.
+	Target string `json:"target,omitempty"`
+}
+
+// Schema returns the set's columns.
+func (s *Set) Schema() Schema {
+	schema := Schema{Width: s.X.Width(), Columns: s.Columns, Numbering: s.Numbering}
+	for _, column := range s.Text {
+		schema.Text = append(schema.Text, column.Name)
+	}
+	if s.Target != nil {
+		schema.Target = s.Target.Name
+	}
+	return schema
+}
+
+// Align returns the rows of s with their columns where the schema has them.
+// Where both have names, columns are matched by name and extra ones dropped.
+// Otherwise they are matched by position, and the widths must agree unless s
+// has a [Numbering], in which case the result may be narrower or wider.
+func (schema Schema) Align(s *Set) (*Set, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	aligned := *s
+	aligned.Text = nil
+	for _, name := range schema.Text {
+		k := slices.IndexFunc(s.Text, func(c TextColumn) bool { return c.Name == name })
+		if k < 0 {
+			return nil, Invalid("the data has no text column %s, which the model needs", name)
+		}
+		aligned.Text = append(aligned.Text, s.Text[k])
+	}
+	switch {
+	case schema.Width == 0 && schema.Text != nil:
+		aligned.X, aligned.Columns = Zeros(s.Len(), 0), nil
+	case schema.Columns != nil && s.Columns != nil:
+		if slices.Equal(schema.Columns, s.Columns) {
+			break
+		}
+		from, err := schema.positions(s.Columns)
+		if err != nil {
+			return nil, err
+		}
+		aligned.X, aligned.Columns = s.X.Select(from), schema.Columns
+	case s.Numbering == Fixed && s.X.Width() != schema.Width:
+		return nil, Invalid("the data has %d columns, but the model was fitted on %d", s.X.Width(), schema.Width)
+	case s.Numbering != Fixed && schema.Numbering != Fixed && s.Numbering != schema.Numbering:
+		aligned.X, aligned.Numbering = renumber(s.X, schema), schema.Numbering
+	}
+	return &aligned, nil
+}
+
+func (schema Schema) positions(columns []Column) ([]int, error) {
+	position := make(map[string]int, len(columns))
+	for j, column := range columns {
+		position[column.Name] = j
+	}
+	from := make([]int, len(schema.Columns))
+	for j, column := range schema.Columns {
+		var found bool
+		if from[j], found = position[column.Name]; !found {
+			return nil, Invalid("the data has no numeric column %s, which the model needs", column.Name)
+		}
+	}
+	return from, nil
+}
+
+// renumber serves rows that use index 0 where the training rows did not, or
+// the reverse. An index means the same column in both.
+func renumber(x *Matrix, schema Schema) *Matrix {
+	from := make([]int, max(x.Width(), schema.Width)+1)
+	for j := range from {
+		if schema.Numbering == FromZero {
+			from[j] = j - 1
+		} else {
+			from[j] = (j + 1) % len(from) // column 0 is new to the model, so it goes past its width
+		}
+	}
+	return x.Select(from)
+}
+
+// Select returns the matrix whose column j is column from[j] of m, or zero
+// where m has no such column. No column may be named twice.
+func (m *Matrix) Select(from []int) *Matrix {
+	out := &Matrix{rows: m.rows, columns: len(from)}
+	if !m.IsSparse() {
+		out.values = make([]float64, m.rows*len(from))
+		for i := range m.rows {
+			row := m.Row(i).Values
+			for j, source := range from {
+				if source >= 0 && source < len(row) {
+					out.values[i*len(from)+j] = row[source]
+				}
+			}
+		}
+		return out
+	}
+	to := make([]int32, m.columns) // one more than the new column; 0 drops it
+	for j, source := range from {
+		if source >= 0 && source < m.columns {
+			to[source] = int32(j + 1)
+		}
+	}
+	out.starts = make([]int, 1, m.rows+1)
+	var kept []int
+	for i := range m.rows {
+		row := m.Row(i)
+		kept = kept[:0]
+		for k, j := range row.Index {
+			if to[j] > 0 {
+				kept = append(kept, k)
+			}
+		}
+		slices.SortFunc(kept, func(a, b int) int { return cmp.Compare(to[row.Index[a]], to[row.Index[b]]) })
+		for _, k := range kept {
+			out.index, out.values = append(out.index, to[row.Index[k]]-1), append(out.values, row.Values[k])
+		}
+		out.starts = append(out.starts, len(out.values))
+	}
+	return out
+}

@@ -1,0 +1,173 @@
+// Package data holds the rows that models learn from and predict: numbers,
+// dense or sparse, and text, with their targets, weights and column names.
+package data
+
+import (
+	"fmt"
+	"strconv"
+)
+
+// A Set is a table of rows. Only X is required. Nothing in kernfit changes a
+// Set, so sets may share storage.
+type Set struct {
+	// X holds the numeric columns. It has no columns when all inputs are text.
+	X *Matrix `json:"x"`
+	// Columns describes the columns of X. It is nil when they are known by position only.
+	Columns []Column `json:"columns,omitempty"`
+	// Numbering says how the source numbered columns that have no names.
+	Numbering Numbering `json:"numbering,omitempty"`
+	// Text holds the columns of categories, free text and sequences.
+	Text []TextColumn `json:"text,omitempty"`
+	// Target is what a supervised model learns to predict.
+	Target *Target `json:"target,omitempty"`
+	// Weights counts each row that many times. Nil counts each once.
+	Weights []float64 `json:"weights,omitempty"`
+	// Prepared says that the columns are on the scales that the user wants,
+	// so that no default rescales them.
+	Prepared bool `json:"prepared,omitempty"`
+	// IDs holds each row's zero-based position in the set it was first part of.
+	// Nil stands for 0, 1, 2, ….
+	IDs []int `json:"ids,omitempty"`
+	// Source and Lines name the file and each row's line in it, for messages.
+	Source string `json:"-"`
+	Lines  []int  `json:"-"`
+}
+
+// A Column describes one numeric column.
+type Column struct {
+	Name string `json:"name"`
+	Kind Kind   `json:"kind,omitempty"`
+}
+
+// A Kind says what the numbers of a column stand for.
+type Kind string
+
+// The kinds of numeric column.
+const (
+	Number    Kind = ""          // a measurement
+	Date      Kind = "date"      // days since 1970-01-01 UTC
+	Indicator Kind = "indicator" // 1 for the rows of one category, else 0
+)
+
+// Numbering tells a table of fixed width from rows that list their non-zero
+// columns by number, as LIBSVM text does. Such rows have no width of their
+// own: a model reads the columns that they lack as zero.
+type Numbering string
+
+// The numberings.
+const (
+	Fixed    Numbering = ""
+	FromZero Numbering = "from-zero"
+	FromOne  Numbering = "from-one"
+)
+
+// A TextColumn holds one string per row. The empty string is a missing cell.
+type TextColumn struct {
+	Name   string   `json:"name"`
+	Values []string `json:"values"`
+}
+
+// A Row is one input, as a kernel sees it.
+type Row struct {
+	Vector
+	// Text is the cell of the first text column.
+	Text string
+	// ID is the row's position in the set it was first part of.
+	ID int
+}
+
+// FromRows copies rows of equal length into a set without a target.
+func FromRows(rows [][]float64) (*Set, error) {
+	width := 0
+	if len(rows) > 0 {
+		width = len(rows[0])
+	}
+	values := make([]float64, 0, len(rows)*width)
+	for i, row := range rows {
+		if len(row) != width {
+			return nil, Invalid("row %d has %d values, but row 1 has %d", i+1, len(row), width)
+		}
+		values = append(values, row...)
+	}
+	return &Set{X: &Matrix{rows: len(rows), columns: width, values: values}}, nil
+}
+
+// Len returns the number of rows.
+func (s *Set) Len() int { return s.X.Len() }
+
+// Row returns row i.
+func (s *Set) Row(i int) Row {
+	row := Row{Vector: s.X.Row(i), ID: s.ID(i)}
+	if len(s.Text) > 0 {
+		row.Text = s.Text[0].Values[i]
+	}
+	return row
+}
+
+// ID returns the position of row i in the set it was first part of.
+func (s *Set) ID(i int) int {
+	if s.IDs == nil {
+		return i
+	}
+	return s.IDs[i]
+}
+
+// Weight returns the weight of row i.
+func (s *Set) Weight(i int) float64 {
+	if s.Weights == nil {
+		return 1
+	}
+	return s.Weights[i]
+}
+
+// Subset returns the given rows, in the given order. Their numbers are shared, not copied.
+func (s *Set) Subset(rows []int) *Set {
+	subset := *s
+	subset.X, subset.IDs = s.X.Subset(rows), pickOrNumber(s.IDs, rows)
+	subset.Weights, subset.Lines = pick(s.Weights, rows), pick(s.Lines, rows)
+	subset.Text = nil
+	for _, column := range s.Text {
+		subset.Text = append(subset.Text, TextColumn{column.Name, pick(column.Values, rows)})
+	}
+	if t := s.Target; t != nil {
+		subset.Target = &Target{Name: t.Name, Values: pick(t.Values, rows), Labels: pick(t.Labels, rows)}
+	}
+	return &subset
+}
+
+// WithX returns the same rows with other numeric columns.
+func (s *Set) WithX(x *Matrix, columns []Column) *Set {
+	changed := *s
+	changed.X, changed.Columns = x, columns
+	return &changed
+}
+
+// WithTarget returns the same rows with another target, or with none.
+func (s *Set) WithTarget(t *Target) *Set {
+	changed := *s
+	changed.Target = t
+	return &changed
+}
+
+// Place names row i for a message: by file and line where they are known.
+func (s *Set) Place(i int) string {
+	place := fmt.Sprintf("row %d", s.ID(i)+1)
+	if s.Lines != nil {
+		place = fmt.Sprintf("line %d", s.Lines[i])
+	}
+	if s.Source != "" {
+		return s.Source + ", " + place
+	}
+	return place
+}
+
+// ColumnName returns the name of numeric column j, or else its number.
+func (s *Set) ColumnName(j int) string {
+	switch {
+	case s.Columns != nil:
+		return s.Columns[j].Name
+	case s.Numbering == FromZero:
+		return strconv.Itoa(j)
+	}
+	return strconv.Itoa(j + 1)
+}

@@ -1,0 +1,95 @@
+package data
+
+import "slices"
+
+// A Vector is one row of numbers, dense or sparse. Columns past its end are zero.
+type Vector struct {
+	Values []float64
+	// Index holds the ascending, zero-based column of each value. It is nil in a dense vector.
+	Index []int32
+}
+
+// Column returns the column that Values[k] belongs to.
+func (v Vector) Column(k int) int {
+	if v.Index == nil {
+		return k
+	}
+	return int(v.Index[k])
+}
+
+// At returns the value in column j.
+func (v Vector) At(j int) float64 {
+	k, found := j, j < len(v.Values)
+	if v.Index != nil {
+		k, found = slices.BinarySearch(v.Index, int32(j))
+	}
+	if !found {
+		return 0
+	}
+	return v.Values[k]
+}
+
+// Split returns the part of v before column j, and the stored values from there on.
+func (v Vector) Split(j int) (head Vector, tail []float64) {
+	k := min(j, len(v.Values))
+	if v.Index != nil {
+		if k = len(v.Index); k > 0 && int(v.Index[k-1]) >= j {
+			k, _ = slices.BinarySearch(v.Index, int32(j))
+		}
+		head.Index = v.Index[:k]
+	}
+	head.Values = v.Values[:k]
+	return head, v.Values[k:]
+}
+
+// Dense returns the first len(buffer) columns of v. The result is v's own
+// storage where that serves, and otherwise buffer; it must not be changed.
+func (v Vector) Dense(buffer []float64) []float64 {
+	v, _ = v.Split(len(buffer))
+	if len(v.Values) == len(buffer) {
+		return v.Values
+	}
+	clear(buffer)
+	for k, x := range v.Values {
+		buffer[v.Column(k)] = x
+	}
+	return buffer
+}
+
+// Dot returns the inner product of v and w.
+func (v Vector) Dot(w Vector) float64 {
+	sum := 0.0
+	v.Zip(w, func(a, b float64) { sum += a * b })
+	return sum
+}
+
+// SquaredDistance returns ‖v − w‖². It sums differences, so a large common offset costs no digits.
+func (v Vector) SquaredDistance(w Vector) float64 {
+	sum := 0.0
+	v.Zip(w, func(a, b float64) { sum += (a - b) * (a - b) })
+	return sum
+}
+
+// Zip calls visit, in order of columns, with both values of each column that v or w stores.
+func (v Vector) Zip(w Vector, visit func(a, b float64)) {
+	i, j := 0, 0
+	for i < len(v.Values) && j < len(w.Values) {
+		switch p, q := v.Column(i), w.Column(j); {
+		case p == q:
+			visit(v.Values[i], w.Values[j])
+			i, j = i+1, j+1
+		case p < q:
+			visit(v.Values[i], 0)
+			i++
+		default:
+			visit(0, w.Values[j])
+			j++
+		}
+	}
+	for _, a := range v.Values[i:] {
+		visit(a, 0)
+	}
+	for _, b := range w.Values[j:] {
+		visit(0, b)
+	}
+}

@@ -1,0 +1,3 @@
+module github.com/kernfit/kernfit
+
+go 1.26

@@ -1,0 +1,62 @@
+// Package kernel defines kernels: functions k(x, y) that measure how alike two rows are.
+//
+// A kernel needs one method, Eval, and then works in every model. The other
+// interfaces here are optional. They give it defaults, or put it on the vector path.
+package kernel
+
+import (
+	"math"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// A Kernel is a symmetric function of two rows. It must be safe for concurrent use.
+type Kernel interface {
+	Eval(x, y data.Row) float64
+}
+
+// Func makes a kernel of a function.
+type Func func(x, y data.Row) float64
+
+// Eval returns f(x, y).
+func (f Func) Eval(x, y data.Row) float64 { return f(x, y) }
+
+// A Resolver is a kernel with parameters to check, or to compute from the data where they are left out.
+type Resolver interface {
+	Kernel
+	// Resolve returns the kernel with nothing left out, for the training rows d.
+	Resolve(d *data.Set) (Kernel, error)
+}
+
+// An Embedding is a kernel that maps each row and then applies another kernel:
+// k(x, y) = inner(φ(x), φ(y)). The engine maps each row once.
+type Embedding interface {
+	Kernel
+	// Embed returns φ of each row of d.
+	Embed(d *data.Set) (*data.Set, error)
+	// Inner returns the kernel on the mapped rows.
+	Inner() Kernel
+}
+
+// Resolve checks k and fills in what it leaves out from the training rows d.
+// A nil kernel stands for RBF{}.
+func Resolve(k Kernel, d *data.Set) (Kernel, error) {
+	if k == nil {
+		k = RBF{}
+	}
+	if _, numeric := k.(Formula); numeric && len(d.Text) > 0 {
+		return nil, data.Invalid("column %s holds text, and this kernel takes numbers; encode it first, as a pipeline does", d.Text[0].Name)
+	}
+	if r, ok := k.(Resolver); ok {
+		return r.Resolve(d)
+	}
+	return k, nil
+}
+
+// checkPositive accepts a finite value above 0, or the 0 of one that is left out.
+func checkPositive(kernel, name string, value float64) error {
+	if !(value >= 0) || math.IsInf(value, 1) {
+		return data.Invalid("%s: %s is %v; it must be a finite number above 0", kernel, name, value)
+	}
+	return nil
+}

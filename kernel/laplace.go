@@ -1,0 +1,31 @@
+package kernel
+
+import (
+	"math"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// Laplace is the kernel exp(−‖x − y‖/Length), with the Euclidean distance. It
+// suits functions with kinks. Without a Length, the columns are rescaled (see
+// [Rescale]) and Length is the root of their total variance.
+type Laplace struct {
+	Length float64 `json:"length,omitempty"`
+}
+
+// Eval returns k(x, y).
+func (k Laplace) Eval(x, y data.Row) float64 { return k.Form().Eval(x, y) }
+
+// Form implements [Formula].
+func (k Laplace) Form() Form { return Form{SquaredDistance, []Step{Sqrt{}, Exp{-1 / k.Length}}} }
+
+// Resolve implements [Resolver].
+func (k Laplace) Resolve(d *data.Set) (Kernel, error) {
+	switch {
+	case k.Length != 0:
+		return k, checkPositive("laplace", "length", k.Length)
+	case !d.Prepared:
+		return Rescale{Kernel: k}.Resolve(d)
+	}
+	return Laplace{Length: Tidy(math.Sqrt(Spread(d, SquaredDistance)))}, nil
+}

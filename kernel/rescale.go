@@ -1,0 +1,145 @@
+package kernel
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// Rescale applies Kernel to columns that are freed of their units and offsets.
+// It is what a kernel without a width resolves to, unless the data is Prepared.
+//
+// A column is measured from its mean, in standard deviations. Where one value
+// fills more than half of a column, as in counts and indicators, it is measured
+// from that value, in the root mean square distance of the other cells. Rare
+// words and categories are then not blown up, and sparse rows stay sparse.
+//
+// A constant column has no effect where the data has a target. Without one,
+// the model describes the inputs themselves, and any move in it is a long way.
+type Rescale struct {
+	Kernel Kernel `json:"kernel"`
+	// Origin and Factor map column j to (x − Origin[j])·Factor[j]. Resolve computes them.
+	Origin []float64 `json:"origin" spec:"-"`
+	Factor []float64 `json:"factor" spec:"-"`
+}
+
+// Eval returns Kernel on the rescaled rows.
+func (k Rescale) Eval(x, y data.Row) float64 { return k.Kernel.Eval(k.apply(x), k.apply(y)) }
+
+func (k Rescale) apply(row data.Row) data.Row {
+	values := make([]float64, len(k.Factor))
+	for j, x := range row.Dense(values) {
+		values[j] = (x - k.Origin[j]) * k.Factor[j]
+	}
+	row.Vector = data.Vector{Values: values}
+	return row
+}
+
+// Inner implements [Embedding].
+func (k Rescale) Inner() Kernel { return k.Kernel }
+
+// Embed implements [Embedding].
+func (k Rescale) Embed(d *data.Set) (*data.Set, error) {
+	if len(k.Origin) != len(k.Factor) || k.Kernel == nil {
+		return nil, data.Invalid("rescale: it needs a kernel, and as many origins as factors")
+	}
+	scaled := d.WithX(d.X.Affine(k.Origin, k.Factor), d.Columns)
+	scaled.Prepared = true
+	return scaled, nil
+}
+
+// Resolve implements [Resolver].
+func (k Rescale) Resolve(d *data.Set) (Kernel, error) {
+	mean, variance := d.X.Moments(d.Weights)
+	common, share := commonValues(d)
+	k.Origin, k.Factor = mean, variance
+	for j, v := range variance {
+		if math.IsInf(v, 0) || math.IsNaN(v) {
+			return nil, data.Invalid("column %s: its values are too large to square; divide them by a constant", d.ColumnName(j))
+		}
+		switch gap := mean[j] - common[j]; {
+		case v == 0 && d.Target == nil:
+			k.Factor[j] = 1 / ConstantSpread(mean[j])
+		case v == 0:
+			k.Factor[j] = 0
+		case share[j] > 0.5+1e-9 && share[j] < 1:
+			k.Origin[j], k.Factor[j] = common[j], math.Sqrt((1-share[j])/(v+gap*gap))
+		default:
+			k.Factor[j] = 1 / math.Sqrt(v)
+		}
+	}
+	inner := k.Kernel
+	k.Kernel = Linear{} // any kernel serves to embed
+	scaled, err := k.Embed(d)
+	if err != nil {
+		return nil, err
+	}
+	k.Kernel, err = Resolve(inner, scaled)
+	return k, err
+}
+
+// ConstantSpread is the spread that a model without a target gives to a column
+// that always held value: above rounding, and below any real move.
+func ConstantSpread(value float64) float64 { return max(math.Abs(value)*1e-12, 1e-12) }
+
+// commonValues returns, for each column, the value that fills more than half
+// of it if any does, and that value's share of the weight. It is the majority
+// vote of Boyer and Moore (1991), with weights.
+func commonValues(d *data.Set) (common, share []float64) {
+	width := d.X.Width()
+	common, share = make([]float64, width), make([]float64, width)
+	lead, stored := make([]float64, width), make([]float64, width)
+	vote := func(j int, x, w float64) {
+		if x == common[j] {
+			lead[j] += w
+		} else if lead[j] -= w; lead[j] < 0 {
+			common[j], lead[j] = x, -lead[j]
+		}
+	}
+	total := 0.0
+	for i := range d.Len() {
+		row, w := d.X.Row(i), d.Weight(i)
+		total += w
+		for k, x := range row.Values {
+			vote(row.Column(k), x, w)
+			stored[row.Column(k)] += w
+		}
+	}
+	for j := range common {
+		if vote(j, 0, total-stored[j]); common[j] == 0 {
+			share[j] = 1 - stored[j]/total
+		}
+	}
+	for i := range d.Len() {
+		row, w := d.X.Row(i), d.Weight(i)/total
+		for k, x := range row.Values {
+			if j := row.Column(k); x == common[j] {
+				share[j] += w
+			}
+		}
+	}
+	return common, share
+}
+
+// Spread returns the usual size of a statistic on d: the columns' total
+// variance for SquaredDistance, and the mean of ‖x‖² for Dot. It is 1 where that is 0.
+func Spread(d *data.Set, of Statistic) float64 {
+	mean, variance := d.X.Moments(d.Weights)
+	total := 0.0
+	for j, v := range variance {
+		if total += v; of == Dot {
+			total += mean[j] * mean[j]
+		}
+	}
+	if total == 0 {
+		return 1
+	}
+	return total
+}
+
+// Tidy rounds a computed default to six digits, which keeps a complete spec readable.
+func Tidy(x float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 6, 64), 64) // what was just formatted parses
+	return rounded
+}

@@ -1,0 +1,31 @@
+package kernel
+
+import (
+	"errors"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// Tanh is the kernel tanh(Gamma·x·y + Offset). It is not positive definite, so
+// an SVM with it finds only a local optimum. Gamma defaults as in [Poly].
+type Tanh struct {
+	Gamma  float64 `json:"gamma,omitempty"`
+	Offset float64 `json:"offset,omitempty"`
+}
+
+// Eval returns k(x, y).
+func (k Tanh) Eval(x, y data.Row) float64 { return k.Form().Eval(x, y) }
+
+// Form implements [Formula].
+func (k Tanh) Form() Form { return Form{Dot, []Step{Affine{k.Gamma, k.Offset}, Squash{}}} }
+
+// Resolve implements [Resolver].
+func (k Tanh) Resolve(d *data.Set) (Kernel, error) {
+	switch {
+	case k.Gamma == 0 && !d.Prepared:
+		return Rescale{Kernel: k}.Resolve(d)
+	case k.Gamma == 0:
+		k.Gamma = Tidy(1 / Spread(d, Dot))
+	}
+	return k, errors.Join(checkPositive("tanh", "gamma", k.Gamma), checkOffset("tanh", k.Offset))
+}

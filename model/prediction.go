@@ -1,0 +1,39 @@
+package model
+
+// An Extra is an output that costs enough to be computed only on request.
+type Extra int
+
+// Pairwise asks for [Prediction.Pairwise].
+const Pairwise Extra = 1
+
+// A Prediction holds a model's outputs for a batch of rows. Outputs that the
+// model does not have are nil. Those with several values a row hold one row after another.
+type Prediction struct {
+	// Rows is the number of rows.
+	Rows int
+
+	// Classes lists a classifier's classes in sorted order.
+	Classes []string
+	// Class is the position in Classes of each row's label.
+	Class []int
+	// Score is the decision value. With two classes it is positive for the
+	// later one; for novelty it is negative outside the region of normal rows.
+	Score []float64
+	// ClassScores has a value per class when there are more than two. The largest is the label's.
+	ClassScores []float64
+	// Pairwise has a value per pair of classes (0,1), (0,2), …, (1,2), …, positive for the first of the pair.
+	Pairwise []float64
+	// Probabilities has a value per class.
+	Probabilities []float64
+
+	// Value is a regressor's prediction.
+	Value []float64
+	// Lower and Upper bound an interval for the target.
+	Lower, Upper []float64
+
+	// Novel marks the rows that are unlike the training rows.
+	Novel []bool
+}
+
+// Label returns the class predicted for row i.
+func (p *Prediction) Label(i int) string { return p.Classes[p.Class[i]] }

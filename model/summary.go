@@ -1,0 +1,50 @@
+package model
+
+import "github.com/kernfit/kernfit/data"
+
+// A Summary describes a model and its fit. Parts that do not apply are zero.
+type Summary struct {
+	// Rows is the number of rows that the model learned from.
+	Rows int
+	// Input lists the columns that the model takes.
+	Input data.Schema
+	// Classes lists a classifier's classes in sorted order.
+	Classes []string
+	// SupportVectors is the number of training rows that the model keeps.
+	SupportVectors int
+	// Optimum is the solver's report, summed over the machines of a model that has several.
+	Optimum *Optimum
+	// Candidates lists what a search tried.
+	Candidates []Candidate
+}
+
+// An Optimum reports where an iterative solver stopped.
+type Optimum struct {
+	Converged bool `json:"converged"`
+	// Objective is the dual objective, with LIBSVM's sign and scale.
+	Objective float64 `json:"objective"`
+	// DualityGap bounds the distance from Objective to the true optimum, in the same units.
+	DualityGap float64 `json:"duality_gap"`
+	// Steps counts the solver's innermost steps.
+	Steps int `json:"steps"`
+}
+
+// A Candidate is one setting that a search scored.
+type Candidate struct {
+	Estimator Estimator `json:"estimator"`
+	// Score is the cross-validated score.
+	Score float64 `json:"score"`
+}
+
+// A ConvergenceError is the result of a fit that stopped short of its optimum.
+type ConvergenceError struct {
+	// Estimator and Summary describe the fit at the point where it stopped.
+	Estimator Estimator
+	Summary   Summary
+	// Reason says why it stopped, and Advice what to change.
+	Reason, Advice string
+}
+
+func (e *ConvergenceError) Error() string {
+	return "the fit has not converged: " + e.Reason + "; " + e.Advice
+}
