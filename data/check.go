@@ -21,8 +21,9 @@ func (s *Set) Check() error {
 		return Invalid("there are %d targets for %d rows", s.Target.Len(), n)
 	case s.Weights != nil && len(s.Weights) != n:
 		return Invalid("there are %d weights for %d rows", len(s.Weights), n)
-	case s.IDs != nil && len(s.IDs) != n, s.Lines != nil && len(s.Lines) != n:
-		return Invalid("IDs and Lines must be nil or have an entry for each of the %d rows", n)
+	case s.IDs != nil && len(s.IDs) != n, s.Lines != nil && len(s.Lines) != n,
+		s.Groups != nil && len(s.Groups) != n, s.Times != nil && len(s.Times) != n:
+		return Invalid("IDs, Lines, Groups and Times must be nil or have an entry for each of the %d rows", n)
 	}
 	for _, column := range s.Text {
 		if len(column.Values) != n {

@@ -22,6 +22,11 @@ type Set struct {
 	Target *Target `json:"target,omitempty"`
 	// Weights counts each row that many times. Nil counts each once.
 	Weights []float64 `json:"weights,omitempty"`
+	// Groups names each row's group, such as its patient. Times gives each row's
+	// time. Every cross-validation, however deep inside a fit, keeps a group
+	// in one fold, or predicts rows from earlier ones only.
+	Groups []string  `json:"-"`
+	Times  []float64 `json:"-"`
 	// Prepared says that the columns are on the scales that the user wants,
 	// so that no default rescales them.
 	Prepared bool `json:"prepared,omitempty"`
@@ -125,6 +130,7 @@ func (s *Set) Subset(rows []int) *Set {
 	subset := *s
 	subset.X, subset.IDs = s.X.Subset(rows), pickOrNumber(s.IDs, rows)
 	subset.Weights, subset.Lines = pick(s.Weights, rows), pick(s.Lines, rows)
+	subset.Groups, subset.Times = pick(s.Groups, rows), pick(s.Times, rows)
 	subset.Text = nil
 	for _, column := range s.Text {
 		subset.Text = append(subset.Text, TextColumn{column.Name, pick(column.Values, rows)})
