@@ -16,6 +16,8 @@ type Summary struct {
 	Optimum *Optimum
 	// Candidates lists what a search tried.
 	Candidates []Candidate
+	// Validation says how the winner of a search did on held-out rows.
+	Validation *Validation
 }
 
 // An Optimum reports where an iterative solver stopped.
@@ -32,8 +34,24 @@ type Optimum struct {
 // A Candidate is one setting that a search scored.
 type Candidate struct {
 	Estimator Estimator `json:"estimator"`
-	// Score is the cross-validated score.
+	// Score is the cross-validated score. It means nothing when Failure is set.
 	Score float64 `json:"score"`
+	// Share is the part of the full cross-validation's training rows behind
+	// Score: below 1 for a candidate that was tried on a subsample or on some folds.
+	Share float64 `json:"share"`
+	// Failure says why the candidate has no score.
+	Failure string `json:"failure,omitempty"`
+}
+
+// A Validation is a score on rows that were held out of fitting.
+type Validation struct {
+	Metric string  `json:"metric"`
+	Score  float64 `json:"score"`
+	// Baseline is the score of a model that ignores the inputs.
+	Baseline float64 `json:"baseline"`
+	// Folds and Rows count the held-out folds and their rows.
+	Folds int `json:"folds"`
+	Rows  int `json:"rows"`
 }
 
 // A ConvergenceError is the result of a fit that stopped short of its optimum.

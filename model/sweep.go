@@ -2,8 +2,13 @@ package model
 
 import (
 	"context"
+	"reflect"
+	"slices"
+	"sync/atomic"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/job"
 )
 
 // A Split names the rows to fit on and the rows to predict.
@@ -36,4 +41,118 @@ type Sweeper interface {
 	// agree with separate fits within the solver's tolerance. It fails only
 	// when it cannot go on; a fit that fails is reported in its Trial.
 	Sweep(ctx context.Context, s Sweep) error
+}
+
+// Run runs every trial. Candidates of one type go together to their [Sweeper],
+// or else are fitted one by one. A classifier whose training rows hold a single
+// class is not fitted: it predicts that class, with probability 1. The fits
+// give no progress and no notices.
+func (s Sweep) Run(ctx context.Context) error {
+	if err := s.Data.Check(); err != nil {
+		return err
+	}
+	if slices.Contains(s.Candidates, nil) {
+		return data.Invalid("a candidate is nil")
+	}
+	ctx = job.Quiet(ctx)
+	for _, group := range s.groups() {
+		if err := s.runGroup(ctx, group); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// groups lists the positions of the candidates that share a type and a task.
+func (s Sweep) groups() [][]int {
+	var groups [][]int
+	for c, e := range s.Candidates {
+		g := slices.IndexFunc(groups, func(group []int) bool {
+			first := s.Candidates[group[0]]
+			return reflect.TypeOf(first) == reflect.TypeOf(e) && first.Task() == e.Task()
+		})
+		if g < 0 {
+			g, groups = len(groups), append(groups, nil)
+		}
+		groups[g] = append(groups[g], c)
+	}
+	return groups
+}
+
+func (s Sweep) runGroup(ctx context.Context, group []int) error {
+	part := Sweep{Data: s.Data, Extras: s.Extras}
+	for _, c := range group {
+		part.Candidates = append(part.Candidates, s.Candidates[c])
+	}
+	var splits []int
+	for k, split := range s.Splits {
+		class, sole := soleClass(s.Data, split.Train)
+		if !sole || part.Candidates[0].Task() != Classification {
+			splits, part.Splits = append(splits, k), append(part.Splits, split)
+			continue
+		}
+		n := len(split.Test)
+		for _, c := range group {
+			s.Report(Trial{Candidate: c, Split: k, Prediction: &Prediction{
+				Rows: n, Classes: []string{class}, Class: make([]int, n), Probabilities: slices.Repeat([]float64{1}, n),
+			}})
+		}
+	}
+	if len(splits) == 0 {
+		return nil
+	}
+	part.Report = func(t Trial) {
+		t.Candidate, t.Split = group[t.Candidate], splits[t.Split]
+		s.Report(t)
+	}
+	if sweeper, ok := part.Candidates[0].(Sweeper); ok {
+		return sweeper.Sweep(ctx, part)
+	}
+	return part.RunSeparately(ctx)
+}
+
+// soleClass returns the class of the given rows, if those of positive weight have just one.
+func soleClass(d *data.Set, rows []int) (class string, sole bool) {
+	if d.Target == nil {
+		return "", false
+	}
+	for _, i := range rows {
+		if d.Weight(i) == 0 {
+			continue
+		}
+		label := d.Target.Label(i)
+		if d.Target.Missing(i) || (sole && label != class) {
+			return "", false
+		}
+		class, sole = label, true
+	}
+	return class, sole
+}
+
+// RunSeparately runs each trial as a plain fit and prediction. A [Sweeper] may
+// fall back on it for candidates that have no work to share.
+func (s Sweep) RunSeparately(ctx context.Context) error {
+	// Fits run side by side as far as each has room for two kernel matrices and a few copies of its rows.
+	n, trials := float64(s.Data.Len()), len(s.Candidates)*len(s.Splits)
+	room := 1<<20 + 16*n*n + 32*float64(s.Data.X.Stored())
+	lanes := max(1, min(trials, int(float64(job.Memory(ctx))/room)))
+	ctx = job.WithMemory(ctx, job.Memory(ctx)/int64(lanes))
+	var started atomic.Int64
+	par.For(lanes, func(int) {
+		for k := int(started.Add(1)) - 1; k < trials && ctx.Err() == nil; k = int(started.Add(1)) - 1 {
+			t := Trial{Candidate: k / len(s.Splits), Split: k % len(s.Splits)}
+			if t.Prediction, t.Err = s.try(ctx, s.Candidates[t.Candidate], s.Splits[t.Split]); ctx.Err() == nil {
+				s.Report(t)
+			}
+		}
+	})
+	return ctx.Err()
+}
+
+func (s Sweep) try(ctx context.Context, e Estimator, split Split) (*Prediction, error) {
+	m, err := e.Train(ctx, s.Data.Subset(split.Train))
+	if err != nil {
+		return nil, err
+	}
+	return m.Predict(ctx, s.Data.Subset(split.Test), s.Extras...)
 }
