@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
+)
+
+// maxThreads is far above any machine's cores, and below the count at which the runtime gives up.
+const maxThreads = 4096
+
+// An app is one run of the program: its streams and the flags that all commands share.
+type app struct {
+	stdin   io.Reader
+	stdout  io.Writer
+	console *console
+
+	json, quiet    bool
+	threads        int
+	memory, device string
+	seed           uint64
+
+	started bool // the command line has been accepted, so an error is not one of usage
+	status  int  // of a command that reports its own errors
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kernfit",
+		Short: "Fit, apply and evaluate kernel models",
+		Long: `Kernfit fits kernel models, such as support vector machines, to tables and LIBSVM files.
+Given only a table, it prepares the columns, tunes a model, and says how well it should do on new rows.`,
+		Example: `  kernfit fit patients.csv -o risk.kf
+  kernfit eval risk.kf held-out.csv
+  kernfit predict risk.kf new.csv --keep id -o risks.csv`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.console.out)
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
+	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress, notices or account of a fit")
+	flags.IntVar(&a.threads, "threads", 0, "use `N` threads (default: one per core)")
+	flags.StringVar(&a.memory, "memory", "", "keep to a memory budget of `SIZE`, such as 500MB (default "+humanize.IBytes(job.DefaultMemory)+")")
+	flags.Uint64Var(&a.seed, "seed", 0, "use `N` for each seed that the spec leaves out")
+	flags.StringVar(&a.device, "device", "auto", "compute on `DEVICE`: cpu, cuda or auto")
+	completeWords(root, "device", "cpu", "cuda", "auto")
+	completeWords(root, "memory", "500MB", "1GB", "4GB", "16GB")
+	completeWords(root, "threads")
+	completeWords(root, "seed")
+
+	cobra.EnableCommandSorting = false //nolint:reassign // cobra's only switch for keeping the order below
+	root.AddCommand(a.versionCommand())
+	return root
+}
+
+// action makes a cobra handler of run, which gets a context with the shared flags applied.
+func (a *app) action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		a.started = true
+		ctx, err := a.configure(command.Context())
+		if err != nil {
+			return err
+		}
+		return run(ctx, args)
+	}
+}
+
+func (a *app) configure(ctx context.Context) (context.Context, error) {
+	switch strings.ToLower(a.device) {
+	case "cpu", "auto":
+	case "cuda":
+		return nil, data.Invalid("--device cuda: this build of kernfit has no GPU back end; use cpu or auto")
+	default:
+		return nil, data.Invalid("--device %s: use cpu, cuda or auto", a.device)
+	}
+	if a.threads < 0 || a.threads > maxThreads {
+		return nil, data.Invalid("--threads %d: use 1 to %d, or 0 for one per core", a.threads, maxThreads)
+	}
+	runtime.GOMAXPROCS(a.threads)
+	if a.memory != "" {
+		bytes, err := humanize.ParseBytes(a.memory)
+		if err != nil || bytes < humanize.MByte || bytes > math.MaxInt64 {
+			return nil, data.Invalid("--memory %s: give a size of 1MB or more with its unit, such as 500MB or 4GiB", a.memory)
+		}
+		debug.SetMemoryLimit(int64(bytes))
+		ctx = job.WithMemory(ctx, int64(bytes))
+	}
+	return a.console.attach(ctx, a.quiet), nil
+}
+
+// operands accepts exactly the named arguments.
+func operands(names ...string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("%s needs %s", command.Name(), strings.Join(names[len(args):], " and "))
+		case len(args) > len(names):
+			return fmt.Errorf("unexpected argument %q; the usage is: %s", args[len(names)], command.UseLine())
+		}
+		return nil
+	}
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/rivo/uniseg"
+)
+
+// printable spells out, as Go escapes, the characters that could move a terminal's cursor or reorder its text.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// clip shortens text to the given number of terminal cells.
+func clip(text string, width int) string {
+	if uniseg.StringWidth(text) <= width {
+		return text
+	}
+	end, used := 0, 0
+	for letters := uniseg.NewGraphemes(text); letters.Next(); {
+		if used += letters.Width(); used >= width {
+			break
+		}
+		_, end = letters.Positions()
+	}
+	return text[:end] + "…"
+}
+
+// exact formats x with the fewest digits that read back as x.
+func exact(x float64) string {
+	if size := math.Abs(x); size != 0 && (size < 1e-5 || size >= 1e16) {
+		return strconv.FormatFloat(x, 'e', -1, 64)
+	}
+	return strconv.FormatFloat(x, 'f', -1, 64)
+}
+
+// rounded formats x to four significant digits, or to a whole number where that has more.
+func rounded(x float64) string {
+	switch size := math.Abs(x); {
+	case size == 0:
+		return "0"
+	case size >= 999.95 && size < 1e12:
+		return humanize.Comma(int64(math.Round(x)))
+	}
+	return fmt.Sprintf("%#.4g", x)
+}
+
+// percent keeps the decimals that tell a share from 0% and 100%.
+func percent(share float64) string {
+	decimals := 1
+	if margin := min(share, 1-share); margin > 1e-12 && margin < 0.01 {
+		decimals = int(math.Ceil(-math.Log10(margin))) - 1
+	}
+	return fmt.Sprintf("%.*f%%", decimals, 100*share)
+}
+
+// amount formats a number of rows, which weights can make fractional.
+func amount(x float64) string {
+	if x == math.Trunc(x) && x < 1e15 {
+		return humanize.Comma(int64(x))
+	}
+	return rounded(x)
+}
+
+// count returns "1 row" or "2,000 rows".
+func count(n int, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+}
+
+// listing joins the first few names.
+func listing(names []string) string {
+	const shown = 12
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %s more", strings.Join(names[:shown-2], ", "), humanize.Comma(int64(len(names)-shown+2)))
+}
+
+func duration(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprintf("%d ms", max(1, d.Milliseconds()))
+	}
+	return fmt.Sprintf("%.1f s", d.Seconds())
+}
