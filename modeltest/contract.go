@@ -1,0 +1,184 @@
+package modeltest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/model"
+)
+
+func predict(m model.Model, d *data.Set) (*model.Prediction, error) {
+	return m.Predict(context.Background(), d, model.Pairwise)
+}
+
+func fitAndPredict(e model.Estimator, train, test *data.Set) (*model.Prediction, error) {
+	m, err := e.Train(context.Background(), train)
+	if err != nil {
+		return nil, err
+	}
+	return predict(m, test)
+}
+
+func (t *trial) fit() (err error) {
+	if t.model, err = t.estimator.Train(context.Background(), t.train); err == nil {
+		t.prediction, err = predict(t.model, t.test)
+	}
+	return err
+}
+
+// identical compares a prediction with the trial's own.
+func (t *trial) identical(p *model.Prediction, err error) error {
+	if err != nil {
+		return err
+	}
+	return compare(p, t.prediction, 0)
+}
+
+func (t *trial) outputs() error {
+	p, rows := t.prediction, t.test.Len()
+	for _, o := range outputsOf(p) {
+		if len(o.values)%rows != 0 {
+			return fmt.Errorf("%s has %d values for %d rows", o.name, len(o.values), rows)
+		}
+		if slices.ContainsFunc(o.values, math.IsNaN) {
+			return fmt.Errorf("%s holds NaN", o.name)
+		}
+	}
+	switch task := t.estimator.Task(); {
+	case p.Rows != rows:
+		return fmt.Errorf("Rows is %d for %d rows", p.Rows, rows) //nolint:staticcheck // a field's name
+	case task == model.Regression && len(p.Value) < rows, task == model.Novelty && len(p.Novel) != rows,
+		task == model.Classification && len(p.Class) != rows:
+		return fmt.Errorf("the main output for %s is missing", task)
+	case task == model.Classification:
+		return t.classOutputs()
+	}
+	return nil
+}
+
+func (t *trial) classOutputs() error {
+	p := t.prediction
+	classes, _ := t.train.Target.Classes()
+	if !slices.Equal(p.Classes, classes) {
+		return fmt.Errorf("the classes are %q, and should be %q", p.Classes, classes)
+	}
+	k := len(classes)
+	for i, class := range p.Class {
+		switch {
+		case class < 0 || class >= k:
+			return fmt.Errorf("row %d has class %d of %d", i+1, class, k)
+		case p.Probabilities != nil: // the label may then follow from costs
+			row, total := p.Probabilities[i*k:][:k], 0.0
+			for _, x := range row {
+				total += x
+			}
+			if slices.Min(row) < 0 || math.Abs(total-1) > 1e-9 {
+				return fmt.Errorf("row %d has the probabilities %v", i+1, row)
+			}
+		case k == 2 && p.Score != nil && p.Score[i] != 0 && (p.Score[i] > 0) != (class == 1):
+			return fmt.Errorf("row %d has score %v and label %s; a positive score means the later class", i+1, p.Score[i], p.Label(i))
+		case p.ClassScores != nil && p.ClassScores[i*k+class] != slices.Max(p.ClassScores[i*k:][:k]):
+			return fmt.Errorf("the label of row %d does not have the largest of its ClassScores", i+1)
+		}
+	}
+	return nil
+}
+
+func (t *trial) saveAndLoad() error {
+	var first, second bytes.Buffer
+	if err := model.Save(&first, t.model); err != nil {
+		return err
+	}
+	loaded, err := model.Load(bytes.NewReader(first.Bytes()))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(t.identical(predict(loaded, t.test)), model.Save(&second, loaded)); err != nil {
+		return err
+	}
+	if !bytes.Equal(first.Bytes(), second.Bytes()) {
+		return errors.New("the loaded model saves to other bytes")
+	}
+	return explain("refitting the loaded settings", t.identical(fitAndPredict(loaded.Estimator(), t.train, t.test)))
+}
+
+func (t *trial) completeSettings() error {
+	return t.identical(fitAndPredict(t.model.Estimator(), t.train, t.test))
+}
+
+func (t *trial) threadCount() error {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	alone, err := fitAndPredict(t.estimator, t.large, t.large)
+	if err != nil {
+		return err
+	}
+	runtime.GOMAXPROCS(5)
+	together, err := fitAndPredict(t.estimator, t.large, t.large)
+	if err != nil {
+		return err
+	}
+	return explain("from 1 thread to 5", compare(together, alone, 0))
+}
+
+func (t *trial) batches() error {
+	rows := allRows(t.test)
+	wanted := outputsOf(t.prediction)
+	for _, size := range []int{1, 7} {
+		for batch := range slices.Chunk(rows, size) {
+			p, err := predict(t.model, t.test.Subset(batch))
+			if err != nil {
+				return err
+			}
+			for k, o := range outputsOf(p) {
+				width := len(wanted[k].values) / len(rows)
+				if want := wanted[k].values[batch[0]*width:][:len(batch)*width]; !slices.Equal(o.values, want) {
+					return fmt.Errorf("in a batch of %d from row %d, %s is %v and not %v", len(batch), batch[0]+1, o.name, o.values, want)
+				}
+			}
+		}
+	}
+	p, err := predict(t.model, t.test.Subset(nil))
+	if err == nil && p.Rows != 0 {
+		err = fmt.Errorf("the prediction has %d", p.Rows)
+	}
+	return explain("with no rows", err)
+}
+
+// concurrentUse takes a new model, whose caches are still to be filled. It finds most under the race detector.
+func (t *trial) concurrentUse() error {
+	m, err := t.estimator.Train(context.Background(), t.train)
+	if err != nil {
+		return err
+	}
+	var group sync.WaitGroup
+	failures := make([]error, 8)
+	for k := range failures {
+		group.Go(func() {
+			failures[k] = catch(func() error { return t.identical(predict(m, t.test)) })
+		})
+	}
+	group.Wait()
+	if k := slices.IndexFunc(failures, func(err error) bool { return err != nil }); k >= 0 {
+		return failures[k]
+	}
+	return nil
+}
+
+func (t *trial) cancellation() error {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	if _, err := t.estimator.Train(ctx, t.train); !errors.Is(err, context.Canceled) {
+		return fmt.Errorf("under a cancelled context, Train gave the error %v", err) //nolint:errorlint // it may be nil
+	}
+	if _, err := t.model.Predict(ctx, t.test); !errors.Is(err, context.Canceled) {
+		return fmt.Errorf("under a cancelled context, Predict gave the error %v", err) //nolint:errorlint // it may be nil
+	}
+	return nil
+}
