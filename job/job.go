@@ -6,6 +6,7 @@ package job
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 )
 
 type (
@@ -42,6 +43,14 @@ func Progress(ctx context.Context, stage string, done float64) {
 	if report, _ := ctx.Value(progressKey{}).(func(string, float64)); report != nil {
 		report(stage, done)
 	}
+}
+
+// Steps starts a stage of count equal steps. The result is to be called as
+// each of them ends, from any goroutine.
+func Steps(ctx context.Context, stage string, count int) (step func()) {
+	var done atomic.Int64
+	Progress(ctx, stage, 0)
+	return func() { Progress(ctx, stage, float64(done.Add(1))/float64(count)) }
 }
 
 // WithNotices has notify called with each thing that a user should know but

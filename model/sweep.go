@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -61,6 +62,26 @@ func (s Sweep) Run(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// Predictions tries one estimator on every split, in place of Candidates and
+// Report, and calls step as each ends. It fails if any of the fits does.
+func (s Sweep) Predictions(ctx context.Context, e Estimator, step func()) ([]*Prediction, error) {
+	predictions, failures := make([]*Prediction, len(s.Splits)), make([]error, len(s.Splits))
+	s.Candidates = []Estimator{e}
+	s.Report = func(t Trial) {
+		predictions[t.Split], failures[t.Split] = t.Prediction, t.Err
+		step()
+	}
+	if err := s.Run(ctx); err != nil {
+		return nil, err
+	}
+	for k, err := range failures {
+		if err != nil {
+			return nil, fmt.Errorf("fold %d of %d: %w", k+1, len(failures), err)
+		}
+	}
+	return predictions, nil
 }
 
 // groups lists the positions of the candidates that share a type and a task.
