@@ -107,7 +107,7 @@ func (p platt) minimise(s Sigmoid, freeSlope, freeOffset bool) Sigmoid {
 
 // newton returns Newton's step from s, and the rate at which the loss falls along it.
 func (p platt) newton(s Sigmoid, freeSlope, freeOffset bool) (step Sigmoid, gain float64) {
-	const ridge = 1e-9 // keeps the Hessian invertible when all scores are equal
+	const ridge = 1e-9      // keeps the Hessian invertible when all scores are equal
 	var g1, g0, h10 float64 // gradient and Hessian; 1 is the slope and 0 the offset
 	h11, h00 := ridge, ridge
 	for _, r := range p.rows {

@@ -1,0 +1,129 @@
+// Package calibrate gives a model's outputs a meaning that holds on new rows:
+// probabilities for a classifier, intervals for a regressor, and a known rate
+// of false alarms for a novelty model. It learns them from predictions for
+// rows that were held out of fitting.
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/folds"
+	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/model"
+)
+
+// Defaults for the settings that are left out.
+const (
+	DefaultCoverage   = 0.95
+	DefaultFalseAlarm = 0.01
+)
+
+// Calibrate fits Base to all rows, and once more per fold to learn how it does on rows that it has not seen.
+//
+// A classifier's label is its likeliest class, unless one of Cost, Precision and Recall is given.
+type Calibrate struct {
+	Base model.Estimator `json:"base"`
+
+	// Cost makes the label the class of least expected cost. The key "a" prices
+	// every mistake on a row of class a, and "a>b" that of calling it b. Other mistakes cost 1.
+	Cost map[string]float64 `json:"cost,omitempty"`
+	// Precision is the least share of the rows labelled Positive that are to be of that class.
+	Precision float64 `json:"precision,omitempty"`
+	// Recall is the least share of the rows of class Positive that are to be labelled so.
+	Recall float64 `json:"recall,omitempty"`
+	// Positive defaults to the later of two classes.
+	Positive string `json:"positive,omitempty"`
+
+	// Coverage is the share of new targets that a regressor's intervals hold.
+	Coverage float64 `json:"coverage,omitempty"`
+	// FalseAlarm is the share of new, normal rows that a novelty model flags.
+	FalseAlarm float64 `json:"false_alarm,omitempty"`
+
+	// Folds and Seed make the [folds.Plan].
+	Folds int    `json:"folds,omitempty"`
+	Seed  uint64 `json:"seed,omitempty"`
+}
+
+// Task is that of Base.
+func (c Calibrate) Task() model.Task {
+	if c.Base == nil {
+		return model.Classification
+	}
+	return c.Base.Task()
+}
+
+// Decides reports whether c, and not the most likely class or Base's own
+// boundary, sets the labels or the alarms.
+func (c Calibrate) Decides() bool {
+	return len(c.Cost) > 0 || c.Precision != 0 || c.Recall != 0 || c.Task() == model.Novelty
+}
+
+// Train implements [model.Estimator].
+func (c Calibrate) Train(ctx context.Context, d *data.Set) (model.Model, error) {
+	return model.Trained(c.Fit(ctx, d))
+}
+
+// Fit returns the calibrated model.
+func (c Calibrate) Fit(ctx context.Context, d *data.Set) (*Model, error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	base, err := c.Base.Train(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	// The folds get the complete settings, so that their scores are on the
+	// scale of the model's, and so that those settings refit to the same model.
+	c.Base, c.Folds = base.Estimator(), cmp.Or(c.Folds, folds.DefaultCount)
+	splits, err := folds.Plan{Count: c.Folds, Seed: c.Seed}.Split(ctx, d, c.Task())
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Settings: c, Base: base}
+	switch c.Task() {
+	case model.Classification:
+		err = m.fitProbabilities(ctx, d, splits)
+	case model.Regression:
+		err = m.fitIntervals(ctx, d, splits)
+	default:
+		err = m.fitAlarm(ctx, d, splits)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, ctx.Err()
+}
+
+func (c Calibrate) check() error {
+	if c.Base == nil {
+		return data.Invalid("calibrate: it needs a model to calibrate, as in calibrate(svc)")
+	}
+	task := c.Task()
+	if !slices.Contains([]model.Task{model.Classification, model.Regression, model.Novelty}, task) {
+		return data.Invalid("calibrate: it has nothing to add to a %s model", task)
+	}
+	for _, s := range []struct {
+		name  string
+		share float64
+		task  model.Task
+	}{
+		{"precision", c.Precision, model.Classification}, {"recall", c.Recall, model.Classification},
+		{"coverage", c.Coverage, model.Regression}, {"false_alarm", c.FalseAlarm, model.Novelty},
+	} {
+		if s.share != 0 && s.task != task {
+			return data.Invalid("calibrate: %s is for %s, but this is a %s model", s.name, s.task, task)
+		}
+		if !(s.share >= 0 && s.share < 1) {
+			return data.Invalid("calibrate: %s is %v; it must be above 0 and below 1", s.name, s.share)
+		}
+	}
+	return c.checkDecision()
+}
+
+// heldOut returns each split's prediction of its test rows.
+func (c Calibrate) heldOut(ctx context.Context, d *data.Set, splits []model.Split, extras ...model.Extra) ([]*model.Prediction, error) {
+	return model.Sweep{Data: d, Splits: splits, Extras: extras}.Predictions(ctx, c.Base, job.Steps(ctx, "calibrating", len(splits)))
+}

@@ -1,0 +1,91 @@
+package calibrate
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/model"
+)
+
+func init() {
+	model.Register("calibrate", Calibrate{})
+	model.Register("calibrated", &Model{})
+}
+
+// A Model is a fitted model with its calibration.
+type Model struct {
+	Settings Calibrate   `json:"settings"`
+	Base     model.Model `json:"base"`
+
+	// Classes lists a classifier's classes. Sigmoids has, for each pair in the
+	// order of [model.Prediction.Pairwise], the probability of its first class.
+	Classes  []string  `json:"classes,omitempty"`
+	Sigmoids []Sigmoid `json:"sigmoids,omitempty"`
+	// Threshold is the least probability that earns the Positive label, where a
+	// precision or recall is wanted, or the score of Base below which a row is novel.
+	Threshold float64 `json:"threshold,omitempty"`
+	// Radius is half the width of a regressor's intervals.
+	Radius float64 `json:"radius,omitempty"`
+}
+
+// Predict returns the outputs of Base, and adds Probabilities to a classifier's,
+// or Lower and Upper to a regressor's. A classifier's Score and Pairwise stay
+// those of Base, whose sign need not agree with the label.
+func (m *Model) Predict(ctx context.Context, d *data.Set, extras ...model.Extra) (*model.Prediction, error) {
+	task := m.Settings.Task()
+	if task == model.Classification {
+		return m.classify(ctx, d, extras)
+	}
+	p, err := m.Base.Predict(ctx, d, extras...)
+	if err != nil {
+		return nil, err
+	}
+	if task == model.Regression {
+		m.addIntervals(p)
+	} else {
+		m.raiseAlarms(p)
+	}
+	return p, nil
+}
+
+// Estimator implements [model.Model].
+func (m *Model) Estimator() model.Estimator { return m.Settings }
+
+// Summary is that of Base.
+func (m *Model) Summary() model.Summary { return m.Base.Summary() }
+
+// Unwrap returns Base.
+func (m *Model) Unwrap() model.Model { return m.Base }
+
+// Check implements [model.Checker].
+func (m *Model) Check() error {
+	if m.Base == nil {
+		return errors.New("calibrate: the model inside is missing")
+	}
+	if err := m.Settings.check(); err != nil {
+		return err
+	}
+	if e := m.Base.Estimator(); e == nil || e.Task() != m.Settings.Task() {
+		return errors.New("calibrate: the model inside is for another task than the settings")
+	}
+	if !finite(m.Threshold) || !finite(m.Radius) || m.Radius < 0 {
+		return errors.New("calibrate: the threshold or the radius is out of range")
+	}
+	if m.Settings.Task() != model.Classification {
+		return nil
+	}
+	if len(m.Classes) < 2 || len(m.Sigmoids) != pairCount(len(m.Classes)) {
+		return errors.New("calibrate: there is not one sigmoid for each pair of classes")
+	}
+	for _, s := range m.Sigmoids {
+		if !finite(s.Slope) || !finite(s.Offset) {
+			return errors.New("calibrate: a sigmoid is not finite")
+		}
+	}
+	_, err := m.rule()
+	return err
+}
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
