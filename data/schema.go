@@ -13,11 +13,13 @@ type Schema struct {
 	Text      []string  `json:"text,omitempty"`
 	// Target is the name of the target column, where it had one.
 	Target string `json:"target,omitempty"`
+	// Header is the order of the columns in the training file, by which a file without names is read.
+	Header []string `json:"header,omitempty"`
 }
 
 // Schema returns the set's columns.
 func (s *Set) Schema() Schema {
-	schema := Schema{Width: s.X.Width(), Columns: s.Columns, Numbering: s.Numbering}
+	schema := Schema{Width: s.X.Width(), Columns: s.Columns, Numbering: s.Numbering, Header: s.Header}
 	for _, column := range s.Text {
 		schema.Text = append(schema.Text, column.Name)
 	}

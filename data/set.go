@@ -36,6 +36,8 @@ type Set struct {
 	// Source and Lines name the file and each row's line in it, for messages.
 	Source string `json:"-"`
 	Lines  []int  `json:"-"`
+	// Header names all the columns of that file, in order, whatever became of them.
+	Header []string `json:"-"`
 }
 
 // A Column describes one numeric column.
