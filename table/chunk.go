@@ -1,0 +1,98 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// A chunk holds what is wanted of one block.
+type chunk struct {
+	lines   []int
+	numbers []float64  // the grid's parsed fields, row by row
+	texts   [][]string // its copied fields, each a column
+	store   strings.Builder
+}
+
+func (g *grid) parse(b block) (*chunk, error) {
+	size := min(b.size, 1+4*blockCells/max(1, len(g.parsed)+len(g.copied))) // blank lines count in b.size
+	c := &chunk{lines: make([]int, 0, size), numbers: make([]float64, 0, size*len(g.parsed)), texts: make([][]string, len(g.copied))}
+	for k := range c.texts {
+		c.texts[k] = make([]string, 0, size)
+	}
+	return c, b.each(func(r *row) error {
+		if err := g.checkWidth(r); err != nil {
+			return err
+		}
+		c.lines = append(c.lines, r.line)
+		for k, f := range g.copied {
+			c.texts[k] = append(c.texts[k], c.keep(g.cell(r, f)))
+		}
+		return g.parseNumbers(r, c)
+	})
+}
+
+func (g *grid) parseNumbers(r *row, c *chunk) (err error) {
+	numbers := c.numbers
+	for _, f := range g.parsed {
+		x, stored := r.number(f.column)
+		switch {
+		case f.column >= len(r.texts):
+			x = math.NaN()
+		case !stored:
+			x, err = g.spelling.number(r.texts[f.column])
+		case math.IsInf(x, 0) || g.spelling.missing != nil && slices.Contains(g.spelling.missing, r.text(f.column)):
+			x, err = g.spelling.number(r.text(f.column))
+		}
+		if err != nil {
+			return g.cellError(r.line, f, err)
+		}
+		numbers = append(numbers, x)
+	}
+	c.numbers = numbers
+	return nil
+}
+
+// cell returns a field's text. A stored number that may be read again is written with the file's decimal mark.
+func (g *grid) cell(r *row, f *field) string {
+	if _, stored := r.number(f.column); stored && g.spelling.mark == ',' && f.kind != textKind {
+		return strings.Replace(r.text(f.column), ".", ",", 1)
+	}
+	return r.text(f.column)
+}
+
+// keep copies a cell out of its block, into storage that many cells share.
+func (c *chunk) keep(cell string) string {
+	const pageSize = 16 << 10
+	if c.store.Cap()-c.store.Len() < len(cell) {
+		c.store.Reset()
+		c.store.Grow(max(pageSize, len(cell)))
+	}
+	start := c.store.Len()
+	c.store.WriteString(cell)
+	return c.store.String()[start:]
+}
+
+// checkWidth refuses a row whose cells may have slipped into the wrong columns.
+func (g *grid) checkWidth(r *row) error {
+	var problem string
+	if len(r.texts) < g.width && g.fullRows {
+		problem = fmt.Sprintf("the row has %d cells, but the table has %d columns", len(r.texts), g.width)
+	}
+	for j := g.width; j < len(r.texts); j++ {
+		if cell := strings.TrimSpace(r.text(j)); cell != "" && (j >= len(g.names) || g.freeForm()) {
+			problem = fmt.Sprintf("cell %d, %.40q, is beyond the table's %d columns", j+1, cell, g.width)
+			if g.fullRows {
+				problem += "; a cell that holds the separator needs quotes"
+			}
+			break
+		}
+	}
+	if problem == "" {
+		return nil
+	}
+	return data.Invalid("%s: %s", g.place(r.line), problem)
+}

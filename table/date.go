@@ -1,0 +1,204 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// The orders of day, month and year.
+const (
+	dayFirst   = "dmy"
+	monthFirst = "mdy"
+	yearFirst  = "ymd"
+)
+
+// date reads a cell of a date column, in days since 1970-01-01 UTC. A missing one is NaN.
+func (s *spelling) date(cell string) (float64, error) {
+	if cell = strings.TrimSpace(cell); s.missingNumber(cell) {
+		return math.NaN(), nil
+	}
+	if t, ok := parseDate(cell, s.dates); ok {
+		return data.Days(t), nil
+	}
+	a, dayOK := parseDate(cell, dayFirst)
+	b, monthOK := parseDate(cell, monthFirst)
+	switch {
+	case !dayOK && !monthOK:
+		return 0, strayError{cell, "a date"}
+	case s.dates != "":
+		return 0, fmt.Errorf("%q is not a date in the order %s, which this file is read in; correct it or give --dates", cell, s.dates)
+	case !a.Equal(b):
+		return 0, fmt.Errorf("%q may be %s or %s; give --dates dmy or --dates mdy", cell, a.Format("2 January"), b.Format("2 January"))
+	}
+	return data.Days(a), nil
+}
+
+// settleDates takes the order of day and month from the first cell that allows only one.
+func (s *spelling) settleDates(cells []string) {
+	for _, cell := range cells {
+		if s.dates != "" {
+			return
+		}
+		if cell = strings.TrimSpace(cell); len(cell) < 4 || allDigits(cell[:4]) {
+			continue
+		}
+		_, dayOK := parseDate(cell, dayFirst)
+		if _, monthOK := parseDate(cell, monthFirst); dayOK && !monthOK {
+			s.dates = dayFirst
+		} else if monthOK && !dayOK {
+			s.dates = monthFirst
+		}
+	}
+}
+
+func isDate(cell string) bool {
+	_, ok := parseDate(cell, dayFirst)
+	if !ok {
+		_, ok = parseDate(cell, monthFirst)
+	}
+	return ok
+}
+
+// parseDate reads a date with an optional time. Without a zone it is in UTC.
+// An empty order reads only the dates that show their own.
+func parseDate(cell, order string) (time.Time, bool) {
+	const shortest, longest = len("1/1/24"), 64
+	if len(cell) < shortest || len(cell) > longest {
+		return time.Time{}, false
+	}
+	var clock time.Duration
+	if colon := strings.IndexByte(cell, ':'); colon >= 0 {
+		day := strings.TrimRight(cell[:colon], "0123456789")
+		var ok bool
+		if clock, ok = parseClock(cell[len(day):]); !ok {
+			return time.Time{}, false
+		}
+		cell = strings.TrimSuffix(day, "T")
+	}
+	year, month, day := calendarDate(cell, order)
+	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return t.Add(clock), year > 0 && month >= 1 && month <= 12 && t.Day() == day
+}
+
+// calendarDate picks the numbers out of a date. Those that it cannot find are 0.
+func calendarDate(text, order string) (year, month, day int) {
+	parts, named, ok := dateParts(text, make([]string, 0, 3))
+	number := func(k int) int {
+		n, _ := strconv.Atoi(parts[k])
+		return n
+	}
+	yearLeads := ok && len(parts[0]) == 4
+	switch {
+	case !ok:
+		return 0, 0, 0
+	case named > 0 && len(parts) == 1 && yearLeads:
+		return number(0), named, 1
+	case named > 0 && len(parts) == 2 && yearLeads:
+		return number(0), named, number(1)
+	case named > 0 && len(parts) == 2:
+		return fullYear(parts[1]), named, number(0)
+	case named == 0 && len(parts) == 2 && yearLeads && len(parts[1]) == 2 && text[4] == '-':
+		return number(0), number(1), 1
+	case named > 0 || len(parts) != 3 || len(parts[1]) > 2:
+		return 0, 0, 0
+	case yearLeads || order == yearFirst:
+		return fullYear(parts[0]), number(1), number(2)
+	case len(parts[2]) != 4 && !strings.Contains(text, "/") && len(parts[0])+len(parts[1]) < 4:
+		return 0, 0, 0 // a version such as 1.2.10
+	case order == monthFirst:
+		return fullYear(parts[2]), number(0), number(1)
+	case order == dayFirst || strings.Contains(text, "."): // nobody puts the month first between points
+		return fullYear(parts[2]), number(1), number(0)
+	}
+	return 0, 0, 0
+}
+
+// dateParts appends the numbers of a date to parts, and returns its month if that is a name.
+func dateParts(text string, parts []string) (_ []string, month int, ok bool) {
+	for text != "" {
+		end := 1
+		switch c := text[0]; {
+		case strings.IndexByte("-/., ", c) >= 0:
+		case c-'0' < 10:
+			for end < len(text) && text[end]-'0' < 10 {
+				end++
+			}
+			parts = append(parts, text[:end])
+		default:
+			for end < len(text) && isLetter(text[end]) {
+				end++
+			}
+			if named := monthNamed(text[:end]); named > 0 && month == 0 {
+				month = named
+			} else if !isDateFiller(text[:end]) {
+				return nil, 0, false
+			}
+		}
+		text = text[end:]
+	}
+	return parts, month, len(parts) > 0
+}
+
+func abbreviates(word, name string) bool {
+	return len(word) >= 3 && len(word) <= len(name) && strings.EqualFold(word, name[:len(word)])
+}
+
+func monthNamed(word string) int {
+	for month := time.January; month <= time.December; month++ {
+		if abbreviates(word, month.String()) {
+			return int(month)
+		}
+	}
+	return 0
+}
+
+// isDateFiller reports whether a word is a weekday or the end of an ordinal.
+func isDateFiller(word string) bool {
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if abbreviates(word, day.String()) {
+			return true
+		}
+	}
+	return word == "st" || word == "nd" || word == "rd" || word == "th"
+}
+
+// fullYear reads a year of four digits, or one of two as POSIX does, from 1969 to 2068.
+func fullYear(digits string) int {
+	year, _ := strconv.Atoi(digits)
+	switch len(digits) {
+	case 2:
+		return 1969 + (year+31)%100
+	case 4:
+		return year
+	}
+	return 0
+}
+
+// parseClock returns the time from midnight UTC to a time of day such as 9:30 pm or 21:30:00.5+01:00.
+func parseClock(text string) (time.Duration, bool) {
+	text = strings.ToUpper(strings.ReplaceAll(strings.ReplaceAll(text, " ", ""), "\u202f", ""))
+	text = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(text, "Z"), "UTC"), "GMT")
+	local, zone := text, ""
+	if k := strings.IndexAny(text, "+-"); k >= 0 {
+		local, zone = text[:k], zoneLayouts[min(len(text)-k, len(zoneLayouts)-1)]
+	}
+	layout := "15:04"
+	if strings.Count(local, ":") > 1 {
+		layout = "15:04:05"
+	}
+	if strings.HasSuffix(local, "M") {
+		layout = "3" + layout[2:] + "PM"
+	}
+	t, err := time.ParseInLocation(layout+zone, text, time.UTC)
+	return t.Sub(clockEpoch), err == nil
+}
+
+var (
+	zoneLayouts = [...]string{3: "-07", 5: "-0700", 6: "-07:00"} // by length
+	clockEpoch  = time.Date(0, time.January, 1, 0, 0, 0, 0, time.UTC)
+)

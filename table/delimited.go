@@ -1,0 +1,171 @@
+package table
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/lines"
+)
+
+// delimited is CSV, TSV and their relatives.
+type delimited struct {
+	source    string
+	separator byte
+}
+
+func openDelimited(in *input, d Dialect) (*sheet, error) {
+	head := in.head()
+	separator, declared := declaredSeparator(head)
+	if named, ok := namedSeparators[d.Separator]; ok {
+		separator = named
+	} else if d.Separator != "" {
+		separator = d.Separator[0]
+	} else if !declared {
+		separator = detectSeparator(head)
+	}
+	f := delimited{in.name, separator}
+	text := lines.NewReader(in, in.name)
+	text.Cut = f.cut
+	next := func() ([]block, bool, error) {
+		batch, err := text.Next()
+		blocks := make([]block, len(batch))
+		for k, b := range batch {
+			if declared && b.Line == 1 {
+				_, b.Text, _ = strings.Cut(b.Text, "\n")
+				b.Line++
+			}
+			blocks[k] = block{strings.Count(b.Text, "\n") + 1, func(visit func(*row) error) error { return f.each(b, visit) }}
+		}
+		return blocks, text.Done(), err
+	}
+	return &sheet{next: next, fullRows: true, pointInDoubt: separator == ';'}, nil
+}
+
+// each visits the rows of a block that are not blank.
+func (f delimited) each(b lines.Block, visit func(*row) error) error {
+	if strings.Contains(b.Text, `"`) {
+		return f.eachQuoted(b, visit)
+	}
+	r := row{line: b.Line}
+	for line := range strings.Lines(b.Text) {
+		r.texts = f.split(strings.TrimRight(line, "\r\n"), r.texts[:0])
+		if r.firstFilled() != "" {
+			if err := visit(&r); err != nil {
+				return err
+			}
+		}
+		r.line++
+	}
+	return nil
+}
+
+// split appends the cells of a line without quotes, at several times the speed of a CSV parser.
+func (f delimited) split(line string, cells []string) []string {
+	if f.separator == blanks {
+		return append(cells, strings.Fields(line)...)
+	}
+	start := 0
+	for i := range len(line) {
+		if line[i] == f.separator {
+			cells, start = append(cells, line[start:i]), i+1
+		}
+	}
+	return append(cells, line[start:])
+}
+
+func (f delimited) eachQuoted(b lines.Block, visit func(*row) error) error {
+	records := f.records(b.Text)
+	var r row
+	for {
+		cells, err := records.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return data.Invalid("%s, after line %d: %w", f.source, b.Line, err)
+		}
+		line, _ := records.FieldPos(0)
+		r.line, r.texts = b.Line+line-1, cells
+		if f.separator == blanks && cells[len(cells)-1] == "" {
+			r.texts = cells[:len(cells)-1]
+		}
+		// A lone "" is how a table of one column writes a missing cell.
+		if r.firstFilled() != "" || len(r.texts) == 1 && cells[0] == "" {
+			if err := visit(&r); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// records parses text that cut has checked, so that lazy quotes allow only those inside plain cells, as in 5" nail.
+func (f delimited) records(text string) *csv.Reader {
+	r := csv.NewReader(strings.NewReader(text))
+	r.Comma, r.FieldsPerRecord = rune(f.separator), -1
+	r.LazyQuotes, r.ReuseRecord, r.TrimLeadingSpace = true, true, f.separator == blanks
+	return r
+}
+
+// cut finds the last line end outside quotes, and refuses a quoted cell that
+// does not end properly, which would swallow the rows after it.
+func (f delimited) cut(text []byte, line int, atEnd bool) (int, error) {
+	if !atEnd {
+		text = text[:bytes.LastIndexByte(text, '\n')+1]
+	}
+	end := 0
+	for from := 0; ; {
+		open := bytes.IndexByte(text[from:], '"')
+		if open < 0 {
+			return len(text), nil
+		}
+		open += from
+		if k := bytes.LastIndexByte(text[from:open], '\n'); k >= 0 {
+			end = from + k + 1
+		}
+		if !f.reachesEdge(text, open, -1) {
+			from = open + 1
+			continue
+		}
+		closing := closingQuote(text, open)
+		if closing < 0 && !atEnd {
+			return end, nil
+		}
+		if closing < 0 || !f.reachesEdge(text, closing, +1) {
+			line += bytes.Count(text[:open], []byte{'\n'})
+			return 0, data.Invalid(`%s, line %d: a cell starts with a quote but does not end with one; put the whole cell in quotes, and write each quote inside as ""`, f.source, line)
+		}
+		from = closing + 1
+	}
+}
+
+// closingQuote returns the place of the first quote after open that is not doubled, or −1.
+func closingQuote(text []byte, open int) int {
+	for i := open + 1; ; i += 2 {
+		k := bytes.IndexByte(text[i:], '"')
+		if k < 0 {
+			return -1
+		}
+		if i += k; i+1 == len(text) || text[i+1] != '"' {
+			return i
+		}
+	}
+}
+
+// reachesEdge reports whether only spaces lie between a quote and the edge of
+// its cell in the direction of step. If so it moves the quote there, where CSV wants it.
+func (f delimited) reachesEdge(text []byte, quote, step int) bool {
+	i := quote + step
+	for i >= 0 && i < len(text) && text[i] == ' ' && f.separator != blanks {
+		i += step
+	}
+	if i >= 0 && i < len(text) && text[i] != f.separator && text[i] != '\n' {
+		if lineEnd := step > 0 && text[i] == '\r' && (i+1 == len(text) || text[i+1] == '\n'); !lineEnd {
+			return false
+		}
+	}
+	text[quote], text[i-step] = text[i-step], text[quote]
+	return true
+}

@@ -1,0 +1,228 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/job"
+)
+
+// MaxColumns is the most columns that a table may have. LIBSVM text may have more.
+const MaxColumns = 1 << 20
+
+// A grid is the format of every sheet. It reads in two steps. First each block
+// becomes a chunk, in which the inputs that are known to be numbers are parsed
+// and the other cells are copied. Then those are read a column at a time.
+type grid struct {
+	*sheet
+	roles
+	spelling spelling
+	speller  speller
+	source   string
+	schema   *data.Schema
+	names    []string
+	width    int // a row of a format with full rows has at least this many cells
+
+	firstLine, totalLine int
+	pending              []block // read, but not yet parsed
+	last                 bool
+
+	parsed []*field // the inputs that chunks hold as numbers
+	copied []*field // all other fields
+}
+
+func openGrid(ctx context.Context, open func(*input, Dialect) (*sheet, error), in *input, o Options) (format, error) {
+	s, err := open(in, o.Dialect)
+	if err != nil {
+		return nil, err
+	}
+	g := &grid{sheet: s, source: in.name, schema: o.Schema, speller: speller{slices.Clone(o.Classes)}}
+	g.spelling = spelling{pointInDoubt: s.pointInDoubt, dates: o.Dates, missing: o.Missing}
+	if err := g.advance(ctx); err != nil {
+		return nil, err
+	}
+	written, err := g.readHeader(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	tallies, err := survey(g.body(), &g.spelling)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(written) == 0 && len(tallies) == 0:
+		return nil, noRows(g.source)
+	case max(len(written), len(tallies)) > MaxColumns:
+		return nil, tooWide(g.source)
+	}
+	if g.spelling.mark = map[string]byte{"point": '.', "comma": ','}[o.Decimal]; g.spelling.mark == 0 {
+		g.spelling.mark = decimalMark(tallies)
+	}
+	if g.names, err = nameColumns(ctx, g.source, written, tallies, o.Schema); err != nil {
+		return nil, err
+	}
+	if g.roles, err = castRoles(g.source, g.names, o); err != nil {
+		return nil, err
+	}
+	g.sortFields(extend(tallies, len(g.names)))
+	return g, nil
+}
+
+func tooWide(source string) error {
+	return data.Invalid("%s has more columns than the limit of %d; write data this wide as LIBSVM text", source, MaxColumns)
+}
+
+// freeForm reports whether people lay out the format by hand, with titles and totals.
+func (s *sheet) freeForm() bool { return s.names == nil && !s.headerless }
+
+func (g *grid) readHeader(ctx context.Context, o Options) (names []string, err error) {
+	if !g.freeForm() {
+		return g.sheet.names, nil
+	}
+	h, err := findHeader(g.pending, o.Header, wantedNames(o), &g.spelling)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", g.source, err)
+	}
+	if g.firstLine = h.firstLine; h.skipped > 0 {
+		job.Notice(ctx, "%s: skipped the text above the table; if the header is there, give --header with its line", g.source)
+	}
+	if h.names == nil && h.firstLine > 0 && o.Header == "" {
+		job.Notice(ctx, "%s: found no header, so columns go by position; if there is one, give --header with its line", g.source)
+	}
+	return h.names, nil
+}
+
+func (g *grid) sortFields(tallies []tally) {
+	for _, f := range g.inputs {
+		if t := tallies[f.column]; f.kind == undecided && t.numbers && !t.words {
+			f.kind = numberKind
+		}
+		if f.kind == numberKind {
+			g.parsed = append(g.parsed, f)
+		} else {
+			g.copied = append(g.copied, f)
+		}
+	}
+	g.copied = slices.Concat(g.copied, g.kept, []*field{g.target, g.weight, g.group, g.time})
+	g.copied = slices.DeleteFunc(g.copied, func(f *field) bool { return f == nil })
+	for j, name := range g.names {
+		if name != "" {
+			g.width = j + 1
+		}
+	}
+}
+
+// advance reads the next batch of blocks.
+func (g *grid) advance(ctx context.Context) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if g.pending, g.last, err = g.sheet.next(); err != nil {
+		return err
+	}
+	if g.last && len(g.pending) > 0 && g.freeForm() {
+		if g.totalLine = totalsLine(g.pending[len(g.pending)-1]); g.totalLine > 0 {
+			job.Notice(ctx, "%s: left out line %d, a row of totals", g.source, g.totalLine)
+		}
+	}
+	return nil
+}
+
+// totalsLine returns the line of the block's last row, if that row alone is headed Total, and else 0.
+func totalsLine(b block) (line int) {
+	rows, totals := 0, 0
+	_ = b.each(func(r *row) error { // parsing meets the same error
+		rows, line = rows+1, 0
+		cell := strings.TrimSuffix(r.firstFilled(), ":")
+		if slices.ContainsFunc(totalWords, func(word string) bool { return strings.EqualFold(word, cell) }) && slices.ContainsFunc(r.trimmed().texts, isNumber) {
+			totals, line = totals+1, r.line
+		}
+		return nil
+	})
+	if totals > 1 || rows < 3 {
+		return 0
+	}
+	return line
+}
+
+var totalWords = []string{"total", "totals", "grand total", "sum"}
+
+// body returns the pending blocks without the rows above and below the data.
+func (g *grid) body() []block {
+	blocks := make([]block, len(g.pending))
+	for k, b := range g.pending {
+		blocks[k] = block{b.size, func(visit func(*row) error) error {
+			return b.each(func(r *row) error {
+				if r.line < g.firstLine || r.line == g.totalLine {
+					return nil
+				}
+				return visit(r)
+			})
+		}}
+	}
+	return blocks
+}
+
+// nextChunks parses the next batch, or returns io.EOF.
+func (g *grid) nextChunks(ctx context.Context) ([]*chunk, error) {
+	if g.pending == nil {
+		if g.last {
+			return nil, io.EOF
+		}
+		if err := g.advance(ctx); err != nil {
+			return nil, err
+		}
+	}
+	blocks := g.body()
+	chunks := make([]*chunk, len(blocks))
+	g.pending = nil
+	return chunks, par.Try(len(blocks), func(k int) (err error) {
+		chunks[k], err = g.parse(blocks[k])
+		return err
+	})
+}
+
+func (g *grid) next(ctx context.Context) (*Table, error) {
+	chunks, err := g.nextChunks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return g.assemble(ctx, chunks)
+}
+
+func (g *grid) all(ctx context.Context) (*Table, error) {
+	var all []*chunk
+	for {
+		chunks, err := g.nextChunks(ctx)
+		if errors.Is(err, io.EOF) {
+			return g.assemble(ctx, all)
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, chunks...)
+	}
+}
+
+func (g *grid) place(line int) string {
+	if g.numbered {
+		return fmt.Sprintf("%s, row %d", g.source, line)
+	}
+	return fmt.Sprintf("%s, line %d", g.source, line)
+}
+
+// cellError says where a cell could not be read, and what would help.
+func (g *grid) cellError(line int, f *field, cause error) error {
+	advice := ""
+	if _, stray := errors.AsType[strayError](cause); stray {
+		advice = "; correct it, or give it in --missing"
+		if g.schema == nil && f != g.weight && f != g.time {
+			advice += ", or read the column as categories with --text"
+		}
+	}
+	return data.Invalid("%s, column %s: %w%s", g.place(line), f.name, cause, advice)
+}

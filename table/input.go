@@ -1,0 +1,191 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// headSize is how many bytes the format and the separator are told from.
+const headSize = 128 << 10
+
+// An input is an open file, unzipped.
+type input struct {
+	*bufio.Reader
+	name    string   // for messages
+	file    *os.File // where the content is a regular file's own bytes
+	closers []func()
+}
+
+func openInput(path string, stdin io.Reader) (*input, error) {
+	in := &input{name: "standard input"}
+	if path == "-" {
+		in.readFrom(stdin)
+	} else if err := in.open(path); err != nil {
+		in.close()
+		return nil, data.Invalid("%w", err)
+	}
+	if strings.HasPrefix(in.head(), "\x1f\x8b") {
+		unzipped, err := gzip.NewReader(in.Reader)
+		if err != nil {
+			in.close()
+			return nil, in.damaged(err)
+		}
+		in.file = nil
+		in.readFrom(unzipped)
+	}
+	return in, nil
+}
+
+func (in *input) open(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	in.name, in.closers = path, append(in.closers, func() { _ = file.Close() })
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		in.file = file
+	}
+	in.readFrom(file)
+	return nil
+}
+
+func (in *input) close() {
+	for _, closer := range slices.Backward(in.closers) {
+		closer()
+	}
+	in.closers = nil
+}
+
+func (in *input) readFrom(r io.Reader) {
+	in.Reader = bufio.NewReaderSize(&namedReader{in: in, from: r}, headSize)
+}
+
+// A namedReader puts the file's name on a failure to read it, and repeats the failure, so that peeking cannot lose it.
+type namedReader struct {
+	in   *input
+	from io.Reader
+	err  error
+}
+
+func (r *namedReader) Read(p []byte) (n int, _ error) {
+	if r.err == nil {
+		n, r.err = r.from.Read(p)
+		if r.err != nil && !errors.Is(r.err, io.EOF) {
+			r.err = r.in.damaged(r.err)
+		}
+	}
+	return n, r.err
+}
+
+func (in *input) damaged(cause error) error {
+	if errors.Is(cause, data.ErrInvalid) {
+		return cause
+	}
+	return data.Invalid("%s cannot be read: %w", in.name, cause)
+}
+
+// head returns the start of the content without consuming it.
+func (in *input) head() string {
+	head, _ := in.Peek(headSize) // the next Read reports any failure
+	return string(head)
+}
+
+// whole gives random access to the content, from memory where the source has none.
+func (in *input) whole() (*io.SectionReader, error) {
+	if in.file != nil {
+		info, err := in.file.Stat()
+		if err != nil {
+			return nil, err
+		}
+		return io.NewSectionReader(in.file, 0, info.Size()), nil
+	}
+	content, err := io.ReadAll(in)
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
+}
+
+// decode turns the content into UTF-8 whose lines end in a line feed.
+func (in *input) decode(encoding string) error {
+	var decoder transform.Transformer = transform.Nop
+	if encoding != "" {
+		named, err := htmlindex.Get(encoding)
+		if err != nil {
+			return data.Invalid("--encoding is %q; it must name a character set, such as windows-1252", encoding)
+		}
+		decoder = named.NewDecoder()
+	}
+	if first, _ := in.Peek(1); encoding != "" || len(first) == 1 && first[0] >= 0xef { // no byte order mark starts lower
+		in.readFrom(transform.NewReader(in.Reader, unicode.BOMOverride(decoder)))
+	}
+	if head := in.head(); strings.Count(head, "\r") > 2*strings.Count(head, "\n") {
+		in.readFrom(returnsAsFeeds{in.Reader})
+	}
+	return nil
+}
+
+type returnsAsFeeds struct{ io.Reader }
+
+func (r returnsAsFeeds) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	for i, c := range p[:n] {
+		if c == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
+}
+
+// binaryFormats are known by their first bytes.
+var binaryFormats = []struct {
+	magic string
+	open  func(in *input, d Dialect) (*sheet, error)
+}{
+	{"PK\x03\x04", openWorkbook},
+	{"PAR1\x15", openParquet},
+	{"\x93NUMPY", openNpy},
+	{"\xd0\xcf\x11\xe0", refuse("an old .xls or a password-protected workbook; save it as plain .xlsx or CSV")},
+	{"\xfd7zXZ", refuse("compressed with xz; unpack it, or use gzip")},
+	{"\x28\xb5\x2f\xfd", refuse("compressed with zstd; unpack it, or use gzip")},
+	{"BZh9", refuse("compressed with bzip2; unpack it, or use gzip")},
+}
+
+func refuse(reason string) func(*input, Dialect) (*sheet, error) {
+	return func(in *input, _ Dialect) (*sheet, error) { return nil, data.Invalid("%s is %s", in.name, reason) }
+}
+
+func openFormat(ctx context.Context, in *input, o Options) (format, error) {
+	head := in.head()
+	for _, f := range binaryFormats {
+		if strings.HasPrefix(head, f.magic) {
+			return openGrid(ctx, f.open, in, o)
+		}
+	}
+	if err := in.decode(o.Encoding); err != nil {
+		return nil, err
+	}
+	head = in.head()
+	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(in.name), ".gz"))
+	switch {
+	case strings.Count(head, "\x00") > len(head)/8:
+		return nil, data.Invalid("%s is not text, xlsx, Parquet or .npy; if it is UTF-16 without a byte order mark, give --encoding utf-16le", in.name)
+	case o.Separator != "":
+	case startsAsJSON(head):
+		return openGrid(ctx, openJSON, in, o)
+	case slices.Contains([]string{".libsvm", ".svm", ".svmlight"}, extension), startsAsLIBSVM(head):
+		return openLIBSVM(in, o)
+	}
+	return openGrid(ctx, openDelimited, in, o)
+}

@@ -1,0 +1,81 @@
+package table
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/libsvm"
+)
+
+// startsAsLIBSVM reports whether the first line that is more than a label holds index:value pairs.
+func startsAsLIBSVM(head string) bool {
+	for line := range strings.Lines(head) {
+		line, _, _ = strings.Cut(line, "#")
+		fields := strings.Fields(line)
+		if len(fields) == 0 {
+			continue
+		}
+		_, err := strconv.ParseFloat(fields[0], 64)
+		switch labelled := err == nil; {
+		case len(fields) == 1 && labelled:
+			continue
+		case len(fields) == 1:
+			return false
+		case labelled:
+			return isPair(fields[1])
+		}
+		return isPair(fields[1]) && (isPair(fields[0]) || len(fields) > 2 && isPair(fields[2]))
+	}
+	return false
+}
+
+func isPair(field string) bool {
+	index, value, found := strings.Cut(field, ":")
+	return found && (index == "qid" || allDigits(index)) && !strings.ContainsAny(value, ":,;")
+}
+
+// libsvmText is the format whose rows have a label and numbered columns, and so no roles to give out.
+type libsvmText struct {
+	in        *input
+	options   Options
+	batches   *libsvm.TextReader
+	numbering data.Numbering // of the latest batch
+}
+
+func openLIBSVM(in *input, o Options) (format, error) {
+	if o.Target+o.Weight+o.Group+o.Time != "" || len(o.Ignore)+len(o.Keep)+len(o.Text) > 0 {
+		return nil, data.Invalid("%s is LIBSVM text, whose columns have no names: --target, --ignore, --weight, --keep, --group, --time and --text need a table", in.name)
+	}
+	return &libsvmText{in: in, options: o, batches: libsvm.NewTextReader(in, in.name)}, nil
+}
+
+func (f *libsvmText) all(ctx context.Context) (*Table, error) {
+	set, err := libsvm.ReadText(ctx, f.in, f.in.name)
+	if err != nil {
+		return nil, err
+	}
+	return f.table(set), nil
+}
+
+func (f *libsvmText) next(ctx context.Context) (*Table, error) {
+	set, err := f.batches.Next(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Only a model that knows its own numbering gives an index the same column in every batch.
+	schema := f.options.Schema
+	if f.numbering == data.FromOne && set.Numbering == data.FromZero && schema != nil && schema.Numbering == data.Fixed {
+		return nil, data.Invalid("%s or soon after: index 0 first appears, but the rows before were read as numbered from 1; write 0:0 in the first row", set.Place(0))
+	}
+	f.numbering = set.Numbering
+	return f.table(set), nil
+}
+
+func (f *libsvmText) table(set *data.Set) *Table {
+	if f.options.NoTarget {
+		set.Target = nil
+	}
+	return &Table{Set: set}
+}

@@ -1,0 +1,63 @@
+package table
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// A nameIndex finds columns by name: as it is spelled, or else without regard
+// to letter case, spaces and the marks that stand in for spaces.
+type nameIndex struct {
+	exact, folded map[string][]int
+}
+
+func newNameIndex(names []string) nameIndex {
+	index := nameIndex{make(map[string][]int, len(names)), make(map[string][]int, len(names))}
+	for j, name := range names {
+		if name != "" {
+			key := foldName(name)
+			index.exact[name], index.folded[key] = append(index.exact[name], j), append(index.folded[key], j)
+		}
+	}
+	return index
+}
+
+func (index nameIndex) find(name string) []int {
+	if found := index.exact[name]; found != nil || name == "" {
+		return found
+	}
+	return index.folded[foldName(name)]
+}
+
+// foldName keeps a mark before a digit, so that x1_1 is not x11, nor lag-1 lag1.
+func foldName(name string) string {
+	var key []rune
+	letters := []rune(norm.NFKC.String(name))
+	for i, c := range letters {
+		if !unicode.IsSpace(c) && !strings.ContainsRune("_-.", c) {
+			key = append(key, unicode.ToLower(c))
+		} else if i+1 < len(letters) && unicode.IsDigit(letters[i+1]) {
+			if c == '-' {
+				key = append(key, c)
+			} else if i > 0 && unicode.IsDigit(letters[i-1]) {
+				key = append(key, '_')
+			}
+		}
+	}
+	return string(key)
+}
+
+// positionalName names column j of a file that does not.
+func positionalName(j int) string { return "column" + strconv.Itoa(j+1) }
+
+// listNames writes names for a message, at most a screenful.
+func listNames(names []string) string {
+	const most = 20
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + ", and " + strconv.Itoa(len(names)-most) + " more"
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,80 @@
+package table
+
+import (
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// Options say what the columns of a file are for. The zero value takes the
+// last column as the target and all others as inputs.
+//
+// A column is given by its name, in any letter case, or by its number from 1.
+type Options struct {
+	// Target is the column to predict. It defaults to the Schema's, and
+	// without one to the last column that has no other role.
+	Target string
+	// NoTarget reads no target. Without a Schema, every column of a table is then an input.
+	NoTarget bool
+	// Ignore lists columns that are not inputs.
+	Ignore []string
+	// Weight is the column of row weights.
+	Weight string
+	// Keep lists columns to copy into [Table.Kept]. They are inputs only where a Schema says so.
+	Keep []string
+	// Group is the column that gives the set's Groups. It is no input.
+	Group string
+	// Time is the column of dates or numbers that gives the set's Times. It stays an input unless it is ignored.
+	Time string
+	// Text lists columns to read as categories or text, whatever they hold.
+	Text []string
+
+	// Schema, a fitted model's, picks the inputs and fixes their kinds. Other
+	// columns may hold anything, and the target may be absent.
+	Schema *data.Schema
+	// Classes, a fitted classifier's, give the spelling of the target's labels.
+	Classes []string
+
+	// Stdin is read for the path "-". Nil stands for [os.Stdin].
+	Stdin io.Reader
+
+	Dialect
+}
+
+// A Dialect settles what the content of a file leaves open. Zero fields are detected.
+type Dialect struct {
+	// Header is the line that holds the column names, from 1, or "none".
+	Header string
+	// Separator is one character, "tab" or "space", which stands for any run of blanks.
+	Separator string
+	// Decimal is "point" or "comma".
+	Decimal string
+	// Dates is the order in dates such as 01/02/2024: "dmy", "mdy" or "ymd".
+	Dates string
+	// Missing lists further spellings of a missing cell.
+	Missing []string
+	// Encoding names the character set of text without a byte order mark, such as "windows-1252". It defaults to UTF-8.
+	Encoding string
+	// Sheet is the name of a workbook's sheet, or its number from 1.
+	Sheet string
+}
+
+func (o Options) check() error {
+	line, _ := strconv.Atoi(o.Header)
+	_, named := namedSeparators[o.Separator]
+	switch {
+	case o.NoTarget && o.Target != "":
+		return data.Invalid("--target %s was given, but no target is wanted here", o.Target)
+	case o.Header != "" && o.Header != noHeader && line < 1:
+		return data.Invalid("--header is %q; it must be a line number or none", o.Header)
+	case !named && (len(o.Separator) > 1 || o.Separator != "" && !isSeparator(o.Separator[0])):
+		return data.Invalid("--separator is %q; it must be one ASCII mark, tab or space", o.Separator)
+	case !slices.Contains([]string{"", "point", "comma"}, o.Decimal):
+		return data.Invalid("--decimal is %q; it must be point or comma", o.Decimal)
+	case !slices.Contains([]string{"", dayFirst, monthFirst, yearFirst}, o.Dates):
+		return data.Invalid("--dates is %q; it must be dmy, mdy or ymd", o.Dates)
+	}
+	return nil
+}

@@ -1,0 +1,334 @@
+package table
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
+)
+
+// A field is one use of one column of the file.
+type field struct {
+	column int
+	name   string
+	kind   kind
+}
+
+// roles says which column serves as what. A role that nobody has is nil.
+type roles struct {
+	inputs, kept                []*field
+	target, weight, group, time *field
+}
+
+// A casting gives out the roles.
+type casting struct {
+	roles
+	source  string
+	options Options
+	names   []string // "" for a column that is no part of the table
+	index   nameIndex
+	taken   []bool // the columns that are no inputs, unless a schema says so
+	text    []bool
+	err     error // the first
+}
+
+func castRoles(source string, names []string, o Options) (roles, error) {
+	c := &casting{source: source, options: o, names: names, index: newNameIndex(names)}
+	c.taken, c.text = make([]bool, len(names)), make([]bool, len(names))
+	c.castOptions()
+	switch {
+	case c.err != nil:
+	case o.Schema == nil:
+		c.castFree()
+	case o.Schema.Columns == nil && o.Schema.Width > 0 || isPositional(o.Schema.Header) && c.index.find(positionalName(0)) == nil:
+		c.castByPosition(o.Schema)
+	default:
+		c.castByName(o.Schema)
+	}
+	if c.target != nil && (c.text[c.target.column] || slices.ContainsFunc(o.Classes, func(name string) bool { return !isNumberLabel(name) })) {
+		c.target.kind = textKind
+	}
+	return c.roles, c.err
+}
+
+func (c *casting) fail(format string, args ...any) {
+	if c.err == nil {
+		c.err = data.Invalid("%s"+format, append([]any{c.source}, args...)...)
+	}
+}
+
+func (c *casting) castOptions() {
+	o := c.options
+	for _, name := range o.Ignore {
+		for _, j := range c.find(name, "--ignore") {
+			c.taken[j] = true
+		}
+	}
+	for _, name := range o.Text {
+		for _, j := range c.find(name, "--text") {
+			c.text[j] = true
+		}
+	}
+	for _, name := range o.Keep {
+		c.kept = append(c.kept, c.take(name, "--keep", textKind))
+	}
+	if o.Weight != "" {
+		c.weight = c.take(o.Weight, "--weight", numberKind)
+	}
+	if o.Group != "" {
+		c.group = c.take(o.Group, "--group", textKind)
+	}
+	if o.Target != "" {
+		c.target = c.take(o.Target, "--target", undecided)
+	}
+	if o.Time != "" {
+		c.time = c.one(c.find(o.Time, "--time"), undecided)
+	}
+}
+
+// find returns the columns that an option means by a name or a number.
+func (c *casting) find(name, option string) []int {
+	if found := c.index.find(name); found != nil {
+		return found
+	}
+	if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(c.names) {
+		return []int{n - 1}
+	}
+	c.fail(" has no column %q, which %s names; its columns are %s", name, option, c.list())
+	return nil
+}
+
+func (c *casting) list() string {
+	return listNames(slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return name == "" }))
+}
+
+// one returns a field for the only column found, or nil after a failure.
+func (c *casting) one(found []int, k kind) *field {
+	switch {
+	case len(found) > 1:
+		c.fail(": columns %d and %d are both named %s; rename one", found[0]+1, found[1]+1, c.names[found[0]])
+	case len(found) == 1 && !utf8.ValidString(c.names[found[0]]):
+		c.fail(", header: %w", notUTF8(c.names[found[0]]))
+	case len(found) == 1:
+		return &field{found[0], c.names[found[0]], k}
+	}
+	return nil
+}
+
+func (c *casting) take(name, option string, k kind) *field {
+	f := c.one(c.find(name, option), k)
+	if f != nil {
+		c.taken[f.column] = true
+	}
+	return f
+}
+
+// free returns the columns that have no role yet.
+func (c *casting) free() (columns []int) {
+	for j, name := range c.names {
+		if name != "" && !c.taken[j] {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// castFree makes inputs of all the columns that are left, and the last the target if one is wanted.
+func (c *casting) castFree() {
+	free := c.free()
+	if c.target == nil && !c.options.NoTarget {
+		last := len(free) - 1
+		if last >= 0 && c.time != nil && free[last] == c.time.column {
+			last--
+		}
+		if last < 0 {
+			c.fail(" has no column left to be the target")
+			return
+		}
+		c.target = c.one(c.rivals(free[last]), undecided)
+		free = slices.Delete(free, last, last+1)
+	}
+	for _, j := range free {
+		k := undecided
+		if c.text[j] {
+			k = textKind
+		}
+		c.inputs = append(c.inputs, c.one(c.rivals(j), k))
+	}
+}
+
+// rivals returns the columns that have the very name of column j.
+func (c *casting) rivals(j int) []int { return c.index.exact[c.names[j]] }
+
+// schemaInputs returns the inputs of a schema, as yet without columns.
+func schemaInputs(schema *data.Schema) (inputs []*field) {
+	for j := range schema.Width {
+		f := &field{name: positionalName(j), kind: numberKind}
+		if schema.Columns != nil {
+			f.name, f.kind = schema.Columns[j].Name, kindOf(schema.Columns[j].Kind)
+		}
+		inputs = append(inputs, f)
+	}
+	for _, name := range schema.Text {
+		inputs = append(inputs, &field{name: name, kind: textKind})
+	}
+	return inputs
+}
+
+func (c *casting) castByName(schema *data.Schema) {
+	c.inputs = schemaInputs(schema)
+	var missing []string
+	user := make([]*field, len(c.names))
+	for _, f := range c.inputs {
+		found := c.one(c.index.find(f.name), f.kind)
+		switch {
+		case found == nil:
+			missing = append(missing, f.name)
+		case user[found.column] == nil:
+			f.column, user[found.column] = found.column, f
+		case found.name == f.name: // x and X are two inputs, and the file has only this one
+			missing = append(missing, user[found.column].name)
+		default:
+			missing = append(missing, f.name)
+		}
+	}
+	if missing != nil {
+		c.fail(" has no column %s, which the model needs; its columns are %s", listNames(missing), c.list())
+	}
+	if c.target == nil && !c.options.NoTarget {
+		if f := c.one(c.index.find(schema.Target), undecided); f != nil && user[f.column] == nil {
+			c.target = f
+		}
+	}
+}
+
+// castByPosition serves a model whose columns have no names.
+func (c *casting) castByPosition(schema *data.Schema) {
+	free := c.free()
+	if schema.Header != nil {
+		names := make([]string, len(c.names))
+		layout := layoutOf(schema, len(free))
+		if layout == nil {
+			c.fail(" has %d columns, but the model was fitted on %d, by position", len(free), len(schema.Header))
+			return
+		}
+		for k, name := range layout {
+			names[free[k]] = name
+		}
+		c.index = newNameIndex(names)
+		c.castByName(schema)
+		return
+	}
+	width := schema.Width + len(schema.Text)
+	if len(free) != width && (len(free) != width+1 || c.target != nil) {
+		c.fail(" has %d columns, but the model takes %d by position, and then perhaps a target; leave others out with --ignore", len(free), width)
+		return
+	}
+	c.inputs = schemaInputs(schema)
+	for k, f := range c.inputs {
+		f.column = free[k]
+	}
+	if len(free) > width && !c.options.NoTarget {
+		c.target = c.one(free[width:], undecided)
+	}
+}
+
+// wantedNames returns names that the header must hold, if the options tell any.
+func wantedNames(o Options) (names []string) {
+	if o.Schema == nil {
+		return slices.DeleteFunc(slices.Concat([]string{o.Target, o.Weight, o.Group, o.Time}, o.Ignore, o.Keep), func(name string) bool {
+			return name == "" || allDigits(name)
+		})
+	}
+	for _, column := range o.Schema.Columns {
+		names = append(names, column.Name)
+	}
+	return append(names, o.Schema.Text...)
+}
+
+// layoutOf returns the names of a file of the given width that follows the
+// training file: in full, without its target, or in its inputs alone. It is nil if none fits.
+func layoutOf(schema *data.Schema, width int) []string {
+	inputs := wantedNames(Options{Schema: schema})
+	full := schema.Header
+	if full == nil && schema.Target != "" {
+		full = append(slices.Clone(inputs), schema.Target)
+	} else if full == nil {
+		full = inputs
+	}
+	index := newNameIndex(inputs)
+	for _, keep := range []func(name string) bool{
+		func(string) bool { return true },
+		func(name string) bool { return name != schema.Target },
+		func(name string) bool { return name == schema.Target || index.exact[name] != nil },
+		func(name string) bool { return index.exact[name] != nil },
+	} {
+		if layout := slices.DeleteFunc(slices.Clone(full), func(name string) bool { return !keep(name) }); len(layout) == width {
+			return layout
+		}
+	}
+	return nil
+}
+
+func isPositional(names []string) bool {
+	for j, name := range names {
+		if name != positionalName(j) {
+			return false
+		}
+	}
+	return names != nil
+}
+
+// nameColumns returns a name for each column, or "" for one that is no part of the table.
+func nameColumns(ctx context.Context, source string, written []string, tallies []tally, schema *data.Schema) ([]string, error) {
+	if written == nil {
+		return nameByPosition(source, tallies, schema)
+	}
+	names := slices.Clone(written)
+	tallies = extend(tallies, len(names))
+	for j, name := range names {
+		names[j] = cleanText(name)
+		switch rowNames := j == 0 && (name == "" || name == "Unnamed: 0") || strings.HasPrefix(name, "__index_level_"); {
+		case rowNames && len(names) > 1:
+			if names[j] = ""; tallies[j].filled && schema == nil {
+				job.Notice(ctx, "%s: left out column %d, which has no name and so is taken to name the rows", source, j+1)
+			}
+		case name == "" && tallies[j].filled:
+			names[j] = positionalName(j)
+		}
+	}
+	return names, nil
+}
+
+// nameByPosition names the columns between any empty margins: as the schema does, or else by number.
+func nameByPosition(source string, tallies []tally, schema *data.Schema) ([]string, error) {
+	from, to := 0, len(tallies)
+	for from < to && !tallies[from].filled {
+		from++
+	}
+	for to > from && !tallies[to-1].filled {
+		to--
+	}
+	names := make([]string, len(tallies))
+	if schema == nil || schema.Columns == nil && schema.Width > 0 {
+		if schema != nil && to-from < schema.Width {
+			from, to = 0, len(names)
+		}
+		for j := from; j < to; j++ {
+			names[j] = positionalName(j - from)
+		}
+		return names, nil
+	}
+	for _, span := range [][2]int{{0, len(names)}, {0, to}, {from, to}} {
+		if layout := layoutOf(schema, span[1]-span[0]); layout != nil {
+			copy(names[span[0]:], layout)
+			return names, nil
+		}
+	}
+	return nil, data.Invalid("%s has %d columns and no header, but the model needs %s; add a header, or give --header with its line",
+		source, to-from, listNames(wantedNames(Options{Schema: schema})))
+}

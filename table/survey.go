@@ -1,0 +1,102 @@
+package table
+
+import (
+	"strings"
+
+	"github.com/kernfit/kernfit/internal/decimal"
+	"github.com/kernfit/kernfit/internal/par"
+)
+
+// A tally is what the first batch shows of one column.
+type tally struct {
+	filled, numbers, words bool
+	points, commas         int // cells that only that decimal mark explains
+}
+
+// survey tallies each column.
+func survey(blocks []block, s *spelling) ([]tally, error) {
+	parts := make([][]tally, len(blocks))
+	err := par.Try(len(blocks), func(k int) error {
+		return blocks[k].each(func(r *row) error {
+			parts[k] = extend(parts[k], len(r.texts))
+			for j, cell := range r.texts {
+				t := &parts[k][j]
+				if _, ok := r.number(j); ok {
+					t.filled, t.numbers = true, true
+				} else if !t.words {
+					t.add(cell, s)
+				}
+			}
+			return nil
+		})
+	})
+	var total []tally
+	for _, part := range parts {
+		total = extend(total, len(part))
+		for j, t := range part {
+			sum := &total[j]
+			sum.filled, sum.numbers, sum.words = sum.filled || t.filled, sum.numbers || t.numbers, sum.words || t.words
+			sum.points, sum.commas = sum.points+t.points, sum.commas+t.commas
+		}
+	}
+	return total, err
+}
+
+// extend appends zero values to a slice shorter than n.
+func extend[T any](values []T, n int) []T {
+	if len(values) >= n {
+		return values
+	}
+	return append(values, make([]T, n-len(values))...)
+}
+
+func (t *tally) add(cell string, s *spelling) {
+	if cell = strings.TrimSpace(cell); cell == "" {
+		return
+	}
+	t.filled = true
+	if _, ok := decimal.Parse(cell, '.'); ok {
+		t.numbers = true
+		if point := strings.IndexByte(cell, '.'); point >= 0 && (len(cell)-point != len(".234") || !mayBeThousands(cell[:point])) {
+			t.points++
+		}
+		return
+	}
+	if s.missingNumber(cell) {
+		return
+	}
+	_, withPoint := parseNumber(cell, '.')
+	_, withComma := parseNumber(cell, ',')
+	switch {
+	case !withPoint && !withComma:
+		t.words = true
+		return
+	case !withComma:
+		t.points++
+	case !withPoint && strings.Contains(cell, ","):
+		t.commas++
+	}
+	t.numbers = true
+}
+
+func mayBeThousands(digits string) bool {
+	digits = strings.TrimLeft(digits, "+-")
+	return len(digits) >= 1 && len(digits) <= 3 && digits[0] != '0'
+}
+
+// decimalMark returns the mark that most numeric cells call for, or 0 if none calls for any.
+func decimalMark(tallies []tally) byte {
+	var points, commas int
+	for _, t := range tallies {
+		if !t.words {
+			points, commas = points+t.points, commas+t.commas
+		}
+	}
+	switch {
+	case commas > points:
+		return ','
+	case points > 0:
+		return '.'
+	}
+	return 0
+}

@@ -1,0 +1,95 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/decimal"
+	"github.com/kernfit/kernfit/job"
+)
+
+// text reads a cell of categories or free text. A missing one is "".
+func (s *spelling) text(cell string) (string, error) {
+	if !utf8.ValidString(cell) {
+		return "", notUTF8(cell)
+	}
+	if cell = cleanText(cell); s.missingText(cell) {
+		return "", nil
+	}
+	return cell, nil
+}
+
+func notUTF8(cell string) error {
+	return fmt.Errorf("%.40q is not UTF-8; save the file as UTF-8, or give --encoding, such as --encoding windows-1252", cell)
+}
+
+// cleanText removes the differences that nobody sees: surrounding spaces, no-break spaces, and how accents are stored.
+func cleanText(cell string) string {
+	cell = strings.TrimSpace(cell)
+	for i := range len(cell) {
+		if cell[i] >= utf8.RuneSelf {
+			return norm.NFC.String(strings.ReplaceAll(cell, "\u00a0", " "))
+		}
+	}
+	return cell
+}
+
+func isNumberLabel(name string) bool {
+	x, ok := decimal.Parse(name, '.')
+	return ok && data.NumberLabel(x) == name
+}
+
+// A speller gives the labels that differ only in letter case one spelling.
+type speller struct {
+	classes []string // those of the model, or of earlier batches
+}
+
+// respell rewrites labels as the known classes spell them, or else as most rows do.
+func (s *speller) respell(ctx context.Context, labels []string) {
+	count := map[string]int{}
+	for _, label := range labels {
+		count[label]++
+	}
+	known, spelled := map[string]bool{}, map[string]string{}
+	for _, class := range s.classes {
+		known[class], spelled[foldLabel(class)] = true, class
+	}
+	commonFirst := slices.Sorted(maps.Keys(count))
+	slices.SortStableFunc(commonFirst, func(a, b string) int { return count[b] - count[a] })
+	changes := map[string]string{}
+	for _, label := range commonFirst {
+		usual, seen := spelled[foldLabel(label)]
+		switch {
+		case known[label] || label == "":
+		case seen && (known[usual] || isSlip(label, count[label], count[usual])):
+			changes[label] = usual
+			job.Notice(ctx, "read the label %q as %q in %d rows", label, usual, count[label])
+		default:
+			if s.classes = append(s.classes, label); !seen {
+				spelled[foldLabel(label)] = label
+			}
+		}
+	}
+	for i := 0; i < len(labels) && len(changes) > 0; i++ {
+		if usual, changed := changes[labels[i]]; changed {
+			labels[i] = usual
+		}
+	}
+}
+
+func foldLabel(label string) string { return strings.ToLower(norm.NFKC.String(label)) }
+
+// isSlip reports whether a label is its commoner twin, mistyped. Short codes
+// such as a and A, or Aa and AA, are classes of their own unless one is rare.
+func isSlip(label string, rows, twinRows int) bool {
+	const longestCode, rare = 2, 20
+	return utf8.RuneCountInString(label) > longestCode || strings.EqualFold(label, "no") || strings.EqualFold(label, "ok") ||
+		rows == 1 && twinRows > 2 || rows*rare < twinRows
+}
