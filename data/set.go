@@ -54,6 +54,7 @@ const (
 	Number    Kind = ""          // a measurement
 	Date      Kind = "date"      // days since 1970-01-01 UTC
 	Indicator Kind = "indicator" // 1 for the rows of one category, else 0
+	Term      Kind = "term"      // the weight of a word, or a part of one, in a text
 )
 
 // Numbering tells a table of fixed width from rows that list their non-zero
