@@ -1,0 +1,65 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/prep"
+)
+
+// A Model is a fitted [Pipeline].
+type Model struct {
+	// Steps are those that were written.
+	Steps []prep.Step `json:"steps,omitempty"`
+	// Transforms starts with a [*prep.Encoding], and has all that rows go through.
+	Transforms []prep.Transform `json:"transforms"`
+	// Inner takes the prepared rows. Its summary names their columns.
+	Inner model.Model `json:"inner"`
+}
+
+// Prepare returns the rows of d as the inner model takes them.
+func (m *Model) Prepare(ctx context.Context, d *data.Set) (*data.Set, error) {
+	for _, transform := range m.Transforms {
+		var err error
+		if d, err = transform.Apply(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// Predict implements [model.Model].
+func (m *Model) Predict(ctx context.Context, d *data.Set, extras ...model.Extra) (*model.Prediction, error) {
+	d, err := m.Prepare(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	return m.Inner.Predict(ctx, d, extras...)
+}
+
+// Estimator implements [model.Model].
+func (m *Model) Estimator() model.Estimator {
+	return Pipeline{Steps: m.Steps, Estimator: m.Inner.Estimator()}
+}
+
+// Summary is that of the inner model, with the columns before preparation.
+func (m *Model) Summary() model.Summary {
+	summary := m.Inner.Summary()
+	summary.Input = m.Transforms[0].(*prep.Encoding).Input
+	return summary
+}
+
+// Unwrap implements [model.Wrapper].
+func (m *Model) Unwrap() model.Model { return m.Inner }
+
+// Check implements [model.Checker].
+func (m *Model) Check() error {
+	if m.Inner != nil && len(m.Transforms) > 0 && !slices.Contains(m.Transforms, nil) && !slices.Contains(m.Steps, nil) {
+		if _, ok := m.Transforms[0].(*prep.Encoding); ok {
+			return nil
+		}
+	}
+	return data.Invalid("a pipeline needs an encoding, all of its steps, and a model")
+}

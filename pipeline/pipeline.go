@@ -1,0 +1,79 @@
+// Package pipeline makes the preparation of columns part of a model, so that
+// it is fitted on training rows only, saved with the model, and applied to new rows.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/prep"
+)
+
+// A Pipeline encodes missing cells, categories and text, runs its Steps in
+// order, and fits its Estimator to the result. With no steps, clean numeric
+// rows reach the estimator as they are, without a copy.
+//
+// Encoding is a [prep.Encode], which may be written as the first step, and
+// a [prep.TFIDF] for free text that no [prep.TextReader] takes. Any other step
+// marks the rows as Prepared, so that no default rescales them.
+type Pipeline struct {
+	Steps     []prep.Step     `json:"steps,omitempty"`
+	Estimator model.Estimator `json:"estimator"`
+}
+
+// Task returns that of the estimator, or none without one.
+func (p Pipeline) Task() model.Task {
+	if p.Estimator == nil {
+		return ""
+	}
+	return p.Estimator.Task()
+}
+
+// Train implements [model.Estimator].
+func (p Pipeline) Train(ctx context.Context, d *data.Set) (model.Model, error) {
+	return model.Trained(p.Fit(ctx, d))
+}
+
+// Fit fits the preparation and then the estimator.
+func (p Pipeline) Fit(ctx context.Context, d *data.Set) (*Model, error) {
+	if err := p.Check(); err != nil {
+		return nil, err
+	}
+	d, err := d.ForTraining(p.Task().Supervised())
+	if err != nil {
+		return nil, err
+	}
+	transforms, prepared, err := p.plan(d).fit(ctx, d, nil)
+	if err != nil {
+		return nil, err
+	}
+	inner, err := p.Estimator.Train(ctx, prepared)
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	return &Model{Steps: p.Steps, Transforms: transforms, Inner: inner}, nil
+}
+
+// Check reports a missing estimator or step.
+func (p Pipeline) Check() error {
+	if p.Estimator == nil || slices.Contains(p.Steps, nil) {
+		return data.Invalid("a pipeline needs an estimator, and none of its steps may be nil")
+	}
+	return nil
+}
+
+// explain puts the steps into the settings that a fit which stopped short reports.
+func (p Pipeline) explain(err error) error {
+	if stopped, ok := errors.AsType[*model.ConvergenceError](err); ok && stopped.Estimator != nil {
+		stopped.Estimator = Pipeline{Steps: p.Steps, Estimator: stopped.Estimator}
+	}
+	return err
+}
+
+func init() {
+	model.Register("pipeline", Pipeline{})
+	model.Register("pipeline.model", &Model{})
+}

@@ -1,0 +1,106 @@
+package pipeline
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/prep"
+)
+
+// A plan is all that decides how a pipeline prepares its rows.
+type plan struct {
+	encode     prep.Encode
+	steps      []prep.Step
+	supervised bool
+}
+
+func (p Pipeline) plan(d *data.Set) plan {
+	plan := plan{steps: p.Steps, supervised: p.Task().Supervised()}
+	if len(p.Steps) > 0 {
+		if encode, written := p.Steps[0].(prep.Encode); written {
+			plan.encode, plan.steps = encode, p.Steps[1:]
+		}
+	}
+	if len(d.Text) > 0 {
+		plan.encode.Readers = textReaders(reflect.ValueOf(p), map[uintptr]bool{})
+	}
+	return plan
+}
+
+// textReaders searches settings and all that they hold, so that no wrapper or
+// composite kernel needs to speak for its parts. It follows each pointer once.
+func textReaders(settings reflect.Value, followed map[uintptr]bool) []prep.TextReader {
+	kind := settings.Kind()
+	if !settings.IsValid() || !settings.CanInterface() || kind == reflect.Pointer && (settings.IsNil() || followed[settings.Pointer()]) {
+		return nil
+	}
+	if reader, ok := settings.Interface().(prep.TextReader); ok {
+		return []prep.TextReader{reader}
+	}
+	var found []prep.TextReader
+	switch kind {
+	case reflect.Pointer:
+		followed[settings.Pointer()] = true
+		return textReaders(settings.Elem(), followed)
+	case reflect.Interface:
+		return textReaders(settings.Elem(), followed)
+	case reflect.Struct:
+		for _, field := range settings.Fields() {
+			found = append(found, textReaders(field, followed)...)
+		}
+	case reflect.Slice:
+		for _, element := range settings.Seq2() {
+			found = append(found, textReaders(element, followed)...)
+		}
+	default:
+	}
+	return found
+}
+
+// unread names the free text of d that no reader takes.
+func (p plan) unread(d *data.Set) []string {
+	names := d.Schema().Text
+	for _, reader := range p.encode.Readers {
+		taken := reader.ReadsText()
+		names = slices.DeleteFunc(names, func(name string) bool { return len(taken) == 0 || slices.Contains(taken, name) })
+	}
+	return names
+}
+
+// fit fits each step to the train rows of d, or to all if train is nil, and prepares all rows.
+func (p plan) fit(ctx context.Context, d *data.Set, train []int) ([]prep.Transform, *data.Set, error) {
+	var transforms []prep.Transform
+	run := func(step prep.Step) error {
+		training := d
+		if train != nil {
+			training = d.Subset(train)
+		}
+		transform, err := step.Fit(ctx, training)
+		if err != nil {
+			return err
+		}
+		transforms = append(transforms, transform)
+		d, err = transform.Apply(ctx, d)
+		return err
+	}
+	if !p.supervised {
+		d = d.WithTarget(nil)
+	}
+	if err := run(p.encode); err != nil {
+		return nil, nil, err
+	}
+	steps := p.steps
+	if names := p.unread(d); len(names) > 0 {
+		steps = slices.Insert(slices.Clone(steps), 0, prep.Step(prep.TFIDF{On: names}))
+	}
+	for _, step := range steps {
+		if err := run(step); err != nil {
+			return nil, nil, err
+		}
+	}
+	prepared := *d
+	prepared.Prepared = d.Prepared || len(p.steps) > 0
+	return transforms, &prepared, nil
+}

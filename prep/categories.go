@@ -1,0 +1,133 @@
+package prep
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
+)
+
+const (
+	// denseIndicators is the most 0/1 columns that are stored dense.
+	denseIndicators = 128
+	// unseenDistance is how far an unseen category puts a row from all training rows, whatever the kernel's width.
+	unseenDistance = 1e6
+)
+
+// Categories holds the categories of one column. Each becomes a 0/1 column
+// named column=category. A missing cell, or an unseen category, is 0 in all.
+type Categories struct {
+	Column string `json:"column"`
+	// Names are sorted, in lower case, with single spaces.
+	Names []string `json:"names"`
+	// FlagUnseen adds a column that is 0 but for unseen categories, so that a model without a target finds them novel.
+	FlagUnseen bool `json:"flag_unseen,omitempty"`
+}
+
+func newCategories(column data.TextColumn, flagUnseen bool) Categories {
+	return Categories{column.Name, slices.Sorted(maps.Keys(distinctCells(column.Values))), flagUnseen}
+}
+
+// normalize removes the differences of letter case and spacing.
+func normalize(cell string) string { return strings.Join(strings.Fields(strings.ToLower(cell)), " ") }
+
+// distinctCells counts the cells that are not missing, by their normal spelling.
+func distinctCells(cells []string) map[string]int {
+	written := map[string]int{}
+	for _, cell := range cells {
+		written[cell]++
+	}
+	counts := make(map[string]int, len(written))
+	for cell, count := range written {
+		counts[normalize(cell)] += count
+	}
+	delete(counts, "")
+	return counts
+}
+
+// encodeCategories replaces the given text columns of d by 0/1 columns, after the numeric ones.
+func encodeCategories(ctx context.Context, d *data.Set, all []Categories) (*data.Set, error) {
+	blocks, columns, text := []*data.Matrix{d.X}, columnsOf(d), d.Text
+	for _, c := range all {
+		cells, rest, err := takeText(text, c.Column)
+		if err != nil {
+			return nil, err
+		}
+		block, err := c.encode(ctx, cells)
+		if err != nil {
+			return nil, err
+		}
+		blocks, columns, text = append(blocks, block), append(columns, c.columns()...), rest
+	}
+	sparse := d.X.IsSparse() && d.X.Width() > 0 || len(columns)-d.X.Width() > denseIndicators
+	x, err := join(sparse, blocks...)
+	d = withFeatures(d, x, columns)
+	d.Text = text
+	return d, err
+}
+
+// takeText returns the cells of the named column, and the other columns.
+func takeText(text []data.TextColumn, name string) (cells []string, rest []data.TextColumn, err error) {
+	k := slices.IndexFunc(text, func(c data.TextColumn) bool { return c.Name == name })
+	if k < 0 {
+		return nil, nil, data.Invalid("the data has no text column %s", name)
+	}
+	return text[k].Values, slices.Concat(text[:k], text[k+1:]), nil
+}
+
+func (c Categories) columns() []data.Column {
+	columns := make([]data.Column, len(c.Names), len(c.Names)+1)
+	for k, name := range c.Names {
+		columns[k] = data.Column{Name: c.Column + "=" + name, Kind: data.Indicator}
+	}
+	if c.FlagUnseen {
+		columns = append(columns, data.Column{Name: c.Column + " is unseen", Kind: data.Indicator})
+	}
+	return columns
+}
+
+func (c Categories) encode(ctx context.Context, cells []string) (*data.Matrix, error) {
+	starts, index, values := make([]int, 1, len(cells)+1), make([]int32, 0, len(cells)), make([]float64, 0, len(cells))
+	position, unseen := map[string]int{}, map[string]bool{} // position is −1 for a cell that has no column
+	for _, cell := range cells {
+		k, met := position[cell]
+		if !met {
+			k = c.position(cell, unseen)
+			position[cell] = k
+		}
+		if k == len(c.Names) {
+			index, values = append(index, int32(k)), append(values, unseenDistance)
+		} else if k >= 0 {
+			index, values = append(index, int32(k)), append(values, 1)
+		}
+		starts = append(starts, len(values))
+	}
+	width, effect := len(c.Names), "count as none of the known ones"
+	if c.FlagUnseen {
+		width, effect = width+1, "are novel"
+	}
+	if len(unseen) > 0 {
+		job.Notice(ctx, "column %s: categories that were not in the training rows %s: %s", c.Column, effect, list(slices.Sorted(maps.Keys(unseen))))
+	}
+	return data.NewSparse(width, starts, index, values)
+}
+
+// position returns the column of a cell, or −1, and records it if it is unseen.
+func (c Categories) position(cell string, unseen map[string]bool) int {
+	name := normalize(cell)
+	if k, known := slices.BinarySearch(c.Names, name); known {
+		return k
+	}
+	if name == "" {
+		return -1
+	}
+	unseen[strconv.Quote(name)] = true
+	if c.FlagUnseen {
+		return len(c.Names)
+	}
+	return -1
+}

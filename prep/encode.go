@@ -1,0 +1,150 @@
+package prep
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
+)
+
+// Encode is the step that every pipeline starts with; it is written only to
+// change its settings. It fills missing numbers with their column's mean, gives
+// each category a 0/1 column, and leaves out columns that only identify rows.
+// Dates stay in days. Free text passes through, for [TFIDF] or a string kernel.
+type Encode struct {
+	// Keep names columns to use even if they look like identifiers.
+	Keep []string `json:"keep,omitempty"`
+	// Readers are those that will take text as it is. A pipeline fills it in.
+	Readers []TextReader `json:"-" spec:"-"`
+}
+
+// Encoding is the transform of [Encode]. It takes columns by name, in any order.
+type Encoding struct {
+	// Input lists the columns that new rows must have.
+	Input data.Schema `json:"input"`
+	// Used lists the columns of Input that are features, where some unnamed ones are not.
+	Used []int `json:"used,omitempty"`
+	// Fill has the value of a missing cell for each numeric feature. It is nil
+	// for numbered rows, which cannot have missing cells.
+	Fill []float64 `json:"fill,omitempty"`
+	// Categories has an entry for each text column that is not free text.
+	Categories []Categories `json:"categories,omitempty"`
+}
+
+// Fit implements [Step].
+func (e Encode) Fit(ctx context.Context, d *data.Set) (Transform, error) {
+	d, err := trainingRows(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	encoding := &Encoding{}
+	roles, err := e.textRoles(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	features := *d
+	features.Text = nil
+	for k, column := range d.Text {
+		if roles[k] != identifier {
+			features.Text = append(features.Text, column)
+		}
+		if roles[k] == category {
+			encoding.Categories = append(encoding.Categories, newCategories(column, d.Target == nil))
+		}
+	}
+	used := e.numericFeatures(ctx, d)
+	if len(used) == 0 && used != nil && features.Text == nil || d.X.Width() == 0 && features.Text == nil {
+		return nil, data.Invalid("every input column looks like an identifier; name those to use in encode(keep=…)")
+	}
+	encoding.Input = features.Schema()
+	if used != nil {
+		features = *selectColumns(&features, used)
+		if d.Columns == nil {
+			encoding.Used = used
+		} else {
+			encoding.Input = features.Schema()
+		}
+	}
+	if d.Numbering == data.Fixed {
+		encoding.Fill, err = means(&features)
+	}
+	noticeConstants(ctx, &features)
+	return encoding, err
+}
+
+func selectColumns(d *data.Set, from []int) *data.Set {
+	all, columns := columnsOf(d), make([]data.Column, len(from))
+	for k, j := range from {
+		columns[k] = all[j]
+	}
+	return withFeatures(d, d.X.Select(from), columns)
+}
+
+// noticeConstants names the columns of dense data whose cells, where present, are all alike.
+func noticeConstants(ctx context.Context, d *data.Set) {
+	if d.X.IsSparse() || d.Len() < 2 {
+		return
+	}
+	first := slices.Clone(d.X.Row(0).Values)
+	constant := make([]int, len(first))
+	for j := range constant {
+		constant[j] = j
+	}
+	for i := 1; i < d.Len() && len(constant) > 0; i++ {
+		row := d.X.Row(i).Values
+		constant = slices.DeleteFunc(constant, func(j int) bool {
+			if math.IsNaN(first[j]) {
+				first[j] = row[j]
+			}
+			return row[j] != first[j] && !math.IsNaN(row[j])
+		})
+	}
+	names := make([]string, len(constant))
+	for k, j := range constant {
+		names[k] = d.ColumnName(j)
+	}
+	if len(names) > 0 {
+		job.Notice(ctx, "constant in the training rows: %s", list(names))
+	}
+}
+
+// Apply implements [Transform]. Clean numeric rows are not copied.
+func (e *Encoding) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
+	d, err := e.Input.Align(d)
+	if err != nil {
+		return nil, err
+	}
+	if e.Used != nil {
+		d = selectColumns(d, e.Used)
+	}
+	if d, err = fillMissing(d, e.Fill); err != nil {
+		return nil, err
+	}
+	if len(e.Categories) == 0 {
+		return d, nil
+	}
+	if e.Used == nil {
+		d = resized(d, e.Input.Width)
+	}
+	return encodeCategories(ctx, d, e.Categories)
+}
+
+// Check implements [model.Checker].
+func (e *Encoding) Check() error {
+	width := e.Input.Width
+	if width < 0 || e.Input.Columns != nil && len(e.Input.Columns) != width {
+		return data.Invalid("the encoding names %d of %d columns", len(e.Input.Columns), width)
+	}
+	if !ascendingBelow(e.Used, width) {
+		return data.Invalid("the encoding's columns are out of order or not below %d", width)
+	}
+	if e.Used != nil {
+		width = len(e.Used)
+	}
+	if e.Fill != nil && len(e.Fill) != width {
+		return data.Invalid("the encoding has %d means for %d columns", len(e.Fill), width)
+	}
+	return nil
+}
