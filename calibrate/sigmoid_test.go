@@ -1,0 +1,41 @@
+package calibrate_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/kernfit/kernfit/calibrate"
+)
+
+func TestFitSigmoidFindsTheTrueCurveOnAnyScale(t *testing.T) {
+	for _, scale := range []float64{1e-9, 1, 1e9} {
+		random, truth := rand.New(rand.NewPCG(1, 1)), calibrate.Sigmoid{Slope: 2 / scale, Offset: -1}
+		scores, positive := make([]float64, 20000), make([]bool, 20000)
+		for i := range scores {
+			scores[i] = scale * random.NormFloat64()
+			positive[i] = random.Float64() < truth.At(scores[i])
+		}
+		if got := calibrate.FitSigmoid(scores, positive, nil); math.Abs(got.Slope*scale-2) > 0.08 || math.Abs(got.Offset+1) > 0.06 {
+			t.Errorf("got %v, want %v", got, truth)
+		}
+	}
+}
+
+func TestFitSigmoidMeetsPlattsTargetsOnTwoScores(t *testing.T) {
+	got := calibrate.FitSigmoid([]float64{1, -1}, []bool{true, false}, []float64{3, 500})
+	if math.Abs(got.At(1)-4.0/5) > 0.1 || got.At(-1) > 0.003 {
+		t.Errorf("got %v and %v, want 4/5 and 1/502", got.At(1), got.At(-1))
+	}
+}
+
+func TestFitSigmoidRisesWhateverTheScores(t *testing.T) {
+	for name, scores := range map[string][]float64{
+		"reversed": {1, 2, -1, -2}, "equal": {3, 3, 3, 3}, "zero": {0, 0, 0, 0}, "apart": {-1e100, -1, 1, 1e100}, "none": {},
+	} {
+		s := calibrate.FitSigmoid(scores, []bool{false, false, true, true}[:len(scores)], nil)
+		if !(s.Slope > 0) || math.IsInf(s.Slope, 0) || s.Offset != 0 {
+			t.Errorf("%s scores give %v", name, s)
+		}
+	}
+}
