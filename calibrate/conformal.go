@@ -76,6 +76,7 @@ func (m *Model) fitIntervals(ctx context.Context, d *data.Set, splits []model.Sp
 }
 
 func (m *Model) addIntervals(p *model.Prediction) {
+	p.Coverage = m.Settings.Coverage
 	p.Lower, p.Upper = make([]float64, len(p.Value)), make([]float64, len(p.Value))
 	for i, value := range p.Value {
 		p.Lower[i], p.Upper[i] = value-m.Radius, value+m.Radius

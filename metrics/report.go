@@ -24,6 +24,8 @@ type Report struct {
 	// Rows were scored; Skipped rows have no target or weight 0.
 	Rows, Skipped int
 	Figures       []Figure
+	// MeantCoverage is what the figure [Coverage] should be, for a model with intervals.
+	MeantCoverage float64
 	// Confusion and Classes describe a classifier.
 	Confusion *Confusion
 	Classes   []ClassReport
@@ -53,7 +55,7 @@ func Evaluate(p *model.Prediction, truth *data.Set) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Task: task, Rows: len(s.rows), Skipped: p.Rows - len(s.rows), Confusion: s.confusion}
+	report := &Report{Task: task, Rows: len(s.rows), Skipped: p.Rows - len(s.rows), MeantCoverage: p.Coverage, Confusion: s.confusion}
 	for _, m := range all {
 		if m.Task != task || !m.Needs.In(p) {
 			continue

@@ -30,6 +30,8 @@ type Prediction struct {
 	Value []float64
 	// Lower and Upper bound an interval for the target.
 	Lower, Upper []float64
+	// Coverage is the share of targets that the intervals are meant to hold.
+	Coverage float64
 
 	// Novel marks the rows that are unlike the training rows.
 	Novel []bool

@@ -41,7 +41,7 @@ func (l *layout) pool(parts []*model.Prediction) *model.Prediction {
 	}
 	k := len(l.classes)
 	return &model.Prediction{
-		Rows: len(l.rows), Classes: l.classes,
+		Rows: len(l.rows), Classes: l.classes, Coverage: parts[0].Coverage,
 		Class:         gather(l, parts, 1, func(p *model.Prediction) []int { return p.Class }),
 		Score:         gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.Score }),
 		ClassScores:   gather(l, parts, k, func(p *model.Prediction) []float64 { return p.ClassScores }),
