@@ -18,15 +18,28 @@ func FitSigmoid(scores []float64, positive []bool, weights []float64) Sigmoid {
 	p := newPlatt(scores, positive, weights)
 	centred := p.minimise(Sigmoid{}, true, false)
 	centred.Slope = max(centred.Slope, minSlope)
-	best := p.minimise(Sigmoid{}, true, true)
-	if best.Slope < minSlope {
-		best = p.minimise(Sigmoid{Slope: minSlope}, false, true)
-	}
+	best := p.free()
 	if p.loss(centred)-p.loss(best) < offsetEvidence {
 		best = centred
 	}
 	best.Slope /= p.unit
 	return best
+}
+
+// FitFreeSigmoid is [FitSigmoid] without the preference for a centred sigmoid, which is how LIBSVM fits it.
+func FitFreeSigmoid(scores []float64, positive []bool, weights []float64) Sigmoid {
+	p := newPlatt(scores, positive, weights)
+	best := p.free()
+	best.Slope /= p.unit
+	return best
+}
+
+// free returns the best rising sigmoid, with any offset.
+func (p platt) free() Sigmoid {
+	if best := p.minimise(Sigmoid{}, true, true); best.Slope >= minSlope {
+		return best
+	}
+	return p.minimise(Sigmoid{Slope: minSlope}, false, true)
 }
 
 const (
