@@ -10,7 +10,7 @@ import (
 // an SVM with it finds only a local optimum. Gamma defaults as in [Poly].
 type Tanh struct {
 	Gamma  float64 `json:"gamma,omitempty"`
-	Offset float64 `json:"offset,omitempty"`
+	Offset float64 `json:"offset,omitempty" spec:"zero"`
 }
 
 // Eval returns k(x, y).

@@ -49,7 +49,7 @@ func standardize(d *data.Set) (*Affine, error) {
 // and High, which are 0 and 1 when both are left out. New rows may fall outside.
 // Thin sparse data is scaled, and shifted as far as [Center] does.
 type Range struct {
-	Low  float64 `json:"low,omitempty"`
+	Low  float64 `json:"low,omitempty" spec:"zero"`
 	High float64 `json:"high,omitempty"`
 }
 
