@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"context"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -17,13 +18,13 @@ type delimited struct {
 	separator byte
 }
 
-func openDelimited(in *input, d Dialect) (*sheet, error) {
+func openDelimited(_ context.Context, in *input, o Options) (*sheet, error) {
 	head := in.head()
 	separator, declared := declaredSeparator(head)
-	if named, ok := namedSeparators[d.Separator]; ok {
+	if named, ok := namedSeparators[o.Separator]; ok {
 		separator = named
-	} else if d.Separator != "" {
-		separator = d.Separator[0]
+	} else if o.Separator != "" {
+		separator = o.Separator[0]
 	} else if !declared {
 		separator = detectSeparator(head)
 	}

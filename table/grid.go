@@ -37,8 +37,8 @@ type grid struct {
 	copied []*field // all other fields
 }
 
-func openGrid(ctx context.Context, open func(*input, Dialect) (*sheet, error), in *input, o Options) (format, error) {
-	s, err := open(in, o.Dialect)
+func openGrid(ctx context.Context, open opener, in *input, o Options) (format, error) {
+	s, err := open(ctx, in, o)
 	if err != nil {
 		return nil, err
 	}
@@ -208,12 +208,14 @@ func (g *grid) all(ctx context.Context) (*Table, error) {
 	}
 }
 
-func (g *grid) place(line int) string {
-	if g.numbered {
-		return fmt.Sprintf("%s, row %d", g.source, line)
+func place(source string, line int, numbered bool) string {
+	if numbered {
+		return fmt.Sprintf("%s, row %d", source, line)
 	}
-	return fmt.Sprintf("%s, line %d", g.source, line)
+	return fmt.Sprintf("%s, line %d", source, line)
 }
+
+func (g *grid) place(line int) string { return place(g.source, line, g.numbered) }
 
 // cellError says where a cell could not be read, and what would help.
 func (g *grid) cellError(line int, f *field, cause error) error {

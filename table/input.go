@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -98,6 +99,16 @@ func (in *input) damaged(cause error) error {
 	return data.Invalid("%s cannot be read: %w", in.name, cause)
 }
 
+// guard, when deferred, reports a library's panic over a damaged file, or its error, as bad input.
+func (in *input) guard(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("it is damaged: %v", cause)
+	}
+	if *err != nil {
+		*err = in.damaged(*err)
+	}
+}
+
 // head returns the start of the content without consuming it.
 func (in *input) head() string {
 	head, _ := in.Peek(headSize) // the next Read reports any failure
@@ -151,7 +162,7 @@ func (r returnsAsFeeds) Read(p []byte) (int, error) {
 // binaryFormats are known by their first bytes.
 var binaryFormats = []struct {
 	magic string
-	open  func(in *input, d Dialect) (*sheet, error)
+	open  opener
 }{
 	{"PK\x03\x04", openWorkbook},
 	{"PAR1\x15", openParquet},
@@ -162,8 +173,10 @@ var binaryFormats = []struct {
 	{"BZh9", refuse("compressed with bzip2; unpack it, or use gzip")},
 }
 
-func refuse(reason string) func(*input, Dialect) (*sheet, error) {
-	return func(in *input, _ Dialect) (*sheet, error) { return nil, data.Invalid("%s is %s", in.name, reason) }
+func refuse(reason string) opener {
+	return func(_ context.Context, in *input, _ Options) (*sheet, error) {
+		return nil, data.Invalid("%s is %s", in.name, reason)
+	}
 }
 
 func openFormat(ctx context.Context, in *input, o Options) (format, error) {
@@ -182,7 +195,7 @@ func openFormat(ctx context.Context, in *input, o Options) (format, error) {
 	case strings.Count(head, "\x00") > len(head)/8:
 		return nil, data.Invalid("%s is not text, xlsx, Parquet or .npy; if it is UTF-16 without a byte order mark, give --encoding utf-16le", in.name)
 	case o.Separator != "":
-	case startsAsJSON(head):
+	case slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension), startsAsJSON(head):
 		return openGrid(ctx, openJSON, in, o)
 	case slices.Contains([]string{".libsvm", ".svm", ".svmlight"}, extension), startsAsLIBSVM(head):
 		return openLIBSVM(in, o)

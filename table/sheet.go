@@ -1,11 +1,16 @@
 package table
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/kernfit/kernfit/internal/lines"
 )
 
 // A sheet is a file as rows of cells. Every format but LIBSVM text comes down
@@ -25,6 +30,9 @@ type sheet struct {
 	pointInDoubt bool
 }
 
+// An opener starts reading one format.
+type opener func(ctx context.Context, in *input, o Options) (*sheet, error)
+
 // A block is some rows that can be visited, repeatedly, while other blocks are.
 type block struct {
 	size int // at least the number of rows
@@ -37,6 +45,20 @@ var errEnough = errors.New("seen enough rows")
 
 // blockCells is how many cells a block holds in the formats that are not cut by bytes.
 const blockCells = 32 << 10
+
+// batches makes a sheet's next of a function that returns some rows, and at last none.
+func batches(read func() ([]row, error)) func() ([]block, bool, error) {
+	return func() (blocks []block, last bool, _ error) {
+		for len(blocks) < lines.PerBatch {
+			rows, err := read()
+			if err != nil || len(rows) == 0 {
+				return blocks, true, err
+			}
+			blocks = append(blocks, blockOf(rows))
+		}
+		return blocks, false, nil
+	}
+}
 
 // blockOf returns the block of rows that are in memory.
 func blockOf(rows []row) block {
@@ -55,13 +77,26 @@ type row struct {
 	line  int
 	texts []string
 	// numbers, unless nil, holds the cells that the file stores as numbers, and
-	// NaN for the others. Such a cell has a text only if the number lost digits.
+	// NaN for the others. Such a cell need not have a text.
 	numbers []float64
 }
 
 // blankRow returns a row of empty cells that can hold numbers.
 func blankRow(line, width int) row {
 	return row{line, make([]string, width), slices.Repeat([]float64{math.NaN()}, width)}
+}
+
+// setInteger stores a whole number, with its digits if a float64 would lose some.
+func setInteger[T int64 | uint64](r *row, j int, n T) {
+	r.numbers[j], r.texts[j] = float64(n), ""
+	if math.Abs(float64(n)) >= 1<<53 {
+		r.texts[j] = fmt.Sprint(n)
+	}
+}
+
+// setTime stores a time as a text file would have it.
+func (r *row) setTime(j int, t time.Time) {
+	r.texts[j] = strings.TrimSuffix(t.UTC().Format(time.RFC3339Nano), "T00:00:00Z")
 }
 
 // number returns cell j if the file stores it as a number.

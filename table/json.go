@@ -1,0 +1,224 @@
+package table
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/decimal"
+	"github.com/kernfit/kernfit/internal/lines"
+)
+
+// maxDepth is how far objects and arrays may nest within a row.
+const maxDepth = 16
+
+func startsAsJSON(head string) bool {
+	head = strings.TrimSpace(head)
+	if len(head) < 2 {
+		return false
+	}
+	first, _, _ := strings.Cut(head, "\n")
+	second := strings.TrimSpace(head[1:])[:1]
+	return head[0] == '{' && (second == `"` || second == "}") || head[0] == '[' && (second == "{" || second == "[" || gjson.Valid(first))
+}
+
+// A jsonFile holds an object or an array for each row. The keys of the first batch are its columns.
+type jsonFile struct {
+	in *input
+	// read returns values, one to a line.
+	read     func() (batch []lines.Block, last bool, err error)
+	numbered bool
+	names    []string
+	columns  map[string]int
+	strict   bool // a key that is no column is an error
+}
+
+func openJSON(_ context.Context, in *input, o Options) (*sheet, error) {
+	f := &jsonFile{in: in, columns: map[string]int{}, strict: o.Schema == nil}
+	head := strings.TrimSpace(in.head())
+	first, _, _ := strings.Cut(head, "\n")
+	switch inner := strings.TrimSpace(strings.TrimPrefix(head, "[")); {
+	case strings.HasPrefix(head, "[") && strings.IndexAny(inner, "{[]") == 0:
+		f.readValues(true)
+	case strings.TrimSpace(first) == "{":
+		f.readValues(false)
+	default:
+		text := lines.NewReader(in, in.name)
+		f.read = func() ([]lines.Block, bool, error) {
+			batch, err := text.Next()
+			return batch, text.Done(), err
+		}
+	}
+	batch, last, err := f.read()
+	if err == nil {
+		err = f.findColumns(batch)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &sheet{names: append([]string{}, f.names...), numbered: f.numbered}
+	if len(f.names) > 0 && f.names[0] == "0" && strings.HasPrefix(strings.TrimSpace(batch[0].Text), "[") {
+		s.names, s.headerless = nil, true
+	}
+	s.next = func() (blocks []block, _ bool, err error) {
+		if batch == nil {
+			batch, last, err = f.read()
+		}
+		for _, b := range batch {
+			blocks = append(blocks, f.block(b))
+		}
+		batch = nil
+		return blocks, last, err
+	}
+	return s, nil
+}
+
+// readValues reads the elements of one array, or values that span lines, and puts each on a line.
+func (f *jsonFile) readValues(inArray bool) {
+	decoder, done := json.NewDecoder(f.in), 0
+	if f.numbered = true; inArray {
+		_, _ = decoder.Token() // the bracket that the head showed
+	}
+	f.read = func() (batch []lines.Block, last bool, err error) {
+		for len(batch) < lines.PerBatch && decoder.More() {
+			var text strings.Builder
+			first := done + 1
+			for ; text.Len() < lines.BlockSize && decoder.More(); done++ {
+				var value json.RawMessage
+				if err := decoder.Decode(&value); err != nil {
+					return nil, false, f.invalid(done+1, err)
+				}
+				text.WriteString(strings.ReplaceAll(string(value), "\n", " ") + "\n")
+			}
+			batch = append(batch, lines.Block{Text: text.String(), Line: first})
+		}
+		if decoder.More() {
+			return batch, false, nil
+		}
+		if inArray {
+			if _, err := decoder.Token(); err != nil {
+				return nil, false, f.invalid(done+1, fmt.Errorf("the array is not closed: %w", err))
+			}
+		}
+		if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+			return nil, false, f.invalid(done+1, errors.New("there is more text after the end of the JSON"))
+		}
+		return batch, true, nil
+	}
+}
+
+func (f *jsonFile) invalid(line int, cause error) error {
+	return data.Invalid("%s: %w", place(f.in.name, line, f.numbered), cause)
+}
+
+// eachValue visits the value of each line that is not blank.
+func (f *jsonFile) eachValue(b lines.Block, visit func(line int, value gjson.Result) error) error {
+	line := b.Line
+	for text := range strings.Lines(b.Text) {
+		if text = strings.TrimSpace(text); text != "" {
+			if !isRowValue(text) {
+				return f.invalid(line, fmt.Errorf("%.40q is not a valid JSON object or array", text))
+			}
+			if err := visit(line, gjson.Parse(text)); err != nil {
+				return err
+			}
+		}
+		line++
+	}
+	return nil
+}
+
+// isRowValue allows the NaN that Python writes, which gjson reads but does not count as valid.
+func isRowValue(text string) bool {
+	return (text[0] == '{' || text[0] == '[') && (gjson.Valid(text) || gjson.Valid(strings.ReplaceAll(text, "NaN", "null")))
+}
+
+// flatten visits the plain values inside an object or array, under names such as a.b and a.0.
+func flatten(prefix string, depth int, v gjson.Result, visit func(name string, v gjson.Result)) {
+	position := 0
+	v.ForEach(func(key, element gjson.Result) bool {
+		name := key.Str
+		if key.Type != gjson.String {
+			name = strconv.Itoa(position)
+		}
+		if position++; element.Type == gjson.JSON && depth < maxDepth {
+			flatten(prefix+name+".", depth+1, element, visit)
+		} else {
+			visit(prefix+name, element)
+		}
+		return true
+	})
+}
+
+func (f *jsonFile) findColumns(batch []lines.Block) error {
+	// Keys are columns, not data: rows that each have their own would make a table of quadratic size.
+	const mostCellsPerValue, smallTable = 1000, 1 << 20
+	rows, values := 0, 0
+	for _, b := range batch {
+		err := f.eachValue(b, func(_ int, value gjson.Result) error {
+			rows++
+			flatten("", 0, value, func(name string, _ gjson.Result) {
+				values++
+				if _, known := f.columns[name]; !known {
+					name = strings.Clone(name)
+					f.columns[name], f.names = len(f.names), append(f.names, name)
+				}
+			})
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if rows*len(f.names) > max(smallTable, mostCellsPerValue*values) {
+		return data.Invalid("%s: its first %d rows have %d different keys; write data this sparse as LIBSVM text", f.in.name, rows, len(f.names))
+	}
+	return nil
+}
+
+func (f *jsonFile) block(b lines.Block) block {
+	return block{strings.Count(b.Text, "\n") + 1, func(visit func(*row) error) error {
+		r := blankRow(0, len(f.names))
+		return f.eachValue(b, func(line int, value gjson.Result) error {
+			if r.line = line; !f.fill(&r, value) {
+				return f.invalid(line, errors.New("the row has a key that no early row has; add it to the first row, as null if need be"))
+			}
+			return visit(&r)
+		})
+	}}
+}
+
+// fill sets the cells of r, and reports whether the keys are in order.
+func (f *jsonFile) fill(r *row, value gjson.Result) bool {
+	for j := range r.texts {
+		r.texts[j], r.numbers[j] = "", math.NaN()
+	}
+	next, ok := 0, true
+	flatten("", 0, value, func(name string, v gjson.Result) {
+		j, known := next, true
+		if j >= len(f.names) || f.names[j] != name { // most rows repeat the order of the first
+			j, known = f.columns[name]
+		}
+		switch next = j + 1; {
+		case v.Type == gjson.Null:
+		case !known:
+			ok = ok && !f.strict
+		case v.Type == gjson.String:
+			r.texts[j] = v.Str
+		default:
+			r.texts[j] = v.Raw
+			if x, isNumber := decimal.Parse(v.Raw, '.'); isNumber {
+				r.numbers[j] = x
+			}
+		}
+	})
+	return ok
+}

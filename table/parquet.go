@@ -1,0 +1,185 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	parquetformat "github.com/parquet-go/parquet-go/format"
+)
+
+// A leaf is a column of a Parquet file. A list takes one cell for each element of its first row.
+type leaf struct {
+	first, cells int
+	set          setter
+}
+
+// A setter stores a value that is not null in cell j.
+type setter func(r *row, j int, v parquet.Value)
+
+type parquetFile struct {
+	in     *input
+	reader *parquet.Reader
+	buffer []parquet.Row
+	leaves []leaf
+	names  []string
+	done   int // rows
+}
+
+func openParquet(_ context.Context, in *input, _ Options) (_ *sheet, err error) {
+	defer in.guard(&err)
+	content, err := in.whole()
+	if err != nil {
+		return nil, err
+	}
+	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, err
+	}
+	p := &parquetFile{in: in, reader: parquet.NewReader(file), names: []string{}}
+	in.closers = append(in.closers, func() { _ = p.reader.Close() })
+	if err := p.layOut(file); err != nil {
+		return nil, err
+	}
+	p.buffer = make([]parquet.Row, max(1, blockCells/max(1, len(p.names))))
+	return &sheet{next: batches(p.read), names: p.names, numbered: true}, nil
+}
+
+func (p *parquetFile) layOut(file *parquet.File) error {
+	first, firstRow := parquet.NewReader(file), make([]parquet.Row, 1)
+	defer func() { _ = first.Close() }()
+	if _, err := first.ReadRows(firstRow); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	paths := file.Schema().Columns()
+	length := make([]int, len(paths))
+	for _, v := range firstRow[0] {
+		length[v.Column()]++
+	}
+	for k, path := range paths {
+		column, _ := file.Schema().Lookup(path...)
+		l := leaf{len(p.names), max(1, length[k]), setterOf(column.Node.Type())}
+		name := strings.TrimSuffix(strings.TrimSuffix(strings.Join(path, "."), ".list.element"), ".list.item")
+		if p.leaves = append(p.leaves, l); column.MaxRepetitionLevel == 0 {
+			p.names = append(p.names, name)
+			continue
+		}
+		for i := range l.cells {
+			p.names = append(p.names, name+"."+strconv.Itoa(i))
+		}
+	}
+	return nil
+}
+
+func (p *parquetFile) read() (rows []row, err error) {
+	defer p.in.guard(&err)
+	n, err := p.reader.ReadRows(p.buffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	width := len(p.names)
+	cells := blankRow(0, n*width)
+	rows = make([]row, n)
+	for i, values := range p.buffer[:n] {
+		p.done++
+		rows[i] = row{p.done, cells.texts[i*width:][:width], cells.numbers[i*width:][:width]}
+		for k, list := range values.Range {
+			p.leaves[k].fill(&rows[i], list)
+		}
+	}
+	if n == 0 && int64(p.done) != p.reader.NumRows() {
+		return nil, fmt.Errorf("it ends after %d of its %d rows", p.done, p.reader.NumRows())
+	}
+	return rows, nil
+}
+
+func (l leaf) fill(r *row, list []parquet.Value) {
+	if len(list) > l.cells {
+		r.texts[l.first] = fmt.Sprintf("a list of %d, not %d", len(list), l.cells) // a stray word, if the column is used
+		return
+	}
+	for i, v := range list {
+		if !v.IsNull() {
+			l.set(r, l.first+i, v)
+		}
+	}
+}
+
+func setterOf(t parquet.Type) setter {
+	if t.LogicalType() == nil {
+		return setPhysical
+	}
+	switch logical := t.LogicalType().Value.(type) {
+	case *parquetformat.DateType:
+		return func(r *row, j int, v parquet.Value) {
+			r.setTime(j, time.Unix(0, 0).UTC().AddDate(0, 0, int(v.Int32())))
+		}
+	case *parquetformat.TimestampType:
+		unit := int64(logical.Unit.Value.Duration())
+		perSecond := int64(time.Second) / unit
+		return func(r *row, j int, v parquet.Value) {
+			r.setTime(j, time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*unit))
+		}
+	case *parquetformat.DecimalType:
+		return func(r *row, j int, v parquet.Value) { setDecimal(r, j, v, int(logical.Scale)) }
+	case *parquetformat.UUIDType:
+		return func(r *row, j int, v parquet.Value) {
+			b := v.ByteArray()
+			r.texts[j] = fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+		}
+	case *parquetformat.IntType:
+		if !logical.IsSigned {
+			mask := uint64(math.MaxUint64) >> (64 - logical.BitWidth)
+			return func(r *row, j int, v parquet.Value) { setInteger(r, j, v.Uint64()&mask) }
+		}
+	}
+	return setPhysical
+}
+
+func setPhysical(r *row, j int, v parquet.Value) {
+	const julianDayOf1970 = 2440588
+	switch v.Kind() {
+	case parquet.Boolean:
+		r.texts[j] = strconv.FormatBool(v.Boolean())
+	case parquet.Int32:
+		r.numbers[j] = float64(v.Int32())
+	case parquet.Int64:
+		setInteger(r, j, v.Int64())
+	case parquet.Int96: // Spark's and Hive's timestamps: nanoseconds into a Julian day
+		stamp := v.Int96()
+		r.setTime(j, time.Unix(0, stamp.Int64()).UTC().AddDate(0, 0, int(stamp[2])-julianDayOf1970))
+	case parquet.Float:
+		r.numbers[j] = float64(v.Float())
+	case parquet.Double:
+		r.numbers[j] = v.Double()
+	default:
+		r.texts[j] = string(v.ByteArray())
+	}
+}
+
+// setDecimal stores an integer, or big-endian bytes in two's complement, divided by 10^scale.
+func setDecimal(r *row, j int, v parquet.Value, scale int) {
+	n := new(big.Int)
+	switch v.Kind() {
+	case parquet.Int32:
+		n.SetInt64(int64(v.Int32()))
+	case parquet.Int64:
+		n.SetInt64(v.Int64())
+	default:
+		b := v.ByteArray()
+		if n.SetBytes(b); len(b) > 0 && b[0] >= 0x80 {
+			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+		}
+	}
+	digits := n.String()
+	if r.numbers[j], _ = strconv.ParseFloat(digits+"e"+strconv.Itoa(-scale), 64); scale == 0 {
+		r.texts[j] = digits
+	}
+}
