@@ -1,6 +1,10 @@
 package data
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kernfit/kernfit/internal/simd"
+)
 
 // A Vector is one row of numbers, dense or sparse. Columns past its end are zero.
 type Vector struct {
@@ -61,6 +65,30 @@ func (v Vector) Dot(w Vector) float64 {
 	sum := 0.0
 	v.Zip(w, func(a, b float64) { sum += a * b })
 	return sum
+}
+
+// DotDense returns the inner product of v with w, which must cover v's columns.
+func (v Vector) DotDense(w []float64) float64 {
+	if v.Index == nil {
+		return simd.Dot(v.Values, w)
+	}
+	sum, values := 0.0, v.Values[:len(v.Index)]
+	for k, j := range v.Index {
+		sum += values[k] * w[j]
+	}
+	return sum
+}
+
+// AddTo adds weight·v to w, which must cover v's columns.
+func (v Vector) AddTo(w []float64, weight float64) {
+	if v.Index == nil {
+		simd.AddScaled(w, v.Values, weight)
+		return
+	}
+	values := v.Values[:len(v.Index)]
+	for k, j := range v.Index {
+		w[j] += weight * values[k]
+	}
 }
 
 // SquaredDistance returns ‖v − w‖². It sums differences, so a large common offset costs no digits.

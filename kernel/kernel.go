@@ -36,6 +36,8 @@ type Embedding interface {
 	Embed(d *data.Set) (*data.Set, error)
 	// Inner returns the kernel on the mapped rows.
 	Inner() Kernel
+	// WithInner returns the same map in front of another kernel.
+	WithInner(inner Kernel) Kernel
 }
 
 // Resolve checks k and fills in what it leaves out from the training rows d.
@@ -51,6 +53,17 @@ func Resolve(k Kernel, d *data.Set) (Kernel, error) {
 		return r.Resolve(d)
 	}
 	return k, nil
+}
+
+// Check reports a kernel that lacks a part, as one from a damaged file may.
+func Check(k Kernel) error {
+	if e, ok := k.(Embedding); ok {
+		return Check(e.Inner())
+	}
+	if k == nil {
+		return data.Invalid("the kernel is missing")
+	}
+	return nil
 }
 
 // checkPositive accepts a finite value above 0, or the 0 of one that is left out.

@@ -39,10 +39,16 @@ func (k Rescale) apply(row data.Row) data.Row {
 // Inner implements [Embedding].
 func (k Rescale) Inner() Kernel { return k.Kernel }
 
+// WithInner implements [Embedding].
+func (k Rescale) WithInner(inner Kernel) Kernel {
+	k.Kernel = inner
+	return k
+}
+
 // Embed implements [Embedding].
 func (k Rescale) Embed(d *data.Set) (*data.Set, error) {
-	if len(k.Origin) != len(k.Factor) || k.Kernel == nil {
-		return nil, data.Invalid("rescale: it needs a kernel, and as many origins as factors")
+	if len(k.Origin) != len(k.Factor) {
+		return nil, data.Invalid("rescale: there are %d origins for %d factors", len(k.Origin), len(k.Factor))
 	}
 	scaled := d.WithX(d.X.Affine(k.Origin, k.Factor), d.Columns)
 	scaled.Prepared = true
@@ -69,13 +75,11 @@ func (k Rescale) Resolve(d *data.Set) (Kernel, error) {
 			k.Factor[j] = 1 / math.Sqrt(v)
 		}
 	}
-	inner := k.Kernel
-	k.Kernel = Linear{} // any kernel serves to embed
 	scaled, err := k.Embed(d)
 	if err != nil {
 		return nil, err
 	}
-	k.Kernel, err = Resolve(inner, scaled)
+	k.Kernel, err = Resolve(k.Kernel, scaled)
 	return k, err
 }
 

@@ -1,0 +1,124 @@
+// Package gram computes with the kernel matrix without building it: tiles of
+// it, and its products with vectors, on the vector path and on all cores.
+//
+// Rows are first encoded in the cheapest form that is accurate enough: small
+// integers where the values lie on a grid, else centred floats, dense or sparse.
+// A panel of them then meets a few other rows at a time. The block of dot
+// products or distances is mapped to kernel values and used up while it is
+// still in the first-level cache.
+package gram
+
+import (
+	"context"
+	"reflect"
+	"sync"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// A Matrix is the kernel matrix of a set of rows. It is safe for concurrent use.
+type Matrix struct {
+	single *Operator[float32]
+	double func() *Operator[float64]
+	linear *data.Matrix
+}
+
+// Options say how a matrix will be used. They affect only speed and memory.
+type Options struct {
+	// Groups holds a number from 0 for each row, such as its class, when most
+	// products will cover whole groups. Nil puts all rows in one.
+	Groups []int
+	// Fits is the number of related problems that will be solved on each row.
+	Fits int
+}
+
+// New returns the matrix of a resolved kernel on the rows of d, which must be finite.
+func New(ctx context.Context, k kernel.Kernel, d *data.Set, options Options) (*Matrix, error) {
+	family, err := NewFamily(ctx, []kernel.Kernel{k}, d, options)
+	if err != nil {
+		return nil, err
+	}
+	return family[0], nil
+}
+
+// NewFamily returns the matrices of kernels that are all [Related]. They share
+// their encoded rows, and any dot products or distances that are worth keeping.
+func NewFamily(ctx context.Context, kernels []kernel.Kernel, d *data.Set, options Options) ([]*Matrix, error) {
+	if _, err := simd.Current(); err != nil {
+		return nil, data.Invalid("%w", err)
+	}
+	d, err := embed(kernels[0], d)
+	if err != nil {
+		return nil, err
+	}
+	cores := make([]kernel.Kernel, len(kernels))
+	for i, k := range kernels {
+		cores[i] = core(k)
+	}
+	singles := operators(ctx, encodeSingle(cores, d), cores, options)
+	doubles := sync.OnceValue(func() []*Operator[float64] {
+		return operators(ctx, encodeDouble(cores, d), cores, options)
+	})
+	family := make([]*Matrix, len(kernels))
+	for i, k := range cores {
+		family[i] = &Matrix{single: singles[i], double: func() *Operator[float64] { return doubles()[i] }}
+		if isLinear(k) {
+			family[i].linear = d.X
+		}
+	}
+	return family, nil
+}
+
+// Single returns the matrix in float32, or nil where that would not do.
+func (m *Matrix) Single() *Operator[float32] { return m.single }
+
+// Double returns the matrix in float64.
+func (m *Matrix) Double() *Operator[float64] { return m.double() }
+
+// Factor returns X where the matrix is X·Xᵀ, as with the linear kernel, and otherwise nil.
+func (m *Matrix) Factor() *data.Matrix { return m.linear }
+
+// Related reports whether two kernels are functions of the same statistic of
+// the same embedded rows, as Gaussian kernels of different widths are.
+func Related(a, b kernel.Kernel) bool { return reflect.DeepEqual(outline(a), outline(b)) }
+
+// outline drops from a kernel the steps that follow its statistic.
+func outline(k kernel.Kernel) kernel.Kernel {
+	switch k := k.(type) {
+	case kernel.Embedding:
+		return k.WithInner(outline(k.Inner()))
+	case kernel.Linear:
+		return k
+	case kernel.Formula:
+		return kernel.Form{Of: k.Form().Of}
+	}
+	return k
+}
+
+// core returns the kernel inside all of k's embeddings.
+func core(k kernel.Kernel) kernel.Kernel {
+	if e, ok := k.(kernel.Embedding); ok {
+		return core(e.Inner())
+	}
+	return k
+}
+
+// embed returns the rows as core(k) sees them.
+func embed(k kernel.Kernel, d *data.Set) (*data.Set, error) {
+	e, ok := k.(kernel.Embedding)
+	if !ok {
+		return d, nil
+	}
+	d, err := e.Embed(d)
+	if err != nil {
+		return nil, err
+	}
+	return embed(e.Inner(), d)
+}
+
+func isLinear(k kernel.Kernel) bool {
+	_, linear := k.(kernel.Linear)
+	return linear
+}

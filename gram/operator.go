@@ -1,0 +1,108 @@
+package gram
+
+import (
+	"context"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// Float is a precision that a matrix can be computed in.
+type Float = simd.Float
+
+// An Operator is a kernel matrix in one precision. It is safe for concurrent use.
+type Operator[T Float] struct {
+	rows    store[T]
+	mapping mapping[T]
+	noise   noise
+	linear  *data.Matrix
+}
+
+// operators returns one operator per kernel, all nil when there is no encoding.
+func operators[T Float](ctx context.Context, e *encoded[T], kernels []kernel.Kernel, options Options) []*Operator[T] {
+	all := make([]*Operator[T], len(kernels))
+	if e == nil {
+		return all
+	}
+	for i, k := range kernels {
+		all[i] = &Operator[T]{rows: e.store, mapping: mappingOf[T](k), noise: e.noise(k)}
+		if isLinear(k) {
+			all[i].linear = e.set.X
+		}
+	}
+	return all
+}
+
+// Noise estimates the rounding error in an entry of K·β, given the Euclidean
+// norm of β and the magnitude of its largest element.
+func (o *Operator[T]) Noise(norm, largest float64) float64 { return o.noise.inSum(norm, largest) }
+
+// mapCost is the time to map and sum an entry, in the units of store.cost.
+const mapCost = 12
+
+// Cost is roughly the time of one entry, as the number of dense float32 columns that would take as long.
+func (o *Operator[T]) Cost() float64 { return (o.rows.cost() + mapCost) * float64(simd.Size[T]()/4) }
+
+// Tile sets out[c·stride + r] to the entry for rows[r] and columns[c]. Each of
+// its lines is written in full, so stride must be at least len(rows) rounded up to 64.
+func (o *Operator[T]) Tile(ctx context.Context, out []T, stride int, rows, columns []int32) error {
+	return o.eachPanel(ctx, rows, columns, func(s *scratch[T], right store[T], first int) {
+		for from := 0; from < len(columns) && ctx.Err() == nil; from += blockLines {
+			block := s.next(right, from, len(columns))
+			o.mapping.apply(block, s.spare)
+			last := (from+len(block)/simd.Lanes[T]()-1)*stride + first + simd.Lanes[T]()
+			simd.For[T]().Scatter(out[from*stride+first:last], block, stride)
+		}
+	})
+}
+
+// AddProduct adds K[rows, columns]·weights to out, which has a value for each of rows.
+func (o *Operator[T]) AddProduct(ctx context.Context, out []float64, rows, columns []int32, weights []float64) error {
+	if o.linear != nil {
+		addLinearProduct(out, o.linear, rows, columns, weights)
+		return ctx.Err()
+	}
+	// A slab of right rows stays in the second-level cache while all panels pass.
+	slab := simd.RoundUp(max(4*blockLines, int(1<<17/o.Cost())), blockLines)
+	shared := borrow[T]()
+	defer shared.release()
+	for start := 0; start < len(columns); start += slab {
+		part := columns[start:min(len(columns), start+slab)]
+		shared.weights = narrow(shared.weights, weights[start:start+len(part)])
+		err := o.eachPanel(ctx, rows, part, func(s *scratch[T], right store[T], first int) {
+			sums := s.zeroSums(simd.Lanes[T]())
+			for from := 0; from < len(part) && ctx.Err() == nil; from += blockLines {
+				o.mapping.addSum(sums, s.next(right, from, len(part)), s.spare, shared.weights[from:min(len(part), from+blockLines)])
+			}
+			simd.AddScaled(out[first:], sums[:min(len(sums), len(out)-first)], 1)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// taskCost is the work, in the units of Cost, that makes a task worth sharing: about 5 µs.
+const taskCost = 6e5
+
+// eachPanel loads each group of rows into a panel, and calls visit with the
+// gathered columns and the position of the group's first row.
+func (o *Operator[T]) eachPanel(ctx context.Context, rows, columns []int32, visit func(s *scratch[T], right store[T], first int)) error {
+	shared := borrow[T]()
+	defer shared.release()
+	shared.rows = o.rows.gather(shared.rows, columns)
+	lanes := simd.Lanes[T]()
+	grain := lanes * (1 + int(taskCost/(o.Cost()*float64(lanes*(len(columns)+8)))))
+	par.Ranges(len(rows), grain, func(from, to int) {
+		s := borrow[T]()
+		defer s.release()
+		for first := from; first < to && ctx.Err() == nil; first += lanes {
+			o.rows.load(&s.panel, rows[first:min(to, first+lanes)])
+			visit(s, shared.rows, first)
+		}
+	})
+	return ctx.Err()
+}

@@ -1,0 +1,182 @@
+package gram
+
+import (
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// A sparse store holds compressed rows. An entry costs the right row's non-zeros, whatever the width.
+type sparse[T simd.Float] struct {
+	*sparseLayout
+	starts       []int
+	index        []int32
+	values, bias []T
+	norms        []float64
+}
+
+type sparseLayout struct {
+	of    kernel.Statistic
+	width int
+	// filled lists the columns that most rows use, and origin their means.
+	// Centring them costs little, and saves the digits that an offset would take.
+	filled []int32
+	origin []float64
+	limit  float64 // on a row's squared norm
+	depth  float64 // mean non-zeros in a row
+}
+
+// A sparsePanel has a line for each column that its rows use. Line 0 stays zero and stands for all others.
+type sparsePanel[T simd.Float] struct {
+	lines   []T
+	slots   []int32 // each column's line
+	columns []int32 // the columns with a line
+	cells   []int32 // the places in lines that are not zero
+}
+
+func encodeSparse[T simd.Float](of kernel.Statistic, d *data.Set) *encoded[T] {
+	l := &sparseLayout{of: of, width: d.X.Width(), limit: largest[T](), depth: float64(d.X.Stored()) / float64(d.Len())}
+	if of == kernel.SquaredDistance {
+		l.findFilled(sampleRows(d.X, 32))
+	}
+	s := reuse[sparse[T]]((&sparse[T]{sparseLayout: l}).encode(nil, d))
+	if !fitsAll[T](s, d.Len()) {
+		return nil
+	}
+	r := radiiOf(s.norms)
+	if of == kernel.Dot && simd.Size[T]() == 4 {
+		l.limit = min(l.limit, 4*r.largest)
+	}
+	return &encoded[T]{s, d, noiseOf[T](r, fromDots[T](l.depth))}
+}
+
+func (l *sparseLayout) findFilled(sample *data.Matrix) {
+	// A column that fills most rows is in the first row or the last, or else only speed is lost.
+	first, last := sample.Row(0), sample.Row(sample.Len()-1)
+	if len(last.Index) > len(first.Index) {
+		first = last
+	}
+	for _, j := range first.Index {
+		count, sum := 0, 0.0
+		for i := range sample.Len() {
+			if x := sample.Row(i).At(int(j)); x != 0 {
+				count, sum = count+1, sum+x
+			}
+		}
+		if 4*count > 3*sample.Len() {
+			l.filled, l.origin = append(l.filled, j), append(l.origin, sum/float64(count))
+		}
+	}
+}
+
+func (s *sparse[T]) encode(into store[T], d *data.Set) store[T] {
+	e, n := reuse[sparse[T]](into), d.Len()
+	e.reset(s.sparseLayout, n, d.X.Stored()+n*len(s.filled))
+	e.norms = simd.Grow(e.norms, n)
+	for i := range n {
+		row, rest := d.X.Row(i).Split(s.width)
+		norm := e.appendRow(row)
+		if e.bias[i] = 0; s.of == kernel.SquaredDistance {
+			norm += simd.Dot(rest, rest)
+			e.bias[i] = T(norm)
+		}
+		if e.norms[i] = norm; !(norm <= s.limit) {
+			e.norms[i] = -1
+		}
+	}
+	return e
+}
+
+func (s *sparse[T]) reset(l *sparseLayout, rows, stored int) {
+	s.sparseLayout, s.starts, s.bias = l, append(s.starts[:0], 0), simd.Grow(s.bias, rows)
+	s.index, s.values = simd.Grow(s.index, stored)[:0], simd.Grow(s.values, stored)[:0]
+}
+
+// appendRow centres a row and returns its squared norm.
+func (s *sparse[T]) appendRow(row data.Vector) (norm float64) {
+	add := func(j int32, x float64) {
+		if v := T(x); v != 0 {
+			s.index, s.values, norm = append(s.index, j), append(s.values, v), norm+float64(v)*float64(v)
+		}
+	}
+	next := 0 // in filled
+	for k, x := range row.Values {
+		j := int32(row.Column(k))
+		for ; next < len(s.filled) && s.filled[next] <= j; next++ {
+			if s.filled[next] == j {
+				x -= s.origin[next]
+			} else {
+				add(s.filled[next], -s.origin[next])
+			}
+		}
+		add(j, x)
+	}
+	for ; next < len(s.filled); next++ {
+		add(s.filled[next], -s.origin[next])
+	}
+	s.starts = append(s.starts, len(s.values))
+	return norm
+}
+
+func (s *sparse[T]) fits(i int) bool { return s.norms[i] >= 0 }
+
+func (s *sparse[T]) cost() float64 { return sparseCost * s.depth }
+
+func (s *sparse[T]) gather(into store[T], rows []int32) store[T] {
+	g := reuse[sparse[T]](into)
+	g.reset(s.sparseLayout, len(rows), 0)
+	for k, i := range rows {
+		from, to := s.starts[i], s.starts[i+1]
+		g.index, g.values = append(g.index, s.index[from:to]...), append(g.values, s.values[from:to]...)
+		g.starts, g.bias[k] = append(g.starts, len(g.values)), s.bias[i]
+	}
+	return g
+}
+
+func (s *sparse[T]) load(p *panel[T], rows []int32) {
+	p.bias = take(p.bias, s.bias, p.padded(rows))
+	stored, lanes := 0, int32(simd.Lanes[T]())
+	for _, i := range rows {
+		stored += s.starts[i+1] - s.starts[i]
+	}
+	q := &p.sparse
+	q.clear(s.width, 1+min(stored, s.width))
+	lines, slots, columns, cells := q.lines, q.slots, q.columns, q.cells
+	for lane, i := range rows {
+		values := s.values[s.starts[i]:s.starts[i+1]]
+		for k, j := range s.index[s.starts[i]:s.starts[i+1]] {
+			if slots[j] == 0 {
+				columns = append(columns, j)
+				slots[j] = int32(len(columns))
+			}
+			cell := slots[j]*lanes + int32(lane)
+			lines[cell], cells = values[k], append(cells, cell)
+		}
+	}
+	q.columns, q.cells = columns, cells
+}
+
+// clear undoes the last load, and makes room for the next.
+func (q *sparsePanel[T]) clear(width, lines int) {
+	for _, cell := range q.cells {
+		q.lines[cell] = 0
+	}
+	for _, j := range q.columns {
+		q.slots[j] = 0
+	}
+	q.cells, q.columns = q.cells[:0], q.columns[:0]
+	if len(q.slots) < width {
+		q.slots = make([]int32, width)
+	}
+	if len(q.lines) < lines*simd.Lanes[T]() {
+		q.lines = simd.Make[T](2 * lines * simd.Lanes[T]())
+	}
+}
+
+func (s *sparse[T]) fill(block []T, p *panel[T], from int) {
+	to, scale := from+len(block)/simd.Lanes[T](), T(1)
+	if s.of == kernel.SquaredDistance {
+		scale = -2
+	}
+	simd.For[T]().SparseDots(block, p.sparse.lines, p.sparse.slots, s.starts[from:to+1], s.index, s.values, p.bias, s.bias[from:to], scale)
+}

@@ -1,0 +1,96 @@
+package gram
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// A mapping turns lines of a statistic into kernel values.
+type mapping[T simd.Float] struct {
+	steps []kernel.Step
+	// decay is set, in place of a last step, for exp(−rate·s) of a distance: 2^(decay·s).
+	// Sums fuse that step, which is most of the time of a narrow row's entry.
+	decay T
+}
+
+func mappingOf[T simd.Float](k kernel.Kernel) mapping[T] {
+	form := formOf(k)
+	m := mapping[T]{steps: form.Steps}
+	if last := len(form.Steps) - 1; last >= 0 && form.Of == kernel.SquaredDistance {
+		if e, ok := form.Steps[last].(kernel.Exp); ok && T(e.Rate) < 0 {
+			m.steps, m.decay = form.Steps[:last], T(max(e.Rate*math.Log2E, -largest[T]()*largest[T]()))
+		}
+	}
+	return m
+}
+
+// apply maps a block in place. spare is at least as long, and is overwritten.
+func (m mapping[T]) apply(block, spare []T) {
+	m.applySteps(block, spare)
+	if m.decay != 0 {
+		simd.For[T]().Exp2(block, block, m.decay)
+	}
+}
+
+// addSum adds the weighted sum of the block's mapped lines to out. It overwrites block and spare.
+func (m mapping[T]) addSum(out []float64, block, spare, weights []T) {
+	m.applySteps(block, spare)
+	if m.decay != 0 {
+		simd.For[T]().Exp2Sum(out, block, weights, m.decay)
+	} else {
+		simd.For[T]().Sum(out, block, everyLine[:], weights)
+	}
+}
+
+var everyLine = func() (lines [blockLines]int32) {
+	for k := range lines {
+		lines[k] = int32(k)
+	}
+	return lines
+}()
+
+func (m mapping[T]) applySteps(block, spare []T) {
+	r := simd.For[T]()
+	for _, step := range m.steps {
+		switch s := step.(type) {
+		case kernel.Affine:
+			r.Affine(block, block, T(s.Scale), T(s.Offset))
+		case kernel.Exp:
+			r.Exp2(block, block, T(s.Rate*math.Log2E))
+		case kernel.Sqrt:
+			r.Sqrt(block, block)
+		case kernel.Squash: // tanh s = 1 − 2/(e^2s + 1)
+			r.Exp2(block, block, 2*math.Log2E)
+			r.Reciprocal(block, block, 1)
+			r.Affine(block, block, -2, 1)
+		case kernel.Power:
+			raise(block, spare[:len(block)], s.Degree)
+		default:
+			for k, x := range block {
+				block[k] = T(step.Apply(float64(x)))
+			}
+		}
+	}
+}
+
+// raise takes a whole power by squaring and multiplying.
+func raise[T simd.Float](block, base []T, degree int) {
+	r := simd.For[T]()
+	switch {
+	case degree == 0:
+		r.Affine(block, block, 0, 1)
+	case degree < 0:
+		r.Reciprocal(block, block, 0)
+		degree = -degree
+	}
+	copy(base, block)
+	for bit := bits.Len(uint(degree)) - 2; bit >= 0; bit-- {
+		r.Multiply(block, block)
+		if degree>>bit&1 == 1 {
+			r.Multiply(block, base)
+		}
+	}
+}

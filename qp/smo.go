@@ -1,0 +1,165 @@
+package qp
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/kernfit/kernfit/gram"
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+// An engine is the kernel matrix and the inner solver in one precision.
+type engine interface {
+	AddProduct(ctx context.Context, out []float64, rows, columns []int32, weights []float64) error
+	Noise(norm, largest float64) float64
+	Cost() float64
+	single() bool
+	// improve changes w.beta until the set's own violation, which starts at about violation, is at most stop.
+	improve(ctx context.Context, w *workingSet, violation, stop float64) (steps int, err error)
+	release()
+}
+
+// smo is sequential minimal optimisation on a tile that is held whole.
+type smo[T gram.Float] struct {
+	*gram.Operator[T]
+	tile     []T
+	stride   int
+	tileRows []int32
+	// gradient is in units of the starting violation. Adding up to it hides the
+	// variables that cannot rise, and adding down those that cannot fall.
+	gradient, up, down, halfDiagonal []T
+	// flat is the least curvature that a step assumes, which also serves indefinite kernels.
+	flat T
+}
+
+// hidden is far beyond any gradient, and finite so that it can carry a tag.
+const hidden = 1e30
+
+var engines [2]sync.Pool // for float32 and float64
+
+func newEngine[T gram.Float](o *gram.Operator[T]) engine {
+	e, ok := engines[simd.Size[T]()/8].Get().(*smo[T])
+	if !ok {
+		e = new(smo[T])
+	}
+	e.Operator, e.tileRows = o, e.tileRows[:0]
+	return e
+}
+
+func (e *smo[T]) release() {
+	e.Operator = nil
+	engines[simd.Size[T]()/8].Put(e)
+}
+
+func (e *smo[T]) single() bool { return simd.Size[T]() == 4 }
+
+func (e *smo[T]) row(i int) []T { return e.tile[i*e.stride:][:len(e.gradient)] }
+
+func (e *smo[T]) load(ctx context.Context, w *workingSet, violation float64) error {
+	n := len(w.rows)
+	for _, values := range []*[]T{&e.gradient, &e.up, &e.down, &e.halfDiagonal} {
+		*values = simd.Grow(*values, n)
+	}
+	if !slices.Equal(e.tileRows, w.rows) {
+		e.stride = n + 64/simd.Size[T]() // off a power of two, so that the rows use all of the cache's sets
+		e.tile, e.tileRows = simd.Grow(e.tile, n*e.stride), append(e.tileRows[:0], w.rows...)
+		if err := e.Tile(ctx, e.tile, e.stride, w.rows, w.rows); err != nil {
+			return err
+		}
+	}
+	if w.variables[0] == slack {
+		for k := range n {
+			e.tile[k], e.tile[k*e.stride] = 0, 0
+		}
+	}
+	size := 0.0
+	for k := range n {
+		e.halfDiagonal[k] = e.tile[k*e.stride+k] / 2
+		size += math.Abs(float64(e.halfDiagonal[k])) / float64(n)
+		e.gradient[k] = T(min(max(w.gradient[k]/violation, -1e15), 1e15))
+		e.mark(w, k)
+	}
+	if e.flat = T(size*1e-15 + 1e-200); e.single() {
+		e.flat = T(size*1e-7 + 1e-25)
+	}
+	return nil
+}
+
+func (e *smo[T]) mark(w *workingSet, k int) {
+	e.up[k], e.down[k] = 0, 0
+	if w.beta[k] >= w.upper[k] {
+		e.up[k] = hidden
+	}
+	if w.beta[k] <= w.lower[k] {
+		e.down[k] = -hidden
+	}
+}
+
+func (e *smo[T]) improve(ctx context.Context, w *workingSet, violation, stop float64) (steps int, err error) {
+	if err := e.load(ctx, w, violation); err != nil {
+		return 0, err
+	}
+	routines, enough := simd.For[T](), T(stop/violation)
+	var rising [2]int // in each group, the variable whose rise lowers the objective fastest
+	descend := func(i, j int, step float64) {
+		ki, kj, from := e.row(i), e.row(j), 0
+		for group, to := range w.ends {
+			if from < to {
+				rising[group] = from + simd.Tag(routines.Descend(e.gradient[from:to], ki[from:], kj[from:], e.up[from:], T(step)))
+			}
+			from = to
+		}
+	}
+	descend(0, 0, 0)
+	for limit := int(kSteps) * len(w.rows); steps < limit; steps++ {
+		i, j, best, from := -1, -1, T(-1), 0
+		for group, to := range w.ends {
+			if top := rising[group]; from < to {
+				gain, worst := routines.Partner(e.gradient[from:to], e.down[from:], e.halfDiagonal[from:], e.row(top)[from:],
+					e.gradient[top]+e.up[top], e.halfDiagonal[top], e.flat)
+				if worst > enough && gain > best {
+					i, j, best = top, from+simd.Tag(gain), gain
+				}
+			}
+			from = to
+		}
+		if i < 0 {
+			break
+		}
+		curvature := 2 * max(e.halfDiagonal[i]+e.halfDiagonal[j]-e.tile[i*e.stride+j], e.flat)
+		step := w.trade(i, j, float64(e.gradient[j]-e.gradient[i])*violation/float64(curvature))
+		if !(step > 0) {
+			break
+		}
+		e.mark(w, i)
+		e.mark(w, j)
+		descend(i, j, step/violation)
+	}
+	return steps, nil
+}
+
+// trade raises variable i and lowers variable j by step, or as far as their
+// bounds allow, and returns how far that was. A variable that ends within
+// rounding of its bound is put on it, so that it does not count as free.
+func (w *workingSet) trade(i, j int, step float64) float64 {
+	if !(step > 0) {
+		return 0
+	}
+	roomI, roomJ := w.upper[i]-w.beta[i], w.beta[j]-w.lower[j]
+	if roomI < step {
+		step = roomI
+	}
+	if roomJ < step {
+		step = roomJ
+	}
+	reach := step * (1 + 1e-12)
+	if w.beta[i] += step; roomI <= reach {
+		w.beta[i] = w.upper[i]
+	}
+	if w.beta[j] -= step; roomJ <= reach {
+		w.beta[j] = w.lower[j]
+	}
+	return step
+}

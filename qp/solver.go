@@ -1,0 +1,272 @@
+package qp
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/kernfit/kernfit/gram"
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+// A solver holds the state of the outer loop, all in float64.
+type solver struct {
+	Problem
+	matrix *gram.Matrix
+	engine engine
+
+	beta        []float64 // by variable
+	freedom     []freedom // by variable
+	coefficient []float64 // by row: the sum of its variables
+	product     []float64 // by row: K·β, which is current for active rows
+	// peak and squares are the largest magnitude and the sum of squares of the
+	// coefficients, or of what they have been, which sets the rounding error in product.
+	peak, squares float64
+	// spread is the range of product when it last looked solved.
+	spread float64
+
+	active  [2]side
+	rows    activeRows
+	dropped []batch
+	working workingSet
+	change  change
+	steps   int
+}
+
+// A freedom says which ways a variable can move.
+type freedom uint8
+
+const (
+	canRise freedom = 1 << iota
+	canFall
+	free = canRise | canFall
+)
+
+// A change lists moves of coefficients, by row of the kernel matrix.
+type change struct {
+	rows    []int32
+	amounts []float64
+}
+
+func (c *change) reset() { c.rows, c.amounts = c.rows[:0], c.amounts[:0] }
+
+func (c *change) add(row int32, amount float64) {
+	if amount != 0 {
+		c.rows, c.amounts = append(c.rows, row), append(c.amounts, amount)
+	}
+}
+
+// exactVariables is the size up to which a problem is solved in float64 from the start, at no cost that shows.
+const exactVariables = 64
+
+func newSolver(k *gram.Matrix, p Problem) *solver {
+	n := len(p.Target)
+	s := &solver{
+		Problem: p, matrix: k, spread: math.Inf(1),
+		beta: make([]float64, n), freedom: make([]freedom, n),
+		coefficient: make([]float64, len(p.Rows)), product: make([]float64, len(p.Rows)),
+	}
+	if single := k.Single(); single != nil && n > exactVariables {
+		s.engine = newEngine(single)
+	} else {
+		s.engine = newEngine(k.Double())
+	}
+	return s
+}
+
+func (s *solver) release() { s.engine.release() }
+
+func (s *solver) start(ctx context.Context) error {
+	copy(s.beta, s.Start)
+	if s.StartProduct == nil {
+		s.makeFeasible(s.beta)
+		if err := s.approachLinear(ctx); err != nil {
+			return err
+		}
+	}
+	for v, b := range s.beta {
+		s.beta[v] = 0
+		s.set(int32(v), b)
+	}
+	s.activateAll()
+	if s.StartProduct != nil {
+		copy(s.product, s.StartProduct)
+		return nil
+	}
+	return s.recompute(ctx)
+}
+
+// set moves a variable, but leaves the product to the caller.
+func (s *solver) set(v int32, b float64) {
+	s.beta[v], s.freedom[v] = b, 0
+	if b < s.Upper[v] {
+		s.freedom[v] |= canRise
+	}
+	if b > s.Lower[v] {
+		s.freedom[v] |= canFall
+	}
+	r := s.row(v)
+	c := s.beta[r]
+	if n := len(s.Rows); len(s.beta) > n {
+		c += s.beta[int(r)+n]
+	}
+	s.squares += c*c - s.coefficient[r]*s.coefficient[r]
+	if s.coefficient[r] = c; math.Abs(c) > s.peak {
+		s.peak = math.Abs(c)
+	}
+}
+
+// recompute sets the product from nothing.
+func (s *solver) recompute(ctx context.Context) error {
+	s.change.reset()
+	s.peak, s.squares = 0, 0
+	for r, c := range s.coefficient {
+		s.change.add(s.Rows[r], c)
+		s.peak, s.squares = max(s.peak, math.Abs(c)), s.squares+c*c
+	}
+	clear(s.product)
+	return s.engine.AddProduct(ctx, s.product, s.Rows, s.change.rows, s.change.amounts)
+}
+
+// stepLimit bounds the time of a fit that does not converge. LIBSVM allows 10⁷ or 100·n.
+func (s *solver) stepLimit() int { return max(20_000_000, 2000*len(s.Rows)) }
+
+func (s *solver) run(ctx context.Context) (Outcome, error) {
+	first, stuck := 0.0, false
+	t0 := time.Now()
+	for {
+		violation := s.scan()
+		if math.IsNaN(violation) {
+			return NotFinite, nil
+		}
+		first = max(first, violation)
+		tolerance := s.tolerance(violation)
+		noise := s.engine.Noise(math.Sqrt(max(s.squares, 0)), s.peak)
+		if kTrace > 0 {
+			fmt.Fprintf(os.Stderr, "t=%.2f viol=%.3g tol=%.3g noise=%.2g active=%d free=%d q=%d moved=%d steps=%d single=%v cost=%v\n", time.Since(t0).Seconds()*1e3, violation, tolerance, noise, len(s.active[0].variables)+len(s.active[1].variables), s.active[0].free+s.active[1].free, len(s.working.variables), len(s.change.rows), s.steps, s.engine.single(), s.engine.Cost())
+		}
+		solved := violation <= tolerance || s.gapIsClosed()
+		var err error
+		switch exhausted := s.steps >= s.stepLimit(); {
+		case !solved && !stuck && !exhausted && violation > 2*noise:
+			s.report(first, violation, tolerance)
+			stuck, err = s.round(ctx, violation, max(tolerance, noise))
+		case len(s.dropped) > 0:
+			stuck, err = false, s.restore(ctx)
+		case solved && noise <= max(tolerance, violation):
+			return Solved, nil
+		case exhausted:
+			return TooSlow, nil
+		case s.engine.single():
+			s.engine.release()
+			s.engine, stuck = newEngine(s.matrix.Double()), false
+			err = s.recompute(ctx)
+		default:
+			return TooFine, nil
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+}
+
+// tolerance tightens the problem's own where the solution is so flat, as with
+// a tiny C, that its whole range is within that.
+func (s *solver) tolerance(violation float64) float64 {
+	tolerance := s.Tolerance(s.multipliers())
+	if violation <= tolerance && len(s.dropped) == 0 {
+		s.spread = slices.Max(s.product) - slices.Min(s.product)
+	}
+	return min(tolerance, max(flatShare*s.spread, flatFloor*tolerance))
+}
+
+// The tolerance is at most flatShare of the range of K·β, but is not cut to less than flatFloor of itself.
+const flatShare, flatFloor = 2e-3, 1e-3
+
+func (s *solver) report(first, violation, tolerance float64) {
+	if s.Progress != nil && tolerance > 0 {
+		s.Progress(max(math.Log(first/violation)/math.Log(first/tolerance), float64(s.steps)/float64(s.stepLimit())))
+	}
+}
+
+// round improves one working set, and reports whether nothing moved.
+func (s *solver) round(ctx context.Context, violation, tolerance float64) (stuck bool, err error) {
+	s.shrink(violation)
+	s.choose()
+	w := &s.working
+	stop := max(kReduce*violation, 0.9*tolerance)
+	steps, err := s.engine.improve(ctx, w, violation, stop)
+	if err != nil {
+		return false, err
+	}
+	s.steps += max(steps, len(w.variables)/4) // a round has its price even when it takes few steps
+	s.change.reset()
+	stuck = true
+	for k, v := range w.variables {
+		if v >= 0 && w.beta[k] != s.beta[v] {
+			s.change.add(w.rows[k], w.beta[k]-s.beta[v])
+			s.set(v, w.beta[k])
+			stuck = false
+		}
+	}
+	return stuck, s.addProduct(ctx, &s.rows)
+}
+
+// addProduct applies the pending change to the product of some rows.
+func (s *solver) addProduct(ctx context.Context, rows *activeRows) error {
+	if len(rows.positions) == len(s.product) {
+		return s.engine.AddProduct(ctx, s.product, s.Rows, s.change.rows, s.change.amounts)
+	}
+	s.working.sums = simd.Grow(s.working.sums, len(rows.positions))
+	sums := s.working.sums
+	clear(sums)
+	err := s.engine.AddProduct(ctx, sums, rows.inMatrix, s.change.rows, s.change.amounts)
+	for k, r := range rows.positions {
+		s.product[r] += sums[k]
+	}
+	return err
+}
+
+func (s *solver) gapIsClosed() bool {
+	return s.Gap > 0 && s.gap() <= s.Gap*math.Abs(s.objective())
+}
+
+// gap is the duality gap of the active variables. An infinite bound counts as
+// the largest coefficient, since any bound from there on has the same solution.
+func (s *solver) gap() (gap float64) {
+	multipliers := s.multipliers()
+	for group, side := range s.active {
+		for k, v := range side.variables {
+			if slope := side.gradient[k] - multipliers[group]; slope > 0 {
+				gap += slope * (s.beta[v] - s.finite(s.Lower[v]))
+			} else {
+				gap -= slope * (s.finite(s.Upper[v]) - s.beta[v])
+			}
+		}
+	}
+	return gap
+}
+
+func (s *solver) finite(bound float64) float64 {
+	if math.IsInf(bound, 0) {
+		return math.Copysign(s.peak, bound)
+	}
+	return bound
+}
+
+// objective is exact when no rows are dropped, and an estimate otherwise.
+func (s *solver) objective() float64 {
+	return simd.Dot(s.coefficient, s.product)/2 - simd.Dot(s.beta, s.Target)
+}
+
+func (s *solver) solution(outcome Outcome) *Solution {
+	violation := s.scan()
+	return &Solution{
+		Outcome: outcome, Variables: s.beta, Coefficients: s.coefficient, Product: s.product,
+		Multipliers: s.multipliers(), Objective: s.objective(), Gap: s.gap(),
+		Violation: violation, Tolerance: s.tolerance(violation), Steps: s.steps,
+	}
+}
