@@ -10,7 +10,6 @@ package qp
 
 import (
 	"context"
-	"math"
 
 	"github.com/kernfit/kernfit/gram"
 )
@@ -30,7 +29,7 @@ type Problem struct {
 
 	// Start is a point to start from, or nil. It is moved into the feasible set first.
 	Start []float64
-	// StartProduct is K·Start for each row, if it is known and Start is feasible.
+	// StartProduct is K·Start for each row, if it is known.
 	StartProduct []float64
 
 	// Tolerance returns the violation of the KKT conditions that may remain,
@@ -106,45 +105,4 @@ func (p *Problem) row(v int32) int32 {
 		return v - n
 	}
 	return v
-}
-
-// makeFeasible moves β within its bounds and to its sums. It spends the
-// variables strictly inside their bounds first, then those that it can bring
-// to zero, and then others spread over the rows, since neighbours are often alike.
-func (p *Problem) makeFeasible(beta []float64) {
-	for v, b := range beta {
-		beta[v] = min(max(b, p.Lower[v]), p.Upper[v])
-	}
-	for group, sum := range p.Sums {
-		from, to := p.span(group)
-		short, size := sum, math.Abs(sum)
-		for _, b := range beta[from:to] {
-			short, size = short-b, size+math.Abs(b)
-		}
-		n := to - from
-		stride := coprimeStride(n)
-		for pass := range 3 {
-			for k, at := 0, 0; k < n && math.Abs(short) > 1e-13*size; k, at = k+1, (at+stride)%n {
-				v := from + at
-				inside := beta[v] > p.Lower[v] && beta[v] < p.Upper[v]
-				if pass == 2 || inside || (pass == 1 && beta[v]*short < 0) {
-					moved := min(max(beta[v]+short, p.Lower[v]), p.Upper[v])
-					beta[v], short = moved, short-(moved-beta[v])
-				}
-			}
-		}
-	}
-}
-
-// coprimeStride returns a step near n/φ that visits each of n positions once.
-func coprimeStride(n int) int {
-	for stride := int(float64(n)/math.Phi) + 1; ; stride++ {
-		a, b := stride, n
-		for b != 0 {
-			a, b = b, a%b
-		}
-		if a == 1 {
-			return stride
-		}
-	}
 }

@@ -79,26 +79,6 @@ func newSolver(k *gram.Matrix, p Problem) *solver {
 
 func (s *solver) release() { s.engine.release() }
 
-func (s *solver) start(ctx context.Context) error {
-	copy(s.beta, s.Start)
-	if s.StartProduct == nil {
-		s.makeFeasible(s.beta)
-		if err := s.approachLinear(ctx); err != nil {
-			return err
-		}
-	}
-	for v, b := range s.beta {
-		s.beta[v] = 0
-		s.set(int32(v), b)
-	}
-	s.activateAll()
-	if s.StartProduct != nil {
-		copy(s.product, s.StartProduct)
-		return nil
-	}
-	return s.recompute(ctx)
-}
-
 // set moves a variable, but leaves the product to the caller.
 func (s *solver) set(v int32, b float64) {
 	s.beta[v], s.freedom[v] = b, 0

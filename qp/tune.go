@@ -21,5 +21,6 @@ var (
 	kFree   = knob("FREE", 1.3)
 	kKeep   = knob("KEEP", 0.5)
 	kSteps  = knob("STEPS", 8)
+	kScale  = knob("SCALE", 1)
 	kTrace  = knob("TRACE", 0)
 )

@@ -1,0 +1,138 @@
+package svm
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
+	"github.com/kernfit/kernfit/qp"
+)
+
+// A ClassWeight multiplies the weight of each row by a factor for its class.
+type ClassWeight struct {
+	// Balanced gives every class the same total weight.
+	Balanced bool `json:"balanced,omitempty"`
+	// Of holds further factors, by class name.
+	Of map[string]float64 `json:"of,omitempty"`
+}
+
+// apply returns the weight of each row.
+func (w ClassWeight) apply(t *training) ([]float64, error) {
+	factors := slices.Repeat([]float64{1}, len(t.classes))
+	if w.Balanced {
+		totals := make([]float64, len(factors))
+		for i, c := range t.class {
+			totals[c] += t.Weight(i)
+		}
+		for c, all := 0, t.totalWeight(); c < len(factors); c++ {
+			factors[c] = all / (float64(len(factors)) * totals[c])
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.Of)) {
+		factor, c := w.Of[name], slices.Index(t.classes, name)
+		switch {
+		case !(factor > 0) || math.IsInf(factor, 1):
+			return nil, data.Invalid("class_weight: the weight of %s is %v; it must be a finite number above 0", name, factor)
+		case c >= 0:
+			factors[c] *= factor
+		case !slices.Contains(t.absent, name):
+			return nil, data.Invalid("class_weight: no row has the class %s; the classes are %s", name, strings.Join(t.classes[:min(20, len(t.classes))], ", "))
+		}
+	}
+	weights := make([]float64, t.Len())
+	for i, c := range t.class {
+		weights[i] = t.Weight(i) * factors[c]
+	}
+	return weights, nil
+}
+
+// rest stands, in a pair of classes, for all but the other one.
+const rest = -1
+
+// A classification holds the classes of the training rows.
+type classification struct {
+	classes []string
+	class   []int     // of each row
+	members [][]int32 // the rows of each class
+	// pairs has the negative and the positive class of each machine.
+	pairs     [][2]int
+	oneVsRest bool
+	// absent lists classes that may be named although these rows, being one fold, may lack them.
+	absent []string
+}
+
+func newClassification(d *data.Set, oneVsRest bool) (c classification, err error) {
+	if c.classes, c.class, err = multiclass.Classes(d); err != nil {
+		return c, err
+	}
+	c.members, c.oneVsRest = make([][]int32, len(c.classes)), oneVsRest
+	for i, class := range c.class {
+		c.members[class] = append(c.members[class], int32(i))
+	}
+	if !oneVsRest || len(c.classes) == 2 {
+		c.pairs = multiclass.Pairs(len(c.classes))
+		return c, nil
+	}
+	for class := range c.classes {
+		c.pairs = append(c.pairs, [2]int{rest, class})
+	}
+	return c, nil
+}
+
+func (c *classification) describe(pair [2]int) string {
+	if pair[0] == rest {
+		return fmt.Sprintf("class %s against the rest", c.classes[pair[1]])
+	}
+	return fmt.Sprintf("classes %s and %s", c.classes[pair[0]], c.classes[pair[1]])
+}
+
+// sides returns the rows of a machine's two classes.
+func (c *classification) sides(k int) (negative, positive []int32) {
+	pair := c.pairs[k]
+	if pair[0] != rest {
+		return c.members[pair[0]], c.members[pair[1]]
+	}
+	return slices.Concat(slices.Concat(c.members[:pair[1]]...), slices.Concat(c.members[pair[1]+1:]...)), c.members[pair[1]]
+}
+
+// order lists the machines, largest first, so that no thread is left with a long one at the end.
+func (c *classification) order(machines int) []int32 {
+	order := everyRow(machines)
+	if len(c.pairs) > 1 && !c.oneVsRest {
+		size := func(k int32) int { return len(c.members[c.pairs[k][0]]) + len(c.members[c.pairs[k][1]]) }
+		slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(size(b), size(a)) })
+	}
+	return order
+}
+
+// classify plans a machine for each pair.
+func (c *classification) classify(settings model.Estimator, build func(negative, positive []int32) machine) *plan {
+	if c.oneVsRest {
+		settings = multiclass.OneVsRest{Base: settings}
+	}
+	return &plan{
+		settings, len(c.pairs),
+		func(k int) machine { return build(c.sides(k)) },
+		func(m Machines) model.Model { return &Classifier{m, c.classes, c.pairs[0][0] == rest} },
+	}
+}
+
+// signedProblem bounds the coefficients of negative rows by [−bound, 0] and those of positive rows by [0, bound].
+func signedProblem(negative, positive []int32, bound func(row int32) float64) qp.Problem {
+	p := newProblem(slices.Concat(negative, positive), len(negative)+len(positive))
+	p.Split = len(negative)
+	for v, i := range p.Rows {
+		if v < p.Split {
+			p.Lower[v] = -bound(i)
+		} else {
+			p.Upper[v] = bound(i)
+		}
+	}
+	return p
+}

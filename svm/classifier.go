@@ -1,0 +1,102 @@
+package svm
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
+)
+
+// A Classifier is a fitted [SVC] or [NuSVC]. It has a machine for each of
+// [multiclass.Pairs], whose score is positive for the later class, or else one for each class.
+type Classifier struct {
+	Machines
+	// Classes lists the classes in sorted order.
+	Classes []string `json:"classes"`
+	// OneVsRest says that machine k is positive for class k and negative for all others.
+	OneVsRest bool `json:"one_vs_rest,omitempty"`
+}
+
+func (c *Classifier) machines() *Machines {
+	if c == nil {
+		return nil
+	}
+	return &c.Machines
+}
+
+// Check implements [model.Checker].
+func (c *Classifier) Check() error {
+	k := len(c.Classes)
+	switch {
+	case k < 2 || (k == 2 && c.OneVsRest):
+		return data.Invalid("a classifier has only %d classes", k)
+	case c.OneVsRest:
+		return c.check(k)
+	}
+	return c.check(k * (k - 1) / 2)
+}
+
+// Summary implements [model.Model].
+func (c *Classifier) Summary() model.Summary {
+	s := c.Machines.Summary()
+	s.Classes = c.Classes
+	return s
+}
+
+// Predict implements [model.Model]. It gives Class, with Score for two classes
+// and ClassScores for more (see [multiclass.Vote]). One-vs-one also gives [model.Pairwise].
+func (c *Classifier) Predict(ctx context.Context, d *data.Set, extras ...model.Extra) (*model.Prediction, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
+	n, k, machines := d.Len(), len(c.Classes), c.Expansion.Outputs()
+	p := &model.Prediction{Rows: n, Classes: c.Classes, Class: make([]int, n)}
+	decide := c.decideMany
+	if k == 2 {
+		p.Score, decide = make([]float64, n), decideTwo
+	} else {
+		p.ClassScores = make([]float64, n*k)
+	}
+	if slices.Contains(extras, model.Pairwise) && !c.OneVsRest {
+		p.Pairwise = make([]float64, n*machines)
+	}
+	err := c.Expansion.Each(ctx, d, func(b gram.Batch) {
+		decide(p, b)
+		for pair := 0; p.Pairwise != nil && pair < machines; pair++ {
+			for r, f := range b.Output(pair) {
+				p.Pairwise[b.Rows[r]*machines+pair] = 0 - f
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func decideTwo(p *model.Prediction, b gram.Batch) {
+	for r, f := range b.Output(0) {
+		if p.Score[b.Rows[r]] = f; f > 0 {
+			p.Class[b.Rows[r]] = 1
+		}
+	}
+}
+
+func (c *Classifier) decideMany(p *model.Prediction, b gram.Batch) {
+	k, n, scores := len(c.Classes), len(b.Rows), b.Output
+	if !c.OneVsRest {
+		votes := multiclass.Vote(k, n, b.Output)
+		scores = func(class int) []float64 { return votes[class*n : (class+1)*n] }
+	}
+	for class := range k {
+		for r, score := range scores(class) {
+			p.ClassScores[b.Rows[r]*k+class] = score
+		}
+	}
+	for _, i := range b.Rows {
+		p.Class[i] = multiclass.Best(p.ClassScores[i*k : (i+1)*k])
+	}
+}

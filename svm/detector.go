@@ -1,0 +1,36 @@
+package svm
+
+import (
+	"context"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/model"
+)
+
+// A Detector is a fitted [OneClass].
+type Detector struct{ Machines }
+
+func (t *Detector) machines() *Machines {
+	if t == nil {
+		return nil
+	}
+	return &t.Machines
+}
+
+// Check implements [model.Checker].
+func (t *Detector) Check() error { return t.check(1) }
+
+// Predict implements [model.Model]. It gives Score and Novel. A row is novel
+// when its score is below 0 by more than the fit's tolerance, so that rows on
+// the boundary, which may be many where rows repeat, are never flagged by rounding.
+func (t *Detector) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
+	scores, err := t.Expansion.Evaluate(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	novel := make([]bool, len(scores))
+	for i, score := range scores {
+		novel[i] = score < -2*t.Expansion.Tolerance
+	}
+	return &model.Prediction{Rows: len(scores), Score: scores, Novel: novel}, nil
+}

@@ -1,0 +1,33 @@
+package svm
+
+import (
+	"context"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/model"
+)
+
+// A Regressor is a fitted [SVR] or [NuSVR].
+type Regressor struct{ Machines }
+
+func (r *Regressor) machines() *Machines {
+	if r == nil {
+		return nil
+	}
+	return &r.Machines
+}
+
+// Check implements [model.Checker].
+func (r *Regressor) Check() error { return r.check(1) }
+
+// Epsilon returns the half-width of the tube, which [NuSVR] finds by itself.
+func (r *Regressor) Epsilon() float64 { return r.Widths[0] }
+
+// Predict implements [model.Model]. It gives Value.
+func (r *Regressor) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
+	values, err := r.Expansion.Evaluate(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	return &model.Prediction{Rows: len(values), Value: values}, nil
+}

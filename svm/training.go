@@ -1,0 +1,135 @@
+package svm
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/qp"
+)
+
+// A formulation is one of the five estimators.
+type formulation interface {
+	model.Estimator
+	options() options
+	// plan fills in the defaults and states the machines' problems.
+	plan(t *training) (*plan, error)
+}
+
+// options are the settings that all formulations have.
+type options struct {
+	name     string
+	kernel   kernel.Kernel
+	tol, gap float64
+	start    *Machines
+	// effort orders related settings so that each is a good start for the next.
+	effort float64
+}
+
+// A training is checked rows, and the settings that go with them.
+type training struct {
+	*data.Set
+	classification
+	kernel   kernel.Kernel // resolved
+	tol, gap float64
+}
+
+// A plan is a fit that is ready to be solved.
+type plan struct {
+	settings model.Estimator // complete
+	machines int
+	build    func(k int) machine
+	wrap     func(Machines) model.Model
+}
+
+// A machine is one problem, whose Rows are positions among the training rows, and how to read its solution.
+type machine struct {
+	qp.Problem
+	read func(*qp.Solution) outcome
+	// advise says what to change after a failure, and whether that is the input's fault.
+	advise func(qp.Outcome) (advice string, invalid bool)
+}
+
+// An outcome turns a solution β into the score scale·K·β + bias.
+type outcome struct {
+	scale, bias    float64
+	objective, gap float64
+	width          float64 // see Machines.Widths
+}
+
+func newTraining(task model.Task, d *data.Set, oneVsRest bool) (*training, error) {
+	d, err := d.ForTraining(task.Supervised())
+	if err != nil {
+		return nil, err
+	}
+	t := &training{Set: d}
+	if task == model.Classification {
+		t.classification, err = newClassification(d, oneVsRest)
+	}
+	return t, err
+}
+
+// with returns the training with a formulation's options and its resolved kernel.
+func (t training) with(o options, resolved kernel.Kernel) (*training, error) {
+	if !(o.tol >= 0 && o.tol < 2) {
+		return nil, data.Invalid("%s: tol is %v; it must be above 0 and below 2", o.name, o.tol)
+	}
+	if !(o.gap >= 0 && o.gap < 1) {
+		return nil, data.Invalid("%s: gap is %v; it must be above 0 and below 1", o.name, o.gap)
+	}
+	t.kernel, t.tol, t.gap = resolved, cmp.Or(o.tol, 1e-3), o.gap
+	if t.isLinear() && t.Len() > largeLinear && o.tol == 0 && o.gap == 0 {
+		t.gap = linearGap
+	}
+	return &t, nil
+}
+
+// Past largeLinear rows, a linear machine without a written tol also stops at
+// linearGap: its last few violators would cost more than all the rest.
+const (
+	largeLinear = 2000
+	linearGap   = 2e-4
+)
+
+func (t *training) isLinear() bool {
+	_, linear := t.kernel.(kernel.Linear)
+	return linear
+}
+
+// unitCost is the default C. Other kernels' defaults make their values about 1, but x·y has the columns' units.
+func (t *training) unitCost() float64 {
+	if t.isLinear() {
+		return kernel.Tidy(1 / min(kernel.Spread(t.Set, kernel.SquaredDistance), math.MaxFloat64))
+	}
+	return 1
+}
+
+func (t *training) totalWeight() (total float64) {
+	for i := range t.Len() {
+		total += t.Weight(i)
+	}
+	return total
+}
+
+func newProblem(rows []int32, variables int) qp.Problem {
+	all := make([]float64, 3*variables)
+	return qp.Problem{Rows: rows, Target: all[:variables], Lower: all[variables : 2*variables], Upper: all[2*variables:]}
+}
+
+func everyRow(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+func fixedTolerance(tolerance float64) func([2]float64) float64 {
+	return func([2]float64) float64 { return tolerance }
+}
+
+func adviseScaling(qp.Outcome) (advice string, invalid bool) {
+	return "scale the columns (put standardize before the model), or lower c", false
+}
