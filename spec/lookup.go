@@ -1,0 +1,141 @@
+package spec
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/kernfit/kernfit/internal/fields"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/prep"
+)
+
+// A Kind says where in a spec a name may stand.
+type Kind string
+
+// The kinds.
+const (
+	Model  Kind = "model"
+	Step   Kind = "step"
+	Kernel Kind = "kernel"
+)
+
+var (
+	estimatorType = reflect.TypeFor[model.Estimator]()
+	stepType      = reflect.TypeFor[prep.Step]()
+	kernelType    = reflect.TypeFor[kernel.Kernel]()
+)
+
+func kindOf(t reflect.Type) Kind {
+	switch {
+	case t.Implements(estimatorType):
+		return Model
+	case t.Implements(stepType):
+		return Step
+	case t.Implements(kernelType):
+		return Kernel
+	}
+	return ""
+}
+
+type entry struct {
+	name     string
+	settings any
+	summary  string
+}
+
+func (e entry) kind() Kind { return kindOf(reflect.TypeOf(e.settings)) }
+
+// Register gives a name in specs to your own estimator, step or kernel, whose
+// zero value settings is. It must be a struct, and its fields follow the rules
+// in docs/spec.md. Call Register from an init function. It panics if the name is taken.
+func Register(name string, settings any, summary string) {
+	t := reflect.TypeOf(settings)
+	if t == nil || t.Kind() != reflect.Struct || kindOf(t) == "" {
+		panic("spec: " + name + " is not a struct that is an estimator, a step or a kernel")
+	}
+	if _, taken := lookUp(name, reflect.TypeFor[any]()); taken || writeString(name).form != word {
+		panic("spec: the name " + name + " is taken, or is not a plain word")
+	}
+	table = append(table, entry{name, settings, summary})
+}
+
+// lookUp finds a name among those whose settings implement the interface wanted.
+func lookUp(name string, wanted reflect.Type) (entry, bool) {
+	name = fold(name)
+	for _, e := range table {
+		if fold(e.name) == name && reflect.TypeOf(e.settings).Implements(wanted) {
+			return e, true
+		}
+	}
+	return entry{}, false
+}
+
+func namesFor(wanted reflect.Type) []string {
+	var names []string
+	for _, e := range table {
+		if reflect.TypeOf(e.settings).Implements(wanted) {
+			names = append(names, e.name)
+		}
+	}
+	return names
+}
+
+// parameters returns the fields of the settings struct t that a spec sets, in their positional order.
+func parameters(t reflect.Type) []fields.Field {
+	var inner, others []fields.Field
+	for _, f := range fields.Of(t) {
+		switch {
+		case f.Tag.Get("spec") == "-":
+		case inner == nil && wraps(t, f):
+			inner = append(inner, f)
+		default:
+			others = append(others, f)
+		}
+	}
+	return append(inner, others...)
+}
+
+// wraps reports whether f holds what the wrapper t is built around: a model in a model, or a kernel in a kernel.
+func wraps(t reflect.Type, f fields.Field) bool {
+	return f.Type == candidatesType || f.Type.Kind() == reflect.Interface && t.Implements(f.Type)
+}
+
+func keys(params []fields.Field) []string {
+	names := make([]string, len(params))
+	for k, f := range params {
+		names[k] = f.Key
+	}
+	return names
+}
+
+func indexOf(params []fields.Field, key string) int {
+	return slices.IndexFunc(params, func(f fields.Field) bool { return fold(f.Key) == fold(key) })
+}
+
+// A Name describes a model, step or kernel, for help and completion.
+type Name struct {
+	Name       string
+	Kind       Kind
+	Summary    string
+	Parameters []Parameter
+}
+
+// A Parameter is one setting of a [Name].
+type Parameter struct {
+	Name string
+	// Takes says what its values are, as in "a number".
+	Takes string
+}
+
+// Names lists all that a spec can name, with the parameters in their positional order.
+func Names() []Name {
+	names := make([]Name, len(table))
+	for k, e := range table {
+		names[k] = Name{Name: e.name, Kind: e.kind(), Summary: e.summary}
+		for _, f := range parameters(reflect.TypeOf(e.settings)) {
+			names[k].Parameters = append(names[k].Parameters, Parameter{f.Key, describe(f.Type)})
+		}
+	}
+	return names
+}

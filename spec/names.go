@@ -1,0 +1,42 @@
+package spec
+
+import (
+	"github.com/kernfit/kernfit/calibrate"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/multiclass"
+	"github.com/kernfit/kernfit/prep"
+	"github.com/kernfit/kernfit/svm"
+	"github.com/kernfit/kernfit/tune"
+)
+
+// table has a line for each name. Its parameters come from the struct's json
+// tags, and a test keeps the tables of docs/spec.md in step with them.
+var table = []entry{
+	{"svc", svm.SVC{}, "support vector classifier"},
+	{"nusvc", svm.NuSVC{}, "support vector classifier, with nu bounding the share of margin errors"},
+	{"svr", svm.SVR{}, "support vector regression, which ignores errors below epsilon"},
+	{"nusvr", svm.NuSVR{}, "support vector regression, with nu setting epsilon"},
+	{"oneclass", svm.OneClass{}, "novelty detector, with nu bounding the share of outliers"},
+	{"ovr", multiclass.OneVsRest{}, "one classifier per class, against the rest"},
+	{"calibrate", calibrate.Calibrate{}, "probabilities, intervals or a false-alarm rate that hold on new rows"},
+	{searchName, tune.Search{}, "the search for {…} and auto, with your own metric or folds"},
+
+	{"raw", prep.Raw{}, "leaves the columns in their own units"},
+	{"encode", prep.Encode{}, "the automatic encoding of categories and missing cells, with your own settings"},
+	{"center", prep.Center{}, "subtracts each column's mean"},
+	{"standardize", prep.Standardize{}, "gives each column mean 0 and variance 1"},
+	{"range", prep.Range{}, "maps each column onto the range from low to high"},
+	{"tame", prep.Tame{}, "pulls in heavy tails, and then standardises"},
+	{"whiten", prep.Whiten{}, "principal components of variance 1"},
+	{"ica", prep.ICA{}, "independent components"},
+	{"polynomial", prep.Polynomial{}, "all products of up to degree columns"},
+	{"tfidf", prep.TFIDF{}, "weighted counts of the words and characters in text"},
+
+	{"linear", kernel.Linear{}, "x·y"},
+	{"rbf", kernel.RBF{}, "exp(−gamma·‖x−y‖²), where gamma = 1/(2·length²)"},
+	{"poly", kernel.Poly{}, "(gamma·x·y + offset)^degree"},
+	{"laplace", kernel.Laplace{}, "exp(−‖x−y‖/length)"},
+	{"tanh", kernel.Tanh{}, "tanh(gamma·x·y + offset)"},
+	{"precomputed", kernel.Precomputed{}, "the data is the kernel matrix"},
+	{"rescale", kernel.Rescale{}, "a kernel on columns that are freed of their units"},
+}
