@@ -1,0 +1,91 @@
+package dropin
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/calibrate"
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/libsvm"
+	"github.com/kernfit/kernfit/multiclass"
+	"gonum.org/v1/gonum/floats"
+)
+
+// probabilityFolds is the number of folds on whose held-out rows -b 1 learns.
+const probabilityFolds = 5
+
+// sigmoids fits Platt's sigmoid for each pair of classes, and returns with each the lines that its folds printed.
+func (t *trainer) sigmoids(ctx context.Context, d *data.Set, g *grouping) ([]calibrate.Sigmoid, []strings.Builder, error) {
+	pairs := multiclass.Pairs(len(g.labels))
+	var folds [][][]int
+	for _, pair := range pairs { // drawn in order, before the pairs run side by side
+		folds = append(folds, t.random.deal(probabilityFolds, count(len(g.rows[pair[0]])+len(g.rows[pair[1]]))))
+	}
+	sigmoids, logs := make([]calibrate.Sigmoid, len(pairs)), make([]strings.Builder, len(pairs))
+	return sigmoids, logs, par.Try(len(pairs), func(p int) error {
+		inner := *t
+		inner.probabilities, inner.console = false, &console{stdout: &logs[p], quiet: t.quiet}
+		first, second := g.rows[pairs[p][0]], g.rows[pairs[p][1]]
+		scores, err := heldOut(d.Subset(slices.Concat(first, second)), folds[p], func(train, test *data.Set) ([]float64, error) {
+			return inner.scoresFor(ctx, g.labels[pairs[p][0]], train, test)
+		})
+		if err != nil {
+			return err
+		}
+		positive := append(slices.Repeat([]bool{true}, len(first)), make([]bool, len(second))...)
+		sigmoids[p] = calibrate.FitFreeSigmoid(scores, positive, nil)
+		return nil
+	})
+}
+
+// scoresFor trains on rows of at most two classes, and returns decision values that are positive for the given one.
+func (t *trainer) scoresFor(ctx context.Context, label int, train, test *data.Set) ([]float64, error) {
+	g := group(train)
+	switch {
+	case len(g.labels) == 1 && g.labels[0] == label:
+		return slices.Repeat([]float64{1}, test.Len()), nil
+	case len(g.labels) == 1:
+		return slices.Repeat([]float64{-1}, test.Len()), nil
+	case g.labels[0] != label:
+		g.reverse()
+	}
+	m, err := t.trainClassifier(ctx, train, g)
+	if err != nil {
+		return nil, err
+	}
+	return m.Expansion.Evaluate(ctx, test)
+}
+
+// laplaceScale returns the mean size of the held-out errors, without those
+// beyond five standard deviations of a Laplace distribution fitted to them all.
+func (t *trainer) laplaceScale(ctx context.Context, d *data.Set) (*float64, error) {
+	inner := *t
+	inner.probabilities = false
+	sizes, err := inner.crossValidate(ctx, d, probabilityFolds)
+	if err != nil {
+		return nil, err
+	}
+	for i, y := range d.Target.Values {
+		sizes[i] = math.Abs(sizes[i] - y)
+	}
+	limit := 5 * math.Sqrt2 * floats.Sum(sizes) / float64(len(sizes))
+	sizes = slices.DeleteFunc(sizes, func(size float64) bool { return size > limit })
+	sigma := floats.Sum(sizes) / float64(len(sizes))
+	t.info("%s %s", laplaceNote, brief(sigma))
+	return &sigma, nil
+}
+
+func (t *trainer) densityMarks(ctx context.Context, m *libsvm.Model, d *data.Set) ([]float64, error) {
+	scores, err := m.Expansion.Evaluate(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	marks := libsvm.DensityMarks(scores)
+	if marks == nil {
+		t.warn("the model gets no probabilities, because fewer than %d rows lie inside its region, or outside", libsvm.MarkCount/2)
+	}
+	return marks, nil
+}
