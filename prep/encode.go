@@ -39,39 +39,44 @@ func (e Encode) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 	if err != nil {
 		return nil, err
 	}
-	encoding := &Encoding{}
-	roles, err := e.textRoles(ctx, d)
-	if err != nil {
+	if err := e.checkKeep(d); err != nil {
 		return nil, err
 	}
-	features := *d
+	encoding, features := &Encoding{}, new(*d)
 	features.Text = nil
-	for k, column := range d.Text {
-		if roles[k] != identifier {
-			features.Text = append(features.Text, column)
+	for k, role := range e.textRoles(ctx, d) {
+		if role != identifier {
+			features.Text = append(features.Text, d.Text[k])
 		}
-		if roles[k] == category {
-			encoding.Categories = append(encoding.Categories, newCategories(column, d.Target == nil))
+		if role == category {
+			encoding.Categories = append(encoding.Categories, newCategories(d.Text[k], d.Target == nil))
 		}
-	}
-	used := e.numericFeatures(ctx, d)
-	if len(used) == 0 && used != nil && features.Text == nil || d.X.Width() == 0 && features.Text == nil {
-		return nil, data.Invalid("every input column looks like an identifier; name those to use in encode(keep=…)")
 	}
 	encoding.Input = features.Schema()
-	if used != nil {
-		features = *selectColumns(&features, used)
-		if d.Columns == nil {
+	if used := e.numericFeatures(ctx, d); used != nil {
+		if features = selectColumns(features, used); d.Columns == nil {
 			encoding.Used = used
 		} else {
 			encoding.Input = features.Schema()
 		}
 	}
-	if d.Numbering == data.Fixed {
-		encoding.Fill, err = means(&features)
+	if features.X.Width() == 0 && features.Text == nil {
+		return nil, data.Invalid("every input column looks like an identifier; name those to use in encode(keep=…)")
 	}
-	noticeConstants(ctx, &features)
+	if d.Numbering == data.Fixed {
+		encoding.Fill, err = means(features)
+	}
+	noticeConstants(ctx, features)
 	return encoding, err
+}
+
+func (e Encode) checkKeep(d *data.Set) error {
+	for _, name := range e.Keep {
+		if !slices.Contains(d.Schema().Text, name) && !slices.ContainsFunc(columnsOf(d), func(c data.Column) bool { return c.Name == name }) {
+			return data.Invalid("encode: keep names %s, but the data has no such column", name)
+		}
+	}
+	return nil
 }
 
 func selectColumns(d *data.Set, from []int) *data.Set {
@@ -116,7 +121,7 @@ func (e *Encoding) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.Used != nil {
+	if len(e.Used) > 0 {
 		d = selectColumns(d, e.Used)
 	}
 	if d, err = fillMissing(d, e.Fill); err != nil {
@@ -125,7 +130,7 @@ func (e *Encoding) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
 	if len(e.Categories) == 0 {
 		return d, nil
 	}
-	if e.Used == nil {
+	if len(e.Used) == 0 {
 		d = resized(d, e.Input.Width)
 	}
 	return encodeCategories(ctx, d, e.Categories)
@@ -140,10 +145,10 @@ func (e *Encoding) Check() error {
 	if !ascendingBelow(e.Used, width) {
 		return data.Invalid("the encoding's columns are out of order or not below %d", width)
 	}
-	if e.Used != nil {
+	if len(e.Used) > 0 {
 		width = len(e.Used)
 	}
-	if e.Fill != nil && len(e.Fill) != width {
+	if len(e.Fill) > 0 && len(e.Fill) != width {
 		return data.Invalid("the encoding has %d means for %d columns", len(e.Fill), width)
 	}
 	return nil

@@ -36,9 +36,13 @@ func (m Map) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 	}
 	fitted := &Mapping{Map: m, Inputs: d.X.Width()}
 	if m.With != nil {
-		fitted.Outputs = len(m.With.Features(d.X.Row(0).Dense(make([]float64, d.X.Width()))))
+		fitted.Outputs = len(m.features(d.X.Row(0), make([]float64, d.X.Width())))
 	}
 	return fitted, fitted.Check()
+}
+
+func (m Map) features(row data.Vector, scratch []float64) []float64 {
+	return m.With.Features(slices.Clip(row.Dense(scratch))) // an append must not reach the next row
 }
 
 // Mapping is the transform of [Map].
@@ -66,7 +70,7 @@ func (m *Mapping) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
 	}
 	d = resized(d, m.Inputs)
 	x, err := mapRows(ctx, d.X, m.Outputs, m.Inputs+m.Outputs, func(i int, scratch, out []float64) error {
-		features := m.Map.With.Features(slices.Clip(d.X.Row(i).Dense(scratch))) // an append must not reach the next row
+		features := m.Map.features(d.X.Row(i), scratch)
 		if len(features) != len(out) {
 			return data.Invalid("%s: the feature map returned %d values, and %d for the first training row", d.Place(i), len(features), len(out))
 		}

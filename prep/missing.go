@@ -50,9 +50,9 @@ func plainMeans(x *data.Matrix) []float64 {
 }
 
 // fillMissing returns d with fill[j] in the missing cells of column j, and
-// refuses infinities. With nil fill it checks nothing.
+// refuses infinities. With no fill it checks nothing.
 func fillMissing(d *data.Set, fill []float64) (*data.Set, error) {
-	if fill == nil || d.CheckFinite() == nil {
+	if len(fill) == 0 || d.CheckFinite() == nil {
 		return d, nil
 	}
 	x, err := mapCells(d.X, func(j int, value float64) float64 {
