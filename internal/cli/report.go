@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -17,9 +17,9 @@ type report struct {
 	blocks []*block
 }
 
-// A block is a grid of cells under an optional heading.
+// A block is a grid of cells, between a heading and a note where it has them.
 type block struct {
-	heading string
+	heading, note string
 	// align has 'l' or 'r' for each column; its last letter serves all further ones.
 	align string
 	rows  [][]string
@@ -31,7 +31,7 @@ func newReport() *report {
 
 // set adds a JSON key. JSON has only null for a number that is not finite.
 func (r *report) set(key string, value any) {
-	if x, ok := value.(float64); ok && (math.IsNaN(x) || math.IsInf(x, 0)) {
+	if x, ok := value.(float64); ok && !finite(x) {
 		value = nil
 	}
 	r.keys[key] = value
@@ -94,6 +94,9 @@ func (b *block) String() string {
 		}
 		text.WriteString(strings.TrimRight(indent+strings.Join(cells, "  "), " ") + "\n")
 	}
+	if b.note != "" {
+		text.WriteString(indent + printable(b.note) + "\n")
+	}
 	return text.String()
 }
 
@@ -101,11 +104,11 @@ func (b *block) String() string {
 func (a *app) print(r *report) error {
 	a.console.close()
 	if a.json {
-		r.set("notices", a.console.notices)
-		encoder := json.NewEncoder(a.stdout)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r.keys)
+		text, err := a.marshal(r)
+		if err == nil {
+			_, err = a.stdout.Write(text)
+		}
+		return err
 	}
 	var texts []string
 	for _, b := range r.blocks {
@@ -115,4 +118,15 @@ func (a *app) print(r *report) error {
 	}
 	_, err := io.WriteString(a.stdout, strings.Join(texts, "\n"))
 	return err
+}
+
+// marshal returns the report's keys, and the notices so far, as a JSON object.
+func (a *app) marshal(r *report) ([]byte, error) {
+	r.set("notices", a.console.notices)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(r.keys)
+	return text.Bytes(), err
 }

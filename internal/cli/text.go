@@ -13,6 +13,9 @@ import (
 	"github.com/rivo/uniseg"
 )
 
+// widestName is the number of cells that users' text may take in a table.
+const widestName = 40
+
 // printable spells out, as Go escapes, the characters that could move a terminal's cursor or reorder its text.
 func printable(text string) string {
 	var out strings.Builder
@@ -71,7 +74,7 @@ func percent(share float64) string {
 
 // amount formats a number of rows, which weights can make fractional.
 func amount(x float64) string {
-	if x == math.Trunc(x) && x < 1e15 {
+	if x == math.Trunc(x) && math.Abs(x) < 1e15 {
 		return humanize.Comma(int64(x))
 	}
 	return rounded(x)
@@ -97,3 +100,5 @@ func duration(d time.Duration) string {
 	}
 	return fmt.Sprintf("%.1f s", d.Seconds())
 }
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

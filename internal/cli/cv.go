@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/folds"
+	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/metrics"
+	"github.com/kernfit/kernfit/spec"
+	"github.com/kernfit/kernfit/tune"
+)
+
+type cvFlags struct {
+	trainingFlags
+	output   string
+	suspects int
+}
+
+func (a *app) cvCommand() *cobra.Command {
+	var f cvFlags
+	command := &cobra.Command{
+		Use:   "cv DATA",
+		Short: "Estimate by cross-validation how well a model does on new rows",
+		Long: `Cv predicts each row of DATA by a model that was fitted without it, and scores the predictions.
+Preparation and any search happen inside each fold, so the figures are not flattered by them.`,
+		Example: `  kernfit cv patients.csv
+  kernfit cv visits.csv -m 'svc(c=10)' --group patient --folds 10
+  kernfit cv sales.csv --target units --time day
+  kernfit cv mail.csv --keep id --suspects 20 -o held-out.csv`,
+		Args:              operands("DATA"),
+		ValidArgsFunction: completeFiles(1),
+		RunE:              a.action(func(ctx context.Context, args []string) error { return a.crossValidate(ctx, args[0], f) }),
+	}
+	flags := command.Flags()
+	flags.StringVarP(&f.output, "output", "o", "", "write each row's held-out prediction to `FILE`, as CSV")
+	flags.IntVar(&f.suspects, "suspects", 0, "list the `N` rows most likely to have a wrong target")
+	flags.StringSliceVar(&f.read.Keep, "keep", nil, "copy these `COLS` to the output and the suspects; they are not inputs")
+	completeWords(command, "suspects")
+	completeColumns(command, "keep")
+	f.addTo(command)
+	return command
+}
+
+func (a *app) crossValidate(ctx context.Context, path string, f cvFlags) error {
+	if f.suspects < 0 {
+		return data.Invalid("--suspects %d: give the number of rows to list", f.suspects)
+	}
+	if err := a.checkPaths(f.output, path); err != nil {
+		return err
+	}
+	// Here --folds counts the outer folds; a search inside keeps its own.
+	plan := folds.Plan{Count: f.folds, Seed: a.seed}
+	f.folds = 0
+	t, err := a.prepare(ctx, path, f.trainingFlags)
+	if err != nil {
+		return err
+	}
+	job.Progress(ctx, "cross-validating", 0)
+	held, err := tune.CrossValidate(ctx, t.estimator, t.rows.Set, plan)
+	if err != nil {
+		return err
+	}
+	elapsed := time.Since(t.parsed)
+	rows := heldOutRecords(held, t.rows.Kept)
+	if f.output == standardStream {
+		a.console.close()
+		return rows.writeCSV(a.stdout, true)
+	}
+
+	r := newReport()
+	t.describe(r)
+	if task := t.estimator.Task(); task.Supervised() && held.Truth.Target.Name != "" {
+		r.fact("target", "Target", held.Truth.Target.Name)
+	}
+	r.fact("spec", "Spec", spec.Format(t.estimator))
+	if err := f.describeFolds(r, held, t.metric); err != nil {
+		return err
+	}
+	r.set("fit_seconds", elapsed.Seconds())
+	r.line("Time", "%s to read, %s to cross-validate", duration(t.reading), duration(elapsed))
+	scores, err := metrics.Evaluate(held.Prediction, held.Truth)
+	if err != nil {
+		return err
+	}
+	describeScores(ctx, r, "On "+count(scores.Rows, "held-out row"), scores)
+	if f.suspects > 0 {
+		describeSuspects(r, held.Suspects(), rows, f.suspects)
+	}
+	if f.output != "" {
+		r.fact("output", "Saved", f.output)
+		if err := writeFile(ctx, f.output, func(w io.Writer) error { return rows.writeCSV(w, true) }); err != nil {
+			return err
+		}
+	}
+	return a.print(r)
+}
+
+func (f cvFlags) describeFolds(r *report, held *tune.HeldOut, m metrics.Metric) error {
+	score, err := held.Score(m)
+	if err != nil {
+		return err
+	}
+	scores := held.FoldScores(m)
+	r.set("metric", m.Name)
+	r.set("score", score)
+	r.set("folds", len(held.Splits))
+	r.set("fold_scores", scores)
+	kind := ""
+	switch {
+	case f.read.Group != "":
+		kind = ", each " + f.read.Group + " in one"
+	case f.read.Time != "":
+		kind = ", each predicted from an earlier " + f.read.Time
+	}
+	var texts []string
+	for _, s := range slices.DeleteFunc(slices.Clone(scores), func(s *float64) bool { return s == nil }) {
+		texts = append(texts, figure(m, s))
+	}
+	r.line("Folds", "%s", strings.TrimSpace(fmt.Sprintf("%d%s; %s %s", len(held.Splits), kind, m.Title, listing(texts))))
+	return nil
+}
+
+// heldOutRecords has the columns of predict, after those that say which row each is.
+func heldOutRecords(held *tune.HeldOut, kept []data.TextColumn) records {
+	truth := held.Truth
+	r := records{rows: truth.Len()}
+	if truth.Lines != nil {
+		r.addNumbers("line", func(i int) float64 { return float64(truth.Lines[i]) })
+	} else {
+		r.addNumbers("row", func(i int) float64 { return float64(truth.ID(i) + 1) })
+	}
+	r.addNumbers("fold", func(i int) float64 { return float64(held.Fold[i] + 1) })
+	if held.Prediction.Class != nil {
+		r.addText("truth", truth.Target.Label)
+	} else if held.Prediction.Value != nil {
+		r.addValues(truth.Target.Values, "", "truth")
+	}
+	r.columns = append(r.columns, predictionRecords(held.Prediction, false).columns...)
+	r.prepend(textRecords(kept).subset(held.Rows))
+	return r
+}
+
+func describeSuspects(r *report, suspects []tune.Suspect, rows records, limit int) {
+	suspects = suspects[:min(limit, len(suspects))]
+	positions := make([]int, len(suspects))
+	for k, s := range suspects {
+		positions[k] = s.Index
+	}
+	list := rows.subset(positions)
+	list.columns = list.columns[:1+slices.IndexFunc(list.columns, func(c column) bool { return c.name == "prediction" })]
+	list.addNumbers("doubt", func(k int) float64 { return suspects[k].Doubt })
+	r.set("suspects", list)
+	if len(suspects) == 0 {
+		r.paragraph("No row is suspect.")
+		return
+	}
+	list.fill(r.block("Most likely to have a wrong target", ""), limit)
+}

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/spec"
+)
+
+// A description is what fit and inspect tell of a model. A fit that has not converged has one too.
+type description struct {
+	estimator model.Estimator
+	model.Summary
+	complete bool // list every input and every candidate
+}
+
+// descriptionParts each add one kind of fact, where the model has it, in the order of printing.
+var descriptionParts = []func(description, *report){
+	description.target,
+	description.inputs,
+	description.spec,
+	description.supportVectors,
+	description.optimum,
+	description.candidates,
+	description.validation,
+}
+
+func (d description) addTo(r *report) {
+	r.set("rows", d.Rows)
+	for _, part := range descriptionParts {
+		part(d, r)
+	}
+}
+
+func (d description) target(r *report) {
+	task := d.estimator.Task()
+	r.set("task", task)
+	if name := d.Input.Target; task.Supervised() && name != "" {
+		r.fact("target", "Target", name)
+	}
+	if d.Classes == nil {
+		r.line("Task", "%s", task)
+		return
+	}
+	r.set("classes", d.Classes)
+	r.line("Task", "%s, %s: %s", task, count(len(d.Classes), "class"), listing(d.Classes))
+}
+
+func (d description) inputs(r *report) {
+	r.set("input_count", d.Input.Width+len(d.Input.Text))
+	text := count(d.Input.Width+len(d.Input.Text), "column")
+	if names := inputNames(d.Input); names != nil {
+		r.set("inputs", names)
+		if text += ": "; d.complete {
+			text += strings.Join(names, ", ")
+		} else {
+			text += listing(names)
+		}
+	}
+	r.line("Inputs", "%s", text)
+}
+
+// inputNames returns nil for columns that are known by position only.
+func inputNames(schema data.Schema) []string {
+	var names []string
+	for _, c := range schema.Columns {
+		names = append(names, c.Name)
+	}
+	return slices.Concat(names, schema.Text)
+}
+
+func (d description) spec(r *report) { r.fact("spec", "Spec", spec.Format(d.estimator)) }
+
+func (d description) supportVectors(r *report) {
+	if d.SupportVectors == 0 && d.Optimum == nil {
+		return
+	}
+	r.set("support_vectors", d.SupportVectors)
+	r.line("Support", "%s, %s of the rows", count(d.SupportVectors, "support vector"), percent(float64(d.SupportVectors)/float64(max(1, d.Rows))))
+}
+
+func (d description) optimum(r *report) {
+	o := d.Optimum
+	if o == nil {
+		return
+	}
+	r.set("converged", o.Converged)
+	r.set("objective", o.Objective)
+	r.set("duality_gap", o.DualityGap)
+	r.set("steps", o.Steps)
+	state := "converged"
+	if !o.Converged {
+		state = "not converged"
+	}
+	r.line("Solver", "%s after %s; objective %.7g, duality gap %.2g", state, count(o.Steps, "step"), o.Objective, o.DualityGap)
+}
+
+func (d description) validation(r *report) {
+	v := d.Validation
+	if v == nil {
+		return
+	}
+	r.set("validation", v)
+	m := d.metric()
+	r.block(fmt.Sprintf("On new rows, expect about %s %s; the baseline, which ignores the inputs, gets %s.", figure(m, &v.Score), m.Title, figure(m, &v.Baseline)), "").
+		note = fmt.Sprintf("This is the winner's score on %s, and so a little hopeful; kernfit cv allows for the search.", count(v.Rows, "held-out row"))
+}

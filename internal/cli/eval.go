@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/metrics"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/table"
+)
+
+func (a *app) evalCommand() *cobra.Command {
+	var options table.Options
+	command := &cobra.Command{
+		Use:   "eval MODEL DATA",
+		Short: "Score a model on rows whose target is known",
+		Long: `Eval compares a model's predictions with the targets in DATA. Each figure stands beside
+the baseline: that of a trivial model which ignores its input.`,
+		Example: `  kernfit eval risk.kf held-out.csv
+  kernfit eval risk.kf held-out.csv --json | jq .accuracy`,
+		Args:              operands("MODEL", "DATA"),
+		ValidArgsFunction: completeFiles(2),
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			return a.eval(ctx, args[0], args[1], options)
+		}),
+	}
+	command.Flags().StringVar(&options.Target, "target", "", "the `COL` that holds the truth (default: as in fitting)")
+	command.Flags().StringVar(&options.Weight, "weight", "", "the `COL` that says how many times each row counts")
+	completeColumns(command, "target", "weight")
+	addDialectFlags(command, &options.Dialect)
+	return command
+}
+
+func (a *app) eval(ctx context.Context, modelPath, dataPath string, options table.Options) error {
+	if err := a.checkPaths("", modelPath, dataPath); err != nil {
+		return err
+	}
+	m, err := a.load(ctx, modelPath)
+	if err != nil {
+		return err
+	}
+	r, err := a.evaluate(ctx, m, dataPath, options)
+	if err != nil {
+		return err
+	}
+	return a.print(r)
+}
+
+func (a *app) evaluate(ctx context.Context, m model.Model, path string, options table.Options) (*report, error) {
+	rows, reading, err := a.read(ctx, path, forModel(m, options))
+	if err != nil {
+		return nil, err
+	}
+	job.Progress(ctx, "predicting", 0)
+	began := time.Now()
+	p, err := m.Predict(ctx, rows.Set)
+	predicting := time.Since(began)
+	if err != nil {
+		return nil, err
+	}
+	scores, err := metrics.Evaluate(p, rows.Set)
+	if err != nil {
+		return nil, err
+	}
+	r := newReport()
+	r.set("read_seconds", reading.Seconds())
+	r.set("predict_seconds", predicting.Seconds())
+	describeScores(ctx, r, "On "+count(scores.Rows, "row")+" of "+sourceName(path), scores)
+	return r, nil
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
+	"github.com/kernfit/kernfit/spec"
+)
+
+// An expansionModel predicts by a weighted sum of kernel values at its support rows.
+type expansionModel interface {
+	model.Model
+	Support() *model.Expansion
+}
+
+// An entry is a value in the row of one machine, which is one output of an expansion.
+type entry struct {
+	machine, column int
+	value           float64
+}
+
+// biasColumn stands in an entry for the constant term.
+const biasColumn = -1
+
+// entries lists a matrix by rows: all of each, or its top values by size. Zeros are kept only if asked for.
+func entries(matrix *data.Matrix, top int, zeros bool) []entry {
+	var all []entry
+	for k := range matrix.Len() {
+		var list []entry
+		row := matrix.Row(k)
+		for n, value := range row.Values {
+			if value != 0 || zeros {
+				list = append(list, entry{k, row.Column(n), value})
+			}
+		}
+		if top > 0 {
+			slices.SortStableFunc(list, func(a, b entry) int { return cmp.Compare(math.Abs(b.value), math.Abs(a.value)) })
+			list = list[:min(top, len(list))]
+		}
+		all = append(all, list...)
+	}
+	return all
+}
+
+// machineRecords starts the records of list with each entry's machine, where there are several.
+// A machine's name says that its score is positive for the first class named.
+func machineRecords(m expansionModel, list []entry) records {
+	r := records{rows: len(list)}
+	if m.Support().Outputs() == 1 {
+		return r
+	}
+	var names []string
+	classes := m.Summary().Classes
+	if _, oneVsRest := m.Estimator().(multiclass.OneVsRest); oneVsRest {
+		for _, class := range classes {
+			names = append(names, class+"_vs_rest")
+		}
+	} else {
+		for _, pair := range multiclass.Pairs(len(classes)) {
+			names = append(names, classes[pair[1]]+"_vs_"+classes[pair[0]])
+		}
+	}
+	r.addText("machine", func(i int) string { return names[list[i].machine] })
+	return r
+}
+
+// supportRecords has a row for each coefficient that is not zero.
+func supportRecords(m expansionModel, top int) records {
+	rows, list := m.Support().Rows, entries(m.Support().Coefficients, top, false)
+	r := machineRecords(m, list)
+	r.addNumbers("row", func(i int) float64 { return float64(rows.ID(list[i].column) + 1) })
+	if rows.Target != nil {
+		r.addText("class", func(i int) string { return rows.Target.Label(list[i].column) })
+	}
+	r.addNumbers("coefficient", func(i int) float64 { return list[i].value })
+
+	var inputs records
+	if rows.X.IsSparse() {
+		inputs.addText("values", func(i int) string { return sparseText(rows, list[i].column) })
+	} else {
+		for j := range rows.X.Width() {
+			inputs.addNumbers(rows.ColumnName(j), func(i int) float64 { return rows.X.Row(list[i].column).Values[j] })
+		}
+	}
+	r.columns = append(r.columns, r.distinct(inputs)...)
+	return r
+}
+
+func sparseText(rows *data.Set, i int) string {
+	row := rows.X.Row(i)
+	pairs := make([]string, len(row.Values))
+	for k, value := range row.Values {
+		pairs[k] = rows.ColumnName(row.Column(k)) + ":" + exact(value)
+	}
+	return strings.Join(pairs, " ")
+}
+
+// weightRecords ends the weights of each machine with its bias.
+func weightRecords(m expansionModel, top int) (records, error) {
+	e := m.Support()
+	weights, err := e.LinearWeights()
+	if err != nil {
+		return records{}, err
+	}
+	if weights == nil {
+		return records{}, data.Invalid("only kernel=linear gives columns a weight, and this model has %s", spec.FormatKernel(e.Kernel))
+	}
+	list := entries(weights, top, !e.Rows.X.IsSparse())
+	for k, bias := range e.Bias {
+		list = append(list, entry{k, biasColumn, bias})
+	}
+	slices.SortStableFunc(list, func(a, b entry) int { return cmp.Compare(a.machine, b.machine) })
+	r := machineRecords(m, list)
+	r.addText("input", func(i int) string {
+		if list[i].column == biasColumn {
+			return "(bias)"
+		}
+		return e.Rows.ColumnName(list[i].column)
+	})
+	r.addNumbers("weight", func(i int) float64 { return list[i].value })
+	return r, nil
+}

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/table"
+)
+
+type fitFlags struct {
+	trainingFlags
+	output, test string
+}
+
+func (a *app) fitCommand() *cobra.Command {
+	var f fitFlags
+	command := &cobra.Command{
+		Use:   "fit DATA",
+		Short: "Fit a model to a table or a LIBSVM file",
+		Long: `Fit learns a model from DATA, a file or - for standard input, and says what it did.
+Without --model it picks the task from the target, prepares the columns and searches for good settings.`,
+		Example: `  kernfit fit patients.csv -o risk.kf
+  kernfit fit train.csv --target price --ignore id --test test.csv
+  kernfit fit train.libsvm -m 'svc(c=10, kernel=rbf(gamma=0.5))' -o model.kf
+  kernfit fit train.csv -m 'standardize | svc(c={1,10,100}, kernel=rbf(gamma=auto))'
+  kernfit fit normal.csv -m 'calibrate(oneclass, false_alarm=0.01)' -o watch.kf`,
+		Args:              operands("DATA"),
+		ValidArgsFunction: completeFiles(1),
+		RunE:              a.action(func(ctx context.Context, args []string) error { return a.fit(ctx, args[0], f) }),
+	}
+	command.Flags().StringVarP(&f.output, "output", "o", "", "save the model as `FILE`")
+	command.Flags().StringVar(&f.test, "test", "", "evaluate the model on `FILE`")
+	f.addTo(command)
+	return command
+}
+
+func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
+	if f.output == standardStream {
+		return data.Invalid("a model cannot go to standard output; give -o the name of a file")
+	}
+	if err := a.checkPaths(f.output, path, f.test); err != nil {
+		return err
+	}
+	t, err := a.prepare(ctx, path, f.trainingFlags)
+	if err != nil {
+		return err
+	}
+	job.Progress(ctx, "fitting", 0)
+	m, err := t.estimator.Train(ctx, t.rows.Set)
+	fitting := time.Since(t.parsed)
+
+	r := newReport()
+	t.describe(r)
+	r.set("fit_seconds", fitting.Seconds())
+	if stalled, ok := errors.AsType[*model.ConvergenceError](err); ok && a.json {
+		description{estimator: stalled.Estimator, Summary: stalled.Summary}.addTo(r)
+		r.set("converged", false)
+		r.set("error", err.Error())
+		return errors.Join(err, a.print(r))
+	}
+	if err != nil {
+		return err
+	}
+	description{estimator: m.Estimator(), Summary: m.Summary()}.addTo(r)
+	r.line("Time", "%s to read, %s to fit", duration(t.reading), duration(fitting))
+	if err := save(ctx, r, m, f.output); err != nil {
+		return err
+	}
+	if a.quiet {
+		r.blocks = nil
+	}
+	// The account of the fit is printed even if the test file is bad.
+	err = a.test(ctx, r, m, f)
+	return errors.Join(err, a.print(r))
+}
+
+func save(ctx context.Context, r *report, m model.Model, path string) error {
+	if path == "" {
+		r.line("Saved", "no; add -o FILE to keep the model")
+		return nil
+	}
+	job.Progress(ctx, "saving", 0)
+	r.fact("output", "Saved", path)
+	return writeFile(ctx, path, func(w io.Writer) error { return model.Save(w, m) })
+}
+
+func (a *app) test(ctx context.Context, r *report, m model.Model, f fitFlags) error {
+	if f.test == "" {
+		return nil
+	}
+	scores, err := a.evaluate(ctx, m, f.test, table.Options{Dialect: f.read.Dialect})
+	if err != nil {
+		return err
+	}
+	r.set("test", scores.keys)
+	r.blocks = append(r.blocks, scores.blocks...)
+	return nil
+}

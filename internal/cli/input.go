@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/table"
+)
+
+// standardStream is the path that stands for standard input or output.
+const standardStream = "-"
+
+// fileFlags is the heading, in help, of the flags that few files need.
+const fileFlags = "Flags for files that could be read in two ways"
+
+func addDialectFlags(command *cobra.Command, d *table.Dialect) {
+	flags := command.Flags()
+	add := func(value *string, name, usage string, words ...string) {
+		flags.StringVar(value, name, "", usage)
+		completeWords(command, name, words...)
+		groupFlag(command, name, fileFlags)
+	}
+	add(&d.Header, "header", "the `LINE` that holds the column names, or none", "none", "1", "2")
+	add(&d.Separator, "separator", "the `CHAR` between cells, or tab or space", "tab", "space")
+	add(&d.Decimal, "decimal", "the decimal `MARK`: point or comma", "point", "comma")
+	add(&d.Dates, "dates", "the `ORDER` in dates like 01/02/2024: dmy, mdy or ymd", "dmy", "mdy", "ymd")
+	add(&d.Encoding, "encoding", "the `NAME` of the character set, if not UTF-8", "utf-8", "utf-16le", "windows-1252")
+	add(&d.Sheet, "sheet", "the `NAME` or number of a workbook's sheet")
+	flags.StringSliceVar(&d.Missing, "missing", nil, "further `WORDS` that mean a missing cell")
+	completeWords(command, "missing")
+	groupFlag(command, "missing", fileFlags)
+}
+
+// read reads a whole file, and returns how long that took.
+func (a *app) read(ctx context.Context, path string, options table.Options) (*table.Table, time.Duration, error) {
+	job.Progress(ctx, "reading", 0)
+	options.Stdin = a.stdin
+	began := time.Now()
+	t, err := await(ctx, func() (*table.Table, error) { return table.Read(ctx, path, options) })
+	return t, time.Since(began), err
+}
+
+// load reads a model file.
+func (a *app) load(ctx context.Context, path string) (model.Model, error) {
+	return await(ctx, func() (model.Model, error) {
+		if path == standardStream {
+			return model.Load(a.stdin)
+		}
+		return model.LoadFile(path)
+	})
+}
+
+// forModel returns options that read the columns which m takes.
+func forModel(m model.Model, options table.Options) table.Options {
+	summary := m.Summary()
+	options.Schema, options.Classes = &summary.Input, summary.Classes
+	options.NoTarget = options.NoTarget || !m.Estimator().Task().Supervised()
+	return options
+}
+
+func sourceName(path string) string {
+	if path == standardStream {
+		return "standard input"
+	}
+	return path
+}

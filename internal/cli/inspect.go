@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/spec"
+)
+
+type inspectFlags struct {
+	support, weights bool
+	top              int
+}
+
+func (a *app) inspectCommand() *cobra.Command {
+	var f inspectFlags
+	command := &cobra.Command{
+		Use:   "inspect MODEL",
+		Short: "Show what is in a model file",
+		Long: `Inspect shows a model's spec, inputs and classes, and the report of its fit.
+Support rows and weights are written as CSV, and are on the scale of the prepared columns.`,
+		Example: `  kernfit inspect risk.kf
+  kernfit inspect risk.kf --json | jq -r .spec
+  kernfit inspect risk.kf --support > support.csv
+  kernfit inspect spam.kf --weights --top 20`,
+		Args:              operands("MODEL"),
+		ValidArgsFunction: completeFiles(1),
+		RunE:              a.action(func(ctx context.Context, args []string) error { return a.inspect(ctx, args[0], f) }),
+	}
+	flags := command.Flags()
+	flags.BoolVar(&f.support, "support", false, "list the support rows with their coefficients")
+	flags.BoolVar(&f.weights, "weights", false, "list the weight of each column, for a linear kernel")
+	flags.IntVar(&f.top, "top", 0, "list only each machine's `N` largest coefficients or weights")
+	command.MarkFlagsMutuallyExclusive("support", "weights")
+	completeWords(command, "top")
+	return command
+}
+
+func (a *app) inspect(ctx context.Context, path string, f inspectFlags) error {
+	if f.top < 0 || (f.top > 0 && !f.support && !f.weights) {
+		return data.Invalid("--top takes a positive number, and needs --support or --weights")
+	}
+	if err := a.checkPaths("", path); err != nil {
+		return err
+	}
+	m, err := a.load(ctx, path)
+	if err != nil {
+		return err
+	}
+	d := description{estimator: m.Estimator(), Summary: m.Summary(), complete: true}
+	r := newReport()
+	r.line("Model", "%s, fitted to %s", sourceName(path), count(d.Rows, "row"))
+	d.addTo(r)
+	if !f.support && !f.weights {
+		return a.print(r)
+	}
+
+	key, list, err := f.list(m)
+	if err != nil {
+		return err
+	}
+	if !a.json {
+		a.console.close()
+		return list.writeCSV(a.stdout, true)
+	}
+	r.set(key, list)
+	return a.print(r)
+}
+
+func (f inspectFlags) list(m model.Model) (key string, _ records, _ error) {
+	inner, ok := model.As[expansionModel](m)
+	if !ok {
+		return "", records{}, data.Invalid("%s is not one sum over support rows, so it has none to list", spec.Format(m.Estimator()))
+	}
+	if f.support {
+		return "support", supportRecords(inner, f.top), nil
+	}
+	list, err := weightRecords(inner, f.top)
+	return "weights", list, err
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/atomicfile"
+)
+
+// checkPaths refuses, before any long work, inputs that cannot be read and an
+// output that cannot be written or is one of them. Empty paths are flags that were left out.
+func (a *app) checkPaths(output string, inputs ...string) error {
+	if k := slices.Index(inputs, standardStream); k >= 0 && slices.Contains(inputs[k+1:], standardStream) {
+		return data.Invalid("only one input can be standard input")
+	}
+	existing, _ := os.Stat(output) // nil for a new file; checkWritable meets any other error again
+	for _, input := range inputs {
+		info, err := a.stat(input)
+		switch {
+		case err != nil:
+			return data.Invalid("cannot read %s: %w", input, cause(err))
+		case info != nil && info.IsDir():
+			return data.Invalid("cannot read %s: it is a folder", input)
+		case output != standardStream && os.SameFile(existing, info) && info.Mode().IsRegular():
+			return data.Invalid("the output %s is also an input; choose another name, so that it is not overwritten", output)
+		}
+	}
+	return checkWritable(output, existing)
+}
+
+// stat returns nil for an input that is no file.
+func (a *app) stat(input string) (info os.FileInfo, err error) {
+	if file, ok := a.stdin.(*os.File); ok && input == standardStream {
+		return file.Stat()
+	}
+	if input != "" && input != standardStream {
+		info, err = os.Stat(input)
+	}
+	return info, err
+}
+
+func checkWritable(path string, existing os.FileInfo) error {
+	// A trial would end the input of whoever reads a pipe.
+	if path == "" || path == standardStream || (existing != nil && existing.Mode()&os.ModeNamedPipe != 0) {
+		return nil
+	}
+	trial := errors.New("only a trial")
+	if err := atomicfile.Write(path, func(io.Writer) error { return trial }); !errors.Is(err, trial) {
+		return data.Invalid("cannot write %s: %w", path, cause(err))
+	}
+	return nil
+}
+
+// cause strips the system call and the path from the error of a file.
+func cause(err error) error {
+	if failed, ok := errors.AsType[*os.PathError](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+// toStdout reports whether an output flag leaves the result on standard output.
+func toStdout(path string) bool { return path == "" || path == standardStream }
+
+// writeFile replaces the file at path only if write succeeds and is not interrupted.
+func writeFile(ctx context.Context, path string, write func(io.Writer) error) error {
+	return atomicfile.Write(path, func(w io.Writer) error {
+		if err := write(interruptible{ctx, w}); err != nil {
+			return err
+		}
+		return ctx.Err()
+	})
+}
+
+// An interruptible is a writer that fails once its context has ended.
+type interruptible struct {
+	ctx context.Context
+	w   io.Writer
+}
+
+func (i interruptible) Write(p []byte) (int, error) {
+	if err := i.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return i.w.Write(p)
+}
