@@ -26,7 +26,7 @@ const (
 
 	// Save never compresses, so these bind only a file that was packed again:
 	// it may unpack to unpackedFloor bytes, or to unpackedRatio times its size.
-	unpackedFloor = 64 << 20
+	unpackedFloor = 8 << 20
 	unpackedRatio = 100
 )
 

@@ -279,7 +279,7 @@ func TestABadFileIsNamedForWhatItIs(t *testing.T) {
 		"dense: its array is missing": replacing(`"@array": "dense"`, `"@array": "alpha"`),
 		"array of shape [9 3]":        replacing("(2,3,)", "(9,3,)"),
 		"rows.x: sparse row 1":        replacing(`"columns": 1000000`, `"columns": 10`),
-		"too tightly packed":          setting("alpha.npy", strings.Repeat("\x00", 65<<20)),
+		"too tightly packed":          setting("alpha.npy", strings.Repeat("\x00", 9<<20)),
 		"nested more than":            setting("manifest.json", start+strings.Repeat(open+`"inner": `, 300)+"null"+strings.Repeat("}", 301)),
 	} {
 		if _, err := model.Load(bytes.NewReader(bad)); !errors.Is(err, data.ErrInvalid) || !strings.Contains(err.Error(), want) {

@@ -128,19 +128,10 @@ func (t *trial) threadCount() error {
 }
 
 func (t *trial) batches() error {
-	rows := allRows(t.test)
-	wanted := outputsOf(t.prediction)
 	for _, size := range []int{1, 7} {
-		for batch := range slices.Chunk(rows, size) {
-			p, err := predict(t.model, t.test.Subset(batch))
-			if err != nil {
-				return err
-			}
-			for k, o := range outputsOf(p) {
-				width := len(wanted[k].values) / len(rows)
-				if want := wanted[k].values[batch[0]*width:][:len(batch)*width]; !slices.Equal(o.values, want) {
-					return fmt.Errorf("in a batch of %d from row %d, %s is %v and not %v", len(batch), batch[0]+1, o.name, o.values, want)
-				}
+		for batch := range slices.Chunk(allRows(t.test), size) {
+			if err := t.sameRows(t.test.Subset(batch), batch[0], len(batch)); err != nil {
+				return explain(fmt.Sprintf("in a batch of %d", len(batch)), err)
 			}
 		}
 	}
@@ -149,6 +140,35 @@ func (t *trial) batches() error {
 		err = fmt.Errorf("the prediction has %d", p.Rows)
 	}
 	return explain("with no rows", err)
+}
+
+// farRowInBatch finds models that choose their arithmetic by the batch as a whole.
+func (t *trial) farRowInBatch() error {
+	last := t.test.Len() - 1
+	return t.sameRows(mapCells(t.test, func(i, _ int, x float64) float64 {
+		if i == last {
+			return x + 12345.678
+		}
+		return x
+	}), 0, last)
+}
+
+// sameRows checks the first count rows of batch, which are the test rows from first on.
+func (t *trial) sameRows(batch *data.Set, first, count int) error {
+	p, err := predict(t.model, batch)
+	if err != nil {
+		return err
+	}
+	wanted := outputsOf(t.prediction)
+	for k, o := range outputsOf(p) {
+		width := len(wanted[k].values) / t.test.Len()
+		for cell, want := range wanted[k].values[first*width:][:count*width] {
+			if o.values[cell] != want {
+				return fmt.Errorf("%s of row %d was %v, and is now %v", o.name, first+cell/width+1, want, o.values[cell])
+			}
+		}
+	}
+	return nil
 }
 
 // concurrentUse takes a new model, whose caches are still to be filled. It finds most under the race detector.
@@ -167,18 +187,6 @@ func (t *trial) concurrentUse() error {
 	group.Wait()
 	if k := slices.IndexFunc(failures, func(err error) bool { return err != nil }); k >= 0 {
 		return failures[k]
-	}
-	return nil
-}
-
-func (t *trial) cancellation() error {
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel()
-	if _, err := t.estimator.Train(ctx, t.train); !errors.Is(err, context.Canceled) {
-		return fmt.Errorf("under a cancelled context, Train gave the error %v", err) //nolint:errorlint // it may be nil
-	}
-	if _, err := t.model.Predict(ctx, t.test); !errors.Is(err, context.Canceled) {
-		return fmt.Errorf("under a cancelled context, Predict gave the error %v", err) //nolint:errorlint // it may be nil
 	}
 	return nil
 }

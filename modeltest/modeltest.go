@@ -54,9 +54,11 @@ var checks = []struct {
 }{
 	{"outputs", 0, (*trial).outputs},
 	{"save and load", 0, (*trial).saveAndLoad},
+	{"damaged files", 0, (*trial).damagedFiles},
 	{"complete settings", 0, (*trial).completeSettings},
 	{"thread count", 0, (*trial).threadCount},
 	{"batches", 0, (*trial).batches},
+	{"a far row in the batch", 0, (*trial).farRowInBatch},
 	{"concurrent use", 0, (*trial).concurrentUse},
 	{"cancellation", 0, (*trial).cancellation},
 	{"bad training data", 0, (*trial).badTrainingData},

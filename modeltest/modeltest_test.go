@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -96,6 +97,15 @@ func (m *means) spoil(d *data.Set) {
 	}
 }
 
+func (m *means) Check() error {
+	width := m.Input.Width
+	if m.Settings.Flaw != "damaged files" &&
+		(len(m.Variance) != width || slices.ContainsFunc(m.Means, func(mean []float64) bool { return len(mean) != width })) {
+		return errors.New("the widths differ")
+	}
+	return nil
+}
+
 func (m *means) Estimator() model.Estimator { return m.Settings }
 func (m *means) Summary() model.Summary     { return model.Summary{Input: m.Input, Classes: m.Classes} }
 
@@ -140,7 +150,7 @@ func ExampleCheck() {
 
 func TestEachFlawIsReportedByName(t *testing.T) {
 	for _, flaw := range []string{
-		"outputs", "save and load", "complete settings", "thread count", "batches", "concurrent use", "cancellation",
+		"outputs", "save and load", "damaged files", "complete settings", "thread count", "batches", "concurrent use", "cancellation",
 		"no error for one class", "no error for a NaN cell", "panic", "sparse rows", "weight 0", "weight 2",
 		"row order", "class names", "units", "origin", "changed the estimator", "changed the data",
 	} {
