@@ -20,6 +20,9 @@ func (t *Detector) machines() *Machines {
 // Check implements [model.Checker].
 func (t *Detector) Check() error { return t.check(1) }
 
+// Level returns ρ, which the score has had taken off. Scores of different fits compare as multiples of it.
+func (t *Detector) Level() float64 { return -t.Expansion.Bias[0] }
+
 // Predict implements [model.Model]. It gives Score and Novel. A row is novel
 // when its score is below 0 by more than the fit's tolerance, so that rows on
 // the boundary, which may be many where rows repeat, are never flagged by rounding.
