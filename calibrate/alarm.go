@@ -4,27 +4,94 @@ import (
 	"cmp"
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
 )
 
+// A Leveled model is a novelty model whose score is a sum less a level, and
+// whose scores are comparable between fits only as multiples of that level. A
+// one-class SVM's grows with ν·n. Other models' scores are compared as they are.
+type Leveled interface {
+	// Level is positive. Minus Level is the score of a row that is like no other.
+	Level() float64
+}
+
+func levelOf(m model.Model) (level float64, leveled bool) {
+	if l, ok := model.As[Leveled](m); ok && l.Level() > 0 {
+		return l.Level(), true
+	}
+	return 1, false
+}
+
+// relative is an estimator whose models give their scores in levels.
+type relative struct{ model.Estimator }
+
+func (r relative) Train(ctx context.Context, d *data.Set) (model.Model, error) {
+	m, err := r.Estimator.Train(ctx, d)
+	return model.Trained(relativeModel{m}, err)
+}
+
+type relativeModel struct{ model.Model }
+
+func (m relativeModel) Predict(ctx context.Context, d *data.Set, extras ...model.Extra) (*model.Prediction, error) {
+	p, err := m.Model.Predict(ctx, d, extras...)
+	if err != nil {
+		return nil, err
+	}
+	if len(p.Score) != p.Rows {
+		return nil, data.Invalid("calibrate: the novelty model gives no score to set a threshold on")
+	}
+	level, _ := levelOf(m.Model)
+	floats.Scale(1/level, p.Score)
+	return p, nil
+}
+
+// fitAlarm sets the threshold to a quantile of the held-out scores.
 func (m *Model) fitAlarm(ctx context.Context, d *data.Set, splits []model.Split) error {
 	m.Settings.FalseAlarm = cmp.Or(m.Settings.FalseAlarm, DefaultFalseAlarm)
-	predictions, err := m.Settings.heldOut(ctx, d, splits)
+	risk := m.Settings.FalseAlarm
+	predictions, err := heldOut(ctx, relative{m.Settings.Base}, d, splits)
 	if err != nil {
 		return err
 	}
-	var s sample
+	trained, err := d.ForTraining(false)
+	if err != nil {
+		return err
+	}
+	own, err := relativeModel{m.Base}.Predict(job.Quiet(ctx), trained)
+	if err != nil {
+		return err
+	}
+	var held, seen sample
 	for k, p := range predictions {
 		for r, i := range splits[k].Test {
-			s = append(s, observation{value: p.Score[r] * float64(d.Len()) / float64(len(splits[k].Train)), weight: d.Weight(i)})
+			held = append(held, observation{value: p.Score[r], weight: d.Weight(i)})
 		}
 	}
-	var enough bool
-	if m.Threshold, enough = s.lowerBound(m.Settings.FalseAlarm); !enough {
-		job.Notice(ctx, "a false-alarm rate of %v takes %d held-out rows to assure, and there are %d", m.Settings.FalseAlarm, rowsNeeded(m.Settings.FalseAlarm), len(s))
+	for i, score := range own.Score {
+		seen = append(seen, observation{value: score, weight: trained.Weight(i)})
 	}
+	// The model's own rows matter where many are equal: they pass or fail as
+	// one, and the folds' scores for them may all be a little higher.
+	ownBound, _ := seen.lowerBound(risk)
+	bound, enough := held.lowerBound(risk)
+	level, leveled := levelOf(m.Base)
+	if !enough {
+		median, _ := held.lowerBound(0.5)
+		least := bound
+		if bound = median - (median-least)*stretch(risk, len(held)); leveled {
+			bound = max(bound, (least-1)/2)
+		}
+		job.Notice(ctx, "a false-alarm rate of %v takes %d held-out rows to assure, and there are %d; the threshold is extrapolated",
+			risk, rowsNeeded(risk), len(held))
+	}
+	if bound = min(bound, ownBound); leveled && bound <= -1+roundingSlack {
+		return data.Invalid("calibrate: more than %v of the rows are like no other under this kernel, so no row could be flagged; widen the kernel, or raise false_alarm", risk)
+	}
+	m.Threshold = (bound - roundingSlack) * level
 	return nil
 }
 

@@ -124,6 +124,6 @@ func (c Calibrate) check() error {
 }
 
 // heldOut returns each split's prediction of its test rows.
-func (c Calibrate) heldOut(ctx context.Context, d *data.Set, splits []model.Split, extras ...model.Extra) ([]*model.Prediction, error) {
-	return model.Sweep{Data: d, Splits: splits, Extras: extras}.Predictions(ctx, c.Base, job.Steps(ctx, "calibrating", len(splits)))
+func heldOut(ctx context.Context, e model.Estimator, d *data.Set, splits []model.Split, extras ...model.Extra) ([]*model.Prediction, error) {
+	return model.Sweep{Data: d, Splits: splits, Extras: extras}.Predictions(ctx, e, job.Steps(ctx, "calibrating", len(splits)))
 }

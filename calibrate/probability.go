@@ -58,7 +58,7 @@ func (m *Model) examples(ctx context.Context, d *data.Set, splits []model.Split)
 	for k := range splits {
 		splits[k].Test = thin(splits[k].Test, limit)
 	}
-	predictions, err := m.Settings.heldOut(ctx, d, splits, model.Pairwise)
+	predictions, err := heldOut(ctx, m.Settings.Base, d, splits, model.Pairwise)
 	if err != nil {
 		return nil, err
 	}
