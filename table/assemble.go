@@ -20,12 +20,16 @@ type column struct {
 
 // assemble joins chunks into a table, and settles the kinds that are still open.
 func (g *grid) assemble(ctx context.Context, chunks []*chunk) (*Table, error) {
-	var lines []int
+	rows := 0
+	for _, c := range chunks {
+		c.first, rows = rows, rows+len(c.lines)
+	}
+	lines := make([]int, 0, rows)
 	for _, c := range chunks {
 		lines = append(lines, c.lines...)
 	}
 	t := &Table{Set: &data.Set{X: data.Zeros(0, 0), Source: g.source}}
-	if len(lines) == 0 {
+	if rows == 0 {
 		return t, nil
 	}
 	columns, err := g.readColumns(ctx, chunks, lines)
@@ -36,7 +40,7 @@ func (g *grid) assemble(ctx context.Context, chunks []*chunk) (*Table, error) {
 		t.Lines = lines
 	}
 	t.Header = slices.DeleteFunc(slices.Clone(g.names), func(name string) bool { return name == "" })
-	if err := g.setInputs(t.Set, chunks, columns, len(lines)); err != nil {
+	if err := g.setInputs(t.Set, chunks, columns, rows); err != nil {
 		return nil, err
 	}
 	for _, f := range g.kept {
@@ -61,9 +65,9 @@ func (g *grid) assemble(ctx context.Context, chunks []*chunk) (*Table, error) {
 func (g *grid) readColumns(ctx context.Context, chunks []*chunk, lines []int) (map[*field]*column, error) {
 	columns := make([]*column, len(g.copied))
 	err := par.Try(len(columns), func(k int) error {
-		c := &column{field: g.copied[k], cells: make([]string, 0, len(lines))}
+		c := &column{field: g.copied[k], cells: make([]string, len(lines))}
 		for _, chunk := range chunks {
-			c.cells, chunk.texts[k] = append(c.cells, chunk.texts[k]...), nil
+			chunk.texts[k].unpack(c.cells[chunk.first:])
 		}
 		columns[k] = c
 		return g.decideKind(c, lines)
@@ -110,7 +114,7 @@ func (g *grid) readCells(ctx context.Context, c *column, lines []int) error {
 	return par.TryRanges(len(cells), grain, func(from, to int) (err error) {
 		for i := from; i < to; i++ {
 			if c.kind == textKind {
-				cells[i], err = g.spelling.text(cells[i])
+				err = g.spelling.tidy(&cells[i])
 			} else if c.numbers[i], err = read(cells[i]); err == nil && required && math.IsNaN(c.numbers[i]) {
 				err = errors.New("the cell is empty, but every row needs a value here")
 			}
@@ -154,13 +158,10 @@ func (g *grid) setInputs(set *data.Set, chunks []*chunk, columns map[*field]*col
 	if g.schema != nil {
 		set.Columns = g.schema.Columns
 	}
-	firstRow := make([]int, len(chunks)+1)
-	for k, c := range chunks {
-		firstRow[k+1] = firstRow[k] + len(c.lines)
-	}
 	values := make([]float64, rows*len(numeric))
 	par.For(len(chunks), func(k int) {
-		interleave(values[firstRow[k]*len(numeric):firstRow[k+1]*len(numeric)], chunks[k].numbers, numeric, firstRow[k])
+		c := chunks[k]
+		interleave(values[c.first*len(numeric):][:len(c.lines)*len(numeric)], c.numbers, numeric, c.first)
 	})
 	set.X, err = data.NewDense(rows, len(numeric), values)
 	return err

@@ -11,17 +11,35 @@ import (
 
 // A chunk holds what is wanted of one block.
 type chunk struct {
+	first   int // the position of its first row in the table that it becomes part of
 	lines   []int
-	numbers []float64  // the grid's parsed fields, row by row
-	texts   [][]string // its copied fields, each a column
-	store   strings.Builder
+	numbers []float64 // the grid's parsed fields, row by row
+	texts   []packed  // its copied fields
+}
+
+// packed holds strings end to end, which the garbage collector need not look into.
+type packed struct {
+	text strings.Builder
+	ends []uint32
+}
+
+func (p *packed) add(cell string) {
+	p.text.WriteString(cell)
+	p.ends = append(p.ends, uint32(p.text.Len()))
+}
+
+func (p *packed) unpack(cells []string) {
+	text, start := p.text.String(), uint32(0)
+	for i, end := range p.ends {
+		cells[i], start = text[start:end], end
+	}
 }
 
 func (g *grid) parse(b block) (*chunk, error) {
 	size := min(b.size, 1+4*blockCells/max(1, len(g.parsed)+len(g.copied))) // blank lines count in b.size
-	c := &chunk{lines: make([]int, 0, size), numbers: make([]float64, 0, size*len(g.parsed)), texts: make([][]string, len(g.copied))}
+	c := &chunk{lines: make([]int, 0, size), numbers: make([]float64, 0, size*len(g.parsed)), texts: make([]packed, len(g.copied))}
 	for k := range c.texts {
-		c.texts[k] = make([]string, 0, size)
+		c.texts[k].ends = make([]uint32, 0, size)
 	}
 	return c, b.each(func(r *row) error {
 		if err := g.checkWidth(r); err != nil {
@@ -29,7 +47,10 @@ func (g *grid) parse(b block) (*chunk, error) {
 		}
 		c.lines = append(c.lines, r.line)
 		for k, f := range g.copied {
-			c.texts[k] = append(c.texts[k], c.keep(g.cell(r, f)))
+			if text := &c.texts[k].text; len(c.lines) == size/8 {
+				text.Grow(8 * text.Len()) // the first rows foretell the rest, which saves regrowing
+			}
+			c.texts[k].add(g.cell(r, f))
 		}
 		return g.parseNumbers(r, c)
 	})
@@ -42,6 +63,10 @@ func (g *grid) parseNumbers(r *row, c *chunk) (err error) {
 		switch {
 		case f.column >= len(r.texts):
 			x = math.NaN()
+		case f.kind == dateKind:
+			x, err = g.spelling.date(r.text(f.column))
+		case f.kind == truthKind:
+			x, err = g.spelling.truth(r.text(f.column))
 		case !stored:
 			x, err = g.spelling.number(r.texts[f.column])
 		case math.IsInf(x, 0) || g.spelling.missing != nil && slices.Contains(g.spelling.missing, r.text(f.column)):
@@ -62,18 +87,6 @@ func (g *grid) cell(r *row, f *field) string {
 		return strings.Replace(r.text(f.column), ".", ",", 1)
 	}
 	return r.text(f.column)
-}
-
-// keep copies a cell out of its block, into storage that many cells share.
-func (c *chunk) keep(cell string) string {
-	const pageSize = 16 << 10
-	if c.store.Cap()-c.store.Len() < len(cell) {
-		c.store.Reset()
-		c.store.Grow(max(pageSize, len(cell)))
-	}
-	start := c.store.Len()
-	c.store.WriteString(cell)
-	return c.store.String()[start:]
 }
 
 // checkWidth refuses a row whose cells may have slipped into the wrong columns.

@@ -71,6 +71,9 @@ func parseDate(cell, order string) (time.Time, bool) {
 	if len(cell) < shortest || len(cell) > longest {
 		return time.Time{}, false
 	}
+	if t, ok := parseISO(cell); ok {
+		return t, true
+	}
 	var clock time.Duration
 	if colon := strings.IndexByte(cell, ':'); colon >= 0 {
 		day := strings.TrimRight(cell[:colon], "0123456789")
@@ -83,6 +86,25 @@ func parseDate(cell, order string) (time.Time, bool) {
 	year, month, day := calendarDate(cell, order)
 	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	return t.Add(clock), year > 0 && month >= 1 && month <= 12 && t.Day() == day
+}
+
+// parseISO is a short cut for the commonest spellings, which the time package reads quickest as RFC 3339.
+func parseISO(cell string) (t time.Time, ok bool) {
+	const day, second = len("2006-01-02"), len("2006-01-02T15:04:05")
+	if len(cell) < day || cell[4] != '-' || len(cell) > day && (len(cell) < second || cell[day] != 'T' && cell[day] != ' ') {
+		return t, false
+	}
+	var buffer [64]byte
+	text := append(buffer[:0], cell...)
+	switch len(cell) {
+	case day:
+		text = append(text, "T00:00:00Z"...)
+	case second:
+		text = append(text, 'Z')
+	}
+	text[day] = 'T'
+	err := t.UnmarshalText(text)
+	return t, err == nil
 }
 
 // calendarDate picks the numbers out of a date. Those that it cannot find are 0.

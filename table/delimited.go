@@ -48,6 +48,13 @@ func openDelimited(_ context.Context, in *input, o Options) (*sheet, error) {
 
 // each visits the rows of a block that are not blank.
 func (f delimited) each(b lines.Block, visit func(*row) error) error {
+	if len(b.Text) > MaxColumns && f.separator != blanks {
+		for line := range strings.Lines(b.Text) {
+			if strings.Count(line, string(rune(f.separator))) > MaxColumns {
+				return tooWide(f.source)
+			}
+		}
+	}
 	if strings.Contains(b.Text, `"`) {
 		return f.eachQuoted(b, visit)
 	}

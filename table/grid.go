@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
@@ -17,7 +16,7 @@ import (
 const MaxColumns = 1 << 20
 
 // A grid is the format of every sheet. It reads in two steps. First each block
-// becomes a chunk, in which the inputs that are known to be numbers are parsed
+// becomes a chunk, in which the inputs that are known to give numbers are parsed
 // and the other cells are copied. Then those are read a column at a time.
 type grid struct {
 	*sheet
@@ -84,9 +83,9 @@ func (g *grid) readHeader(ctx context.Context, o Options) (names []string, err e
 	if !g.freeForm() {
 		return g.sheet.names, nil
 	}
-	h, err := findHeader(g.pending, o.Header, wantedNames(o), &g.spelling)
+	h, err := findHeader(g.source, g.pending, o.Header, wantedNames(o), &g.spelling)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", g.source, err)
+		return nil, err
 	}
 	if g.firstLine = h.firstLine; h.skipped > 0 {
 		job.Notice(ctx, "%s: skipped the text above the table; if the header is there, give --header with its line", g.source)
@@ -99,10 +98,12 @@ func (g *grid) readHeader(ctx context.Context, o Options) (names []string, err e
 
 func (g *grid) sortFields(tallies []tally) {
 	for _, f := range g.inputs {
-		if t := tallies[f.column]; f.kind == undecided && t.numbers && !t.words {
-			f.kind = numberKind
+		shown := tallies[f.column].kind
+		if f.kind == undecided && shown != textKind {
+			f.kind = shown
 		}
-		if f.kind == numberKind {
+		// Other dates wait for a cell that shows the order of day and month.
+		if f.kind == numberKind || f.kind == truthKind || f.kind == dateKind && shown == dateKind {
 			g.parsed = append(g.parsed, f)
 		} else {
 			g.copied = append(g.copied, f)
@@ -126,31 +127,12 @@ func (g *grid) advance(ctx context.Context) (err error) {
 		return err
 	}
 	if g.last && len(g.pending) > 0 && g.freeForm() {
-		if g.totalLine = totalsLine(g.pending[len(g.pending)-1]); g.totalLine > 0 {
+		if g.totalLine = totalsLine(g.pending[max(0, len(g.pending)-2):]); g.totalLine > 0 {
 			job.Notice(ctx, "%s: left out line %d, a row of totals", g.source, g.totalLine)
 		}
 	}
 	return nil
 }
-
-// totalsLine returns the line of the block's last row, if that row alone is headed Total, and else 0.
-func totalsLine(b block) (line int) {
-	rows, totals := 0, 0
-	_ = b.each(func(r *row) error { // parsing meets the same error
-		rows, line = rows+1, 0
-		cell := strings.TrimSuffix(r.firstFilled(), ":")
-		if slices.ContainsFunc(totalWords, func(word string) bool { return strings.EqualFold(word, cell) }) && slices.ContainsFunc(r.trimmed().texts, isNumber) {
-			totals, line = totals+1, r.line
-		}
-		return nil
-	})
-	if totals > 1 || rows < 3 {
-		return 0
-	}
-	return line
-}
-
-var totalWords = []string{"total", "totals", "grand total", "sum"}
 
 // body returns the pending blocks without the rows above and below the data.
 func (g *grid) body() []block {
@@ -221,9 +203,9 @@ func (g *grid) place(line int) string { return place(g.source, line, g.numbered)
 func (g *grid) cellError(line int, f *field, cause error) error {
 	advice := ""
 	if _, stray := errors.AsType[strayError](cause); stray {
-		advice = "; correct it, or give it in --missing"
+		advice = "; correct it, or give it in --missing if it means no value"
 		if g.schema == nil && f != g.weight && f != g.time {
-			advice += ", or read the column as categories with --text"
+			advice += ", or name the column in --text or --ignore"
 		}
 	}
 	return data.Invalid("%s, column %s: %w%s", g.place(line), f.name, cause, advice)

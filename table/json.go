@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -124,8 +126,9 @@ func (f *jsonFile) eachValue(b lines.Block, visit func(line int, value gjson.Res
 	line := b.Line
 	for text := range strings.Lines(b.Text) {
 		if text = strings.TrimSpace(text); text != "" {
-			if !isRowValue(text) {
-				return f.invalid(line, fmt.Errorf("%.40q is not a valid JSON object or array", text))
+			text, err := validRow(text)
+			if err != nil {
+				return f.invalid(line, err)
 			}
 			if err := visit(line, gjson.Parse(text)); err != nil {
 				return err
@@ -136,10 +139,26 @@ func (f *jsonFile) eachValue(b lines.Block, visit func(line int, value gjson.Res
 	return nil
 }
 
-// isRowValue allows the NaN that Python writes, which gjson reads but does not count as valid.
-func isRowValue(text string) bool {
-	return (text[0] == '{' || text[0] == '[') && (gjson.Valid(text) || gjson.Valid(strings.ReplaceAll(text, "NaN", "null")))
+// validRow checks a line, and puts quotes around the NaN and Infinity that Python writes bare.
+func validRow(text string) (string, error) {
+	if !gjson.Valid(text) {
+		text = stringOrNotFinite().ReplaceAllStringFunc(text, func(token string) string {
+			if token[0] == '"' {
+				return token
+			}
+			return strconv.Quote(token)
+		})
+		if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
+			return "", fmt.Errorf("the line is not valid JSON: %w", err)
+		}
+	}
+	if text[0] != '{' && text[0] != '[' {
+		return "", fmt.Errorf("%.40s is not a JSON object or array", text)
+	}
+	return text, nil
 }
+
+var stringOrNotFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"\\]|\\.)*"|NaN|-?Infinity`) })
 
 // flatten visits the plain values inside an object or array, under names such as a.b and a.0.
 func flatten(prefix string, depth int, v gjson.Result, visit func(name string, v gjson.Result)) {

@@ -33,7 +33,7 @@ func startsAsLIBSVM(head string) bool {
 
 func isPair(field string) bool {
 	index, value, found := strings.Cut(field, ":")
-	return found && (index == "qid" || allDigits(index)) && !strings.ContainsAny(value, ":,;")
+	return found && (index == "qid" || allDigits(index)) && !strings.Contains(value, ":")
 }
 
 // libsvmText is the format whose rows have a label and numbered columns, and so no roles to give out.

@@ -33,8 +33,27 @@ type npyElement struct {
 var npyElements = map[string]npyElement{
 	"f8": {8, func(r *row, j int, bits uint64) { r.numbers[j] = math.Float64frombits(bits) }},
 	"f4": {4, func(r *row, j int, bits uint64) { r.numbers[j] = float64(math.Float32frombits(uint32(bits))) }},
+	"f2": {2, func(r *row, j int, bits uint64) { r.numbers[j] = halfFloat(uint16(bits)) }},
 	"i8": {8, setSigned[int64]}, "i4": {4, setSigned[int32]}, "i2": {2, setSigned[int16]}, "i1": {1, setSigned[int8]},
 	"u8": {8, setUnsigned}, "u4": {4, setUnsigned}, "u2": {2, setUnsigned}, "u1": {1, setUnsigned}, "b1": {1, setUnsigned},
+}
+
+// halfFloat widens an IEEE 754 binary16 number. The library's own conversion gets the subnormal ones wrong.
+func halfFloat(bits uint16) float64 {
+	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
+	x := math.Ldexp(1024+fraction, exponent-25)
+	switch {
+	case exponent == 0:
+		x = math.Ldexp(fraction, -24)
+	case exponent == 0x1f && fraction > 0:
+		x = math.NaN()
+	case exponent == 0x1f:
+		x = math.Inf(1)
+	}
+	if bits>>15 == 1 {
+		return -x
+	}
+	return x
 }
 
 func setSigned[T int8 | int16 | int32 | int64](r *row, j int, bits uint64) {
@@ -45,8 +64,9 @@ func setUnsigned(r *row, j int, bits uint64) { setInteger(r, j, bits) }
 
 func openNpy(_ context.Context, in *input, _ Options) (_ *sheet, err error) {
 	defer in.guard(&err)
-	head := strings.NewReader(in.head())
-	if version2 := "\x93NUMPY\x02\x00"; strings.HasPrefix(in.head(), version2) && in.head()[10:12] != "\x00\x00" {
+	start := in.head()
+	head := strings.NewReader(start)
+	if strings.HasPrefix(start, "\x93NUMPY\x02") && len(start) >= 12 && start[10:12] != "\x00\x00" { // the library would allocate it
 		return nil, errors.New("its header is longer than that of any array of numbers")
 	}
 	r, err := npy.NewReader(head)

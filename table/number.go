@@ -35,7 +35,9 @@ func (s *spelling) missingNumber(cell string) bool {
 	if s.missingText(cell) {
 		return true
 	}
-	return len(cell) <= len("missing") && slices.ContainsFunc(missingNumbers, func(word string) bool { return strings.EqualFold(word, cell) })
+	return len(cell) <= len("missing") && slices.ContainsFunc(missingNumbers, func(word string) bool {
+		return len(word) == len(cell) && strings.EqualFold(word, cell)
+	})
 }
 
 var missingNumbers = []string{"na", "n/a", "n.a.", "#n/a", "nan", "-nan", "nat", "null", "nil", "none", "missing", "-", "--", "–", "—", "."}
@@ -155,12 +157,12 @@ func parseTruth(cell string) (value, ok bool) {
 // truth reads a cell of a column of true and false as 1, 0 or NaN.
 func (s *spelling) truth(cell string) (float64, error) {
 	switch cell = strings.TrimSpace(cell); {
-	case s.missingNumber(cell):
-		return math.NaN(), nil
 	case strings.EqualFold(cell, "true"), strings.EqualFold(cell, "yes"):
 		return 1, nil
 	case strings.EqualFold(cell, "false"), strings.EqualFold(cell, "no"):
 		return 0, nil
+	case s.missingNumber(cell):
+		return math.NaN(), nil
 	}
 	if x, ok := parseNumber(cell, '.'); ok && (x == 0 || x == 1) {
 		return x, nil

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -129,6 +130,10 @@ func setterOf(t parquet.Type) setter {
 		}
 	case *parquetformat.DecimalType:
 		return func(r *row, j int, v parquet.Value) { setDecimal(r, j, v, int(logical.Scale)) }
+	case *parquetformat.Float16Type:
+		return func(r *row, j int, v parquet.Value) {
+			r.numbers[j] = halfFloat(binary.LittleEndian.Uint16(v.ByteArray()))
+		}
 	case *parquetformat.UUIDType:
 		return func(r *row, j int, v parquet.Value) {
 			b := v.ByteArray()

@@ -97,7 +97,7 @@ func plausible(separator byte, rows []row) bool {
 	}
 	switch separator {
 	case blanks:
-		return 2*numbers >= cells || len(rows[0].texts) > 1 && len(rows) > 2 && agreeingRows(rows) == len(rows)
+		return 2*numbers >= cells || len(rows[0].texts) > 2 && len(rows) > 2 && agreeingRows(rows) == len(rows)
 	case ',':
 		return len(rows[0].texts) > 1 || decimals < len(rows)-1
 	}

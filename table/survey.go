@@ -9,8 +9,17 @@ import (
 
 // A tally is what the first batch shows of one column.
 type tally struct {
-	filled, numbers, words bool
-	points, commas         int // cells that only that decimal mark explains
+	filled         bool
+	kind           kind // of all its cells, or textKind if they differ or leave doubt
+	points, commas int  // cells that only that decimal mark explains
+}
+
+func (t *tally) see(k kind) {
+	if t.kind == undecided {
+		t.kind = k
+	} else if k != t.kind && k != undecided {
+		t.kind = textKind
+	}
 }
 
 // survey tallies each column.
@@ -22,8 +31,9 @@ func survey(blocks []block, s *spelling) ([]tally, error) {
 			for j, cell := range r.texts {
 				t := &parts[k][j]
 				if _, ok := r.number(j); ok {
-					t.filled, t.numbers = true, true
-				} else if !t.words {
+					t.filled = true
+					t.see(numberKind)
+				} else if t.kind != textKind {
 					t.add(cell, s)
 				}
 			}
@@ -35,8 +45,8 @@ func survey(blocks []block, s *spelling) ([]tally, error) {
 		total = extend(total, len(part))
 		for j, t := range part {
 			sum := &total[j]
-			sum.filled, sum.numbers, sum.words = sum.filled || t.filled, sum.numbers || t.numbers, sum.words || t.words
-			sum.points, sum.commas = sum.points+t.points, sum.commas+t.commas
+			sum.filled, sum.points, sum.commas = sum.filled || t.filled, sum.points+t.points, sum.commas+t.commas
+			sum.see(t.kind)
 		}
 	}
 	return total, err
@@ -56,7 +66,7 @@ func (t *tally) add(cell string, s *spelling) {
 	}
 	t.filled = true
 	if _, ok := decimal.Parse(cell, '.'); ok {
-		t.numbers = true
+		t.see(numberKind)
 		if point := strings.IndexByte(cell, '.'); point >= 0 && (len(cell)-point != len(".234") || !mayBeThousands(cell[:point])) {
 			t.points++
 		}
@@ -65,18 +75,26 @@ func (t *tally) add(cell string, s *spelling) {
 	if s.missingNumber(cell) {
 		return
 	}
+	if _, ok := parseTruth(cell); ok {
+		t.see(truthKind)
+		return
+	}
+	if _, ok := parseDate(cell, s.dates); ok {
+		t.see(dateKind)
+		return
+	}
 	_, withPoint := parseNumber(cell, '.')
 	_, withComma := parseNumber(cell, ',')
 	switch {
 	case !withPoint && !withComma:
-		t.words = true
+		t.see(textKind)
 		return
 	case !withComma:
 		t.points++
 	case !withPoint && strings.Contains(cell, ","):
 		t.commas++
 	}
-	t.numbers = true
+	t.see(numberKind)
 }
 
 func mayBeThousands(digits string) bool {
@@ -88,7 +106,7 @@ func mayBeThousands(digits string) bool {
 func decimalMark(tallies []tally) byte {
 	var points, commas int
 	for _, t := range tallies {
-		if !t.words {
+		if t.kind == numberKind {
 			points, commas = points+t.points, commas+t.commas
 		}
 	}

@@ -15,30 +15,32 @@ import (
 	"github.com/kernfit/kernfit/job"
 )
 
-// text reads a cell of categories or free text. A missing one is "".
-func (s *spelling) text(cell string) (string, error) {
-	if !utf8.ValidString(cell) {
-		return "", notUTF8(cell)
+// tidy cleans a cell of categories or free text. A missing one becomes "".
+func (s *spelling) tidy(cell *string) error {
+	if !utf8.ValidString(*cell) {
+		return notUTF8(*cell)
 	}
-	if cell = cleanText(cell); s.missingText(cell) {
-		return "", nil
+	if *cell = cleanText(*cell); s.missingText(*cell) {
+		*cell = ""
 	}
-	return cell, nil
+	return nil
 }
 
 func notUTF8(cell string) error {
 	return fmt.Errorf("%.40q is not UTF-8; save the file as UTF-8, or give --encoding, such as --encoding windows-1252", cell)
 }
 
-// cleanText removes the differences that nobody sees: surrounding spaces, no-break spaces, and how accents are stored.
+// cleanText removes the differences that nobody sees: padding, no-break spaces, and how accents are stored.
 func cleanText(cell string) string {
-	cell = strings.TrimSpace(cell)
+	cell = strings.TrimSpace(strings.TrimRight(cell, "\x00"))
+	var bits byte
 	for i := range len(cell) {
-		if cell[i] >= utf8.RuneSelf {
-			return norm.NFC.String(strings.ReplaceAll(cell, "\u00a0", " "))
-		}
+		bits |= cell[i]
 	}
-	return cell
+	if bits < utf8.RuneSelf {
+		return cell
+	}
+	return norm.NFC.String(strings.ReplaceAll(cell, "\u00a0", " "))
 }
 
 func isNumberLabel(name string) bool {
@@ -46,7 +48,7 @@ func isNumberLabel(name string) bool {
 	return ok && data.NumberLabel(x) == name
 }
 
-// A speller gives the labels that differ only in letter case one spelling.
+// A speller gives the labels that differ only in letter case, or a final period, one spelling.
 type speller struct {
 	classes []string // those of the model, or of earlier batches
 }
@@ -84,7 +86,9 @@ func (s *speller) respell(ctx context.Context, labels []string) {
 	}
 }
 
-func foldLabel(label string) string { return strings.ToLower(norm.NFKC.String(label)) }
+func foldLabel(label string) string {
+	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(label)), ".")
+}
 
 // isSlip reports whether a label is its commoner twin, mistyped. Short codes
 // such as a and A, or Aa and AA, are classes of their own unless one is rare.
