@@ -65,6 +65,7 @@ func workbook(from1904 bool) string {
 	} {
 		do(book.SetSheetRow("Data", fmt.Sprint("B", i+2), &cells))
 	}
+	do(book.SetCellDefault("Data", "C6", "-0.30000000000000004")) // the library would write 15 digits
 	do(book.SetCellStyle("Data", "B4", "B5", must(book.NewStyle(&excelize.Style{CustomNumFmt: new("[$-407]d. mmm")}))))
 	do(book.SetCellStyle("Data", "C4", "C6", must(book.NewStyle(&excelize.Style{CustomNumFmt: new(`0% "a day";[Red]0`)}))))
 	return must(book.WriteToBuffer()).String()
