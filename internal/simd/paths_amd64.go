@@ -20,7 +20,7 @@ func vectorPaths() []*Path {
 		Pack: pack64x4, Scatter: scatter64x4, center: center64x4,
 		Exp2: exp64x4, Sqrt: sqrt64x4, Affine: affine64x4, Reciprocal: reciprocal64x4, Multiply: multiply64x4, Accumulate: accumulate64x4,
 		Sum: sum64x4, Exp2Sum: exp2Sum64x4, Descend: descend64x4, Partner: partner64x4,
-	}, rows}
+	}, rows, denseRoutines{update64x4, lineDots64x4}}
 	if !x.HasAVX512F || !x.HasAVX512DQ || !x.HasAVX512VL {
 		return []*Path{avx2}
 	}
@@ -34,7 +34,7 @@ func vectorPaths() []*Path {
 		Pack: pack64x4, Scatter: scatter64x8, center: center64x4,
 		Exp2: exp64x8, Sqrt: sqrt64x8, Affine: affine64x8, Reciprocal: reciprocal64x8, Multiply: multiply64x8, Accumulate: accumulate64x8,
 		Sum: sum64x8, Exp2Sum: exp2Sum64x8, Descend: descend64x8, Partner: partner64x8,
-	}, rows}
+	}, rows, denseRoutines{update64x8, lineDots64x4}}
 	if x.HasAVX512VNNI {
 		avx512.single.Shorts, avx512.single.Bytes = shorts32x16, bytes32x16
 	}

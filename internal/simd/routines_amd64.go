@@ -207,3 +207,12 @@ func dot64x4(x []float64, y []float64) (sum float64)
 
 //go:noescape
 func addScaled64x4(dst []float64, x []float64, weight float64)
+
+//go:noescape
+func update64x4(block []float64, panel []float64, right []float64, ahead []float64, scale float64)
+
+//go:noescape
+func lineDots64x4(out []float64, lines []float64, x []float64)
+
+//go:noescape
+func update64x8(block []float64, panel []float64, right []float64, ahead []float64, scale float64)

@@ -89,13 +89,14 @@ type Path struct {
 	single Routines[float32]
 	double Routines[float64]
 	rows   rowRoutines
+	dense  denseRoutines
 }
 
 // Variable names the environment variable that forces a path.
 const Variable = "KERNFIT_SIMD"
 
 // Paths lists what this processor can run, fastest first.
-var Paths = append(vectorPaths(), &Path{"go", plain[float32](), plain[float64](), plainRows})
+var Paths = append(vectorPaths(), &Path{"go", plain[float32](), plain[float64](), plainRows, plainDense})
 
 var current, errForced = choose(os.Getenv(Variable))
 

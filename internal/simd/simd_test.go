@@ -183,6 +183,26 @@ func TestRowRoutines(t *testing.T) {
 	}
 }
 
+func TestDenseRoutinesAgreeWithTheirTwins(t *testing.T) {
+	const lanes, depth = 32, 7
+	rng := rand.New(rand.NewPCG(9, 10))
+	panel, right, start := random[float64](rng, depth*lanes), random[float64](rng, depth*lanes), random[float64](rng, lanes*lanes)
+	for _, p := range Paths {
+		restore := p.Use()
+		for lines := range lanes + 1 {
+			got, want := slices.Clone(start), slices.Clone(start)
+			Update(got[:lines*lanes], panel, right, nil, -2)
+			update(want[:lines*lanes], panel, right, nil, -2)
+			LineDots(got[:lines], start, right[:lanes])
+			lineDots(want[:lines], start, right[:lanes])
+			if !slices.EqualFunc(got, want, func(x, y float64) bool { return math.Abs(x-y) < 1e-13 }) {
+				t.Errorf("%s differs from its twin on %d lines", p.Name, lines)
+			}
+		}
+		restore()
+	}
+}
+
 func TestAnUnknownPathIsAnError(t *testing.T) {
 	if p, err := choose("GO"); err != nil || p.Name != "go" {
 		t.Errorf("GO chooses %s, %v", p.Name, err)

@@ -28,5 +28,8 @@ func main() {
 	rows.quantize()
 	rows.dot()
 	rows.addScaled()
+	rows.update()
+	rows.lineDots()
+	target{wide: true, size: 8}.update()
 	build.Generate()
 }
