@@ -83,7 +83,7 @@ func store(archive *zip.Writer, e entry) error {
 		Name: e.name, Method: zip.Store, CompressedSize64: size, UncompressedSize64: size,
 		CRC32:          crc32.Update(crc32.ChecksumIEEE(e.head), crc32.IEEETable, e.body),
 		CreatorVersion: zipVersion, ReaderVersion: zipVersion,
-		ModifiedDate: firstDay, //nolint:staticcheck // CreateRaw ignores Modified
+		ModifiedDate: firstDay, // CreateRaw ignores Modified
 	})
 	if err != nil {
 		return err

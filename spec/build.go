@@ -106,12 +106,26 @@ func (b builder) arguments(v reflect.Value, owner string, items []*node) *Error 
 			return mistake(item.key.at, "%s has %s twice", owner, params[k].Key)
 		}
 		given[k] = true
-		if err := b.set(params[k].In(v), item, params[k].Key); err != nil {
+		if err := b.argument(v, owner, params[k], item); err != nil {
 			return err
 		}
-		if meansLeftOut(params[k], v) {
-			return mistake(item.at, "%s of %s cannot be %s; leave it out for the default", params[k].Key, owner, item.brief())
+	}
+	return nil
+}
+
+func (b builder) argument(v reflect.Value, owner string, f fields.Field, n *node) *Error {
+	if err := b.set(f.In(v), n, f.Key); err != nil {
+		return err
+	}
+	if words := wordsFor(owner, f.Key); words != nil {
+		k := slices.IndexFunc(words, func(word string) bool { return fold(word) == fold(n.text) })
+		if k < 0 {
+			return mistake(n.at, "unknown %s %s; %s", f.Key, n.brief(), suggest(shorten(n.text, 40), words))
 		}
+		f.In(v).SetString(words[k])
+	}
+	if meansLeftOut(f, v) {
+		return mistake(n.at, "%s of %s cannot be %s; leave it out for the default", f.Key, owner, n.brief())
 	}
 	return nil
 }

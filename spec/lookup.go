@@ -126,6 +126,8 @@ type Parameter struct {
 	Name string
 	// Takes says what its values are, as in "a number".
 	Takes string
+	// Words lists its values, where they are a few fixed words.
+	Words []string
 }
 
 // Names lists all that a spec can name, with the parameters in their positional order.
@@ -134,7 +136,7 @@ func Names() []Name {
 	for k, e := range table {
 		names[k] = Name{Name: e.name, Kind: e.kind(), Summary: e.summary}
 		for _, f := range parameters(reflect.TypeOf(e.settings)) {
-			names[k].Parameters = append(names[k].Parameters, Parameter{f.Key, describe(f.Type)})
+			names[k].Parameters = append(names[k].Parameters, Parameter{f.Key, describe(f.Type), wordsFor(e.name, f.Key)})
 		}
 	}
 	return names

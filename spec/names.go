@@ -3,6 +3,7 @@ package spec
 import (
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/prep"
 	"github.com/kernfit/kernfit/svm"
@@ -39,4 +40,12 @@ var table = []entry{
 	{"tanh", kernel.Tanh{}, "tanh(gamma·x·y + offset)"},
 	{"precomputed", kernel.Precomputed{}, "the data is the kernel matrix"},
 	{"rescale", kernel.Rescale{}, "a kernel on columns that are freed of their units"},
+}
+
+// wordsFor returns the values of a parameter that takes one of a few words, or else nil.
+func wordsFor(owner, key string) []string {
+	if key == "metric" && owner == searchName {
+		return metrics.Names()
+	}
+	return nil
 }

@@ -24,6 +24,11 @@ func randomize(r *rand.Rand, v reflect.Value, depth int) {
 		e, _ := lookUp(names[r.IntN(len(names))], v.Type())
 		settings := reflect.New(reflect.TypeOf(e.settings)).Elem()
 		randomize(r, settings, depth+1)
+		for _, f := range parameters(settings.Type()) {
+			if words := wordsFor(e.name, f.Key); words != nil && !f.In(settings).IsZero() {
+				f.In(settings).SetString(pick(r, words...))
+			}
+		}
 		v.Set(settings)
 		if inner, ok := settings.Interface().(model.Estimator); ok && r.IntN(3) == 0 {
 			p := pipeline.Pipeline{Estimator: inner, Steps: make([]prep.Step, 1)}
