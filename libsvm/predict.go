@@ -139,7 +139,9 @@ func (b ballot) count(batch gram.Batch) {
 			for p, s := range b.Sigmoids {
 				within[p] = s.At(decisions[p])
 			}
-			coupler.Couple(merit, within)
+			if merit[0] = 1; k > 1 {
+				coupler.Couple(merit, within)
+			}
 			for class, probability := range merit {
 				b.p.Probabilities[i*k+b.rank[class]] = probability
 			}

@@ -34,6 +34,8 @@ func (g *grouping) reverse() {
 	slices.Reverse(g.rows)
 }
 
+func (g *grouping) size(pair [2]int) int { return len(g.rows[pair[0]]) + len(g.rows[pair[1]]) }
+
 // largestNu returns the largest ν that is feasible for every pair of classes.
 func (g *grouping) largestNu() float64 {
 	bySize := func(a, b []int) int { return len(a) - len(b) }

@@ -9,6 +9,7 @@ import (
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/libsvm"
 	"github.com/kernfit/kernfit/multiclass"
 	"gonum.org/v1/gonum/floats"
@@ -17,28 +18,44 @@ import (
 // probabilityFolds is the number of folds on whose held-out rows -b 1 learns.
 const probabilityFolds = 5
 
+// sideBySide is the number of pairs of classes that are fitted at once, and that share the memory.
+// It is fixed so that results do not depend on the number of threads.
+const sideBySide = 8
+
 // sigmoids fits Platt's sigmoid for each pair of classes, and returns with each the lines that its folds printed.
 func (t *trainer) sigmoids(ctx context.Context, d *data.Set, g *grouping) ([]calibrate.Sigmoid, []strings.Builder, error) {
 	pairs := multiclass.Pairs(len(g.labels))
-	var folds [][][]int
-	for _, pair := range pairs { // drawn in order, before the pairs run side by side
-		folds = append(folds, t.random.deal(probabilityFolds, count(len(g.rows[pair[0]])+len(g.rows[pair[1]]))))
-	}
 	sigmoids, logs := make([]calibrate.Sigmoid, len(pairs)), make([]strings.Builder, len(pairs))
-	return sigmoids, logs, par.Try(len(pairs), func(p int) error {
-		inner := *t
-		inner.probabilities, inner.console = false, &console{stdout: &logs[p], quiet: t.quiet}
-		first, second := g.rows[pairs[p][0]], g.rows[pairs[p][1]]
-		scores, err := heldOut(d.Subset(slices.Concat(first, second)), folds[p], func(train, test *data.Set) ([]float64, error) {
-			return inner.scoresFor(ctx, g.labels[pairs[p][0]], train, test)
+	for batch := range slices.Chunk(count(len(pairs)), sideBySide) {
+		share := job.WithMemory(ctx, job.Memory(ctx)/int64(len(batch)))
+		var folds [][][]int
+		for _, p := range batch { // drawn in order
+			folds = append(folds, t.random.deal(probabilityFolds, count(g.size(pairs[p]))))
+		}
+		err := par.Try(len(batch), func(k int) (err error) {
+			p, inner := batch[k], *t
+			inner.probabilities, inner.console = false, &console{stdout: &logs[p], stderr: t.stderr, quiet: t.quiet}
+			sigmoids[p], err = inner.sigmoid(share, d, g, pairs[p], folds[k])
+			return err
 		})
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		positive := append(slices.Repeat([]bool{true}, len(first)), make([]bool, len(second))...)
-		sigmoids[p] = calibrate.FitFreeSigmoid(scores, positive, nil)
-		return nil
+	}
+	return sigmoids, logs, nil
+}
+
+// sigmoid fits one pair's. Its folds number the rows of the first class, and then those of the second.
+func (t *trainer) sigmoid(ctx context.Context, d *data.Set, g *grouping, pair [2]int, folds [][]int) (calibrate.Sigmoid, error) {
+	first, second := g.rows[pair[0]], g.rows[pair[1]]
+	scores, err := heldOut(d.Subset(slices.Concat(first, second)), folds, func(train, test *data.Set) ([]float64, error) {
+		return t.scoresFor(ctx, g.labels[pair[0]], train, test)
 	})
+	if err != nil {
+		return calibrate.Sigmoid{}, err
+	}
+	positive := append(slices.Repeat([]bool{true}, len(first)), make([]bool, len(second))...)
+	return calibrate.FitFreeSigmoid(scores, positive, nil), nil
 }
 
 // scoresFor trains on rows of at most two classes, and returns decision values that are positive for the given one.

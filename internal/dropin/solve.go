@@ -25,6 +25,7 @@ func (t *trainer) solve(ctx context.Context, d *data.Set, g *grouping) (*svm.Mac
 }
 
 func (t *trainer) estimator(g *grouping) model.Estimator {
+	// -e is also the relative tolerance, for problems so small in scale that an absolute one would hold at the start.
 	tol := min(t.tolerance, 1)
 	switch t.kind {
 	case libsvm.CSVC:
@@ -66,7 +67,7 @@ func (t *trainer) trainClassifier(ctx context.Context, d *data.Set, g *grouping)
 		if logs != nil {
 			t.info("%s", strings.TrimSuffix(logs[p].String(), "\n"))
 		}
-		r := newReport(m, p, fitted, machines[p], len(g.rows[pair[0]])+len(g.rows[pair[1]]))
+		r := newReport(m, p, fitted, machines[p], g.size(pair))
 		r.upper, r.lower = t.cost*t.weight(g.labels[pair[0]]), t.cost*t.weight(g.labels[pair[1]])
 		t.print(r)
 	}

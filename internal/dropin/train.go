@@ -77,7 +77,6 @@ func newTrainer(c *console, o *trainOptions, d *data.Set) (t *trainer, err error
 			return nil, err
 		}
 	}
-	t.all.Prepared = true
 	if t.kind.Task() == model.Classification {
 		return t, t.checkClasses()
 	}
@@ -87,7 +86,9 @@ func newTrainer(c *console, o *trainOptions, d *data.Set) (t *trainer, err error
 // square returns the kernel matrix among the rows of d, which may be any of the rows that its columns stand for.
 func square(d *data.Set, serials []int) (*data.Set, error) {
 	n := d.Len()
-	if d.X.Stored()/n < n/4 && n > 1<<12 {
+	// Absent values are 0, but a small file must not ask for a huge matrix.
+	const smallMatrix, mostCellsPerValue = 1 << 24, 16
+	if n*n > max(smallMatrix, mostCellsPerValue*d.X.Stored()) {
 		return nil, fmt.Errorf("%s: a precomputed kernel needs each row's value with all %d rows, but most are missing", d.Source, n)
 	}
 	values := make([]float64, n*n)
@@ -127,7 +128,7 @@ func (t *trainer) checkClasses() error {
 			t.warn("class label %d specified in weight is not found", label)
 		}
 	}
-	if t.kind != libsvm.CSVC && len(t.weights) > 0 {
+	if t.kind == libsvm.NuSVC && len(t.weights) > 0 {
 		t.warn("class weights have no effect on nu-SVC")
 	}
 	if most := g.largestNu(); t.kind == libsvm.NuSVC && t.nu > most {
