@@ -44,6 +44,18 @@ func Write(path string, write func(io.Writer) error) error {
 	return replace(path, old, write)
 }
 
+// Probe returns the error that [Write] would meet before it writes, and changes nothing.
+func Probe(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		return nil // a trial would end the input of whoever reads the pipe
+	}
+	trial := errors.New("only a trial")
+	if err := Write(path, func(io.Writer) error { return trial }); !errors.Is(err, trial) {
+		return err
+	}
+	return nil
+}
+
 func buffered(w io.Writer, write func(io.Writer) error) error {
 	buffer := bufio.NewWriterSize(w, 64<<10)
 	if err := write(buffer); err != nil {

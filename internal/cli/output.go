@@ -17,7 +17,7 @@ func (a *app) checkPaths(output string, inputs ...string) error {
 	if k := slices.Index(inputs, standardStream); k >= 0 && slices.Contains(inputs[k+1:], standardStream) {
 		return data.Invalid("only one input can be standard input")
 	}
-	existing, _ := os.Stat(output) // nil for a new file; checkWritable meets any other error again
+	existing, _ := os.Stat(output) // nil for a new file; the probe meets any other error again
 	for _, input := range inputs {
 		info, err := a.stat(input)
 		switch {
@@ -29,7 +29,13 @@ func (a *app) checkPaths(output string, inputs ...string) error {
 			return data.Invalid("the output %s is also an input; choose another name, so that it is not overwritten", output)
 		}
 	}
-	return checkWritable(output, existing)
+	if toStdout(output) {
+		return nil
+	}
+	if err := atomicfile.Probe(output); err != nil {
+		return data.Invalid("cannot write %s: %w", output, cause(err))
+	}
+	return nil
 }
 
 // stat returns nil for an input that is no file.
@@ -41,18 +47,6 @@ func (a *app) stat(input string) (info os.FileInfo, err error) {
 		info, err = os.Stat(input)
 	}
 	return info, err
-}
-
-func checkWritable(path string, existing os.FileInfo) error {
-	// A trial would end the input of whoever reads a pipe.
-	if path == "" || path == standardStream || (existing != nil && existing.Mode()&os.ModeNamedPipe != 0) {
-		return nil
-	}
-	trial := errors.New("only a trial")
-	if err := atomicfile.Write(path, func(io.Writer) error { return trial }); !errors.Is(err, trial) {
-		return data.Invalid("cannot write %s: %w", path, cause(err))
-	}
-	return nil
 }
 
 // cause strips the system call and the path from the error of a file.

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/atomicfile"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/libsvm"
 )
@@ -107,14 +108,20 @@ func brief(x float64) string {
 	return strconv.FormatFloat(x, 'g', briefDigits, 64)
 }
 
-// checkOutput refuses an output file that would replace one of the inputs.
+// checkOutput refuses, before any long work, an output file that cannot be
+// written or would replace one of the inputs. An empty name is no file.
 func checkOutput(output string, inputs ...string) error {
+	if output == "" {
+		return nil
+	}
+	existing, _ := os.Stat(output) // nil for a new file; the probe meets any other error again
 	for _, input := range inputs {
-		in, inErr := os.Stat(input)
-		out, outErr := os.Stat(output)
-		if inErr == nil && outErr == nil && out.Mode().IsRegular() && os.SameFile(in, out) {
+		if info, err := os.Stat(input); err == nil && info.Mode().IsRegular() && os.SameFile(info, existing) {
 			return fmt.Errorf("writing %s would replace the input file %s", output, input)
 		}
+	}
+	if err := atomicfile.Probe(output); err != nil {
+		return fmt.Errorf("can't open output file: %w", err)
 	}
 	return nil
 }

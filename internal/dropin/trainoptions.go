@@ -138,7 +138,7 @@ func (o *trainOptions) check() error {
 	case o.tolerance <= 0:
 		return errors.New("eps <= 0")
 	case usesCost && o.cost <= 0:
-		return errors.New("C <= 0")
+		return errors.New("C <= 0") //nolint:staticcheck // the message is LIBSVM's
 	case usesNu && (o.nu <= 0 || o.nu > 1):
 		return errors.New("nu <= 0 or nu > 1")
 	case o.kind == libsvm.EpsilonSVR && o.epsilon < 0:
