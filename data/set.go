@@ -144,6 +144,15 @@ func (s *Set) Subset(rows []int) *Set {
 	return &subset
 }
 
+// Slice returns the rows from from up to, but without, to. Their numbers are shared, not copied.
+func (s *Set) Slice(from, to int) *Set {
+	rows := make([]int, to-from)
+	for k := range rows {
+		rows[k] = from + k
+	}
+	return s.Subset(rows)
+}
+
 // WithX returns the same rows with other numeric columns.
 func (s *Set) WithX(x *Matrix, columns []Column) *Set {
 	changed := *s

@@ -61,11 +61,7 @@ func (b *Basis) Cross(ctx context.Context, out *linalg.Dense, d *data.Set) error
 	return par.Try(out.Panels(), func(p int) error {
 		s := borrow[float64]()
 		defer s.release()
-		positions := make([]int, min(linalg.Lanes, d.Len()-p*linalg.Lanes))
-		for k := range positions {
-			positions[k] = p*linalg.Lanes + k
-		}
-		part, right := d.Subset(positions), b.rows.store
+		part, right := d.Slice(p*linalg.Lanes, min(d.Len(), (p+1)*linalg.Lanes)), b.rows.store
 		if s.rows = right.encode(s.rows, part); !fitsAll(s.rows, part.Len()) {
 			right = b.pairs()
 			s.rows = right.encode(nil, part)

@@ -55,6 +55,20 @@ func (m *Dense) SetRow(i int, x []float64) {
 	}
 }
 
+// Gather returns a copy of some rows.
+func (m *Dense) Gather(rows []int) *Dense {
+	g := NewDense(len(rows), m.columns)
+	g.eachPanel(func(p int, panel []float64) {
+		for lane, i := range rows[p*Lanes : min(len(rows), (p+1)*Lanes)] {
+			from := m.Panel(i / Lanes)
+			for at := 0; at < m.columns*Lanes; at += Lanes {
+				panel[at+lane] = from[at+i%Lanes]
+			}
+		}
+	})
+	return g
+}
+
 // Slice returns rows top to bottom and columns left to right, in the same
 // storage. Each bound is a multiple of Lanes or the matrix's edge; beyond any
 // other bound, the rest of the tile must be zero whenever the slice is used.
