@@ -68,8 +68,6 @@ func setNumber(v reflect.Value, n *node, key string) *Error {
 	switch {
 	case n.is(autoWord) && v.Kind() == reflect.Float64:
 		v.SetFloat(tune.Auto)
-	case n.is(autoWord) && key == "degree":
-		v.SetInt(tune.Auto)
 	case n.is(autoWord) && v.Kind() == reflect.Int:
 		v.SetInt(tune.Auto)
 	case n.is(autoWord):
