@@ -39,6 +39,9 @@ func NewBasis(k kernel.Kernel, d *data.Set) (*Basis, error) {
 // Len returns the number of rows.
 func (b *Basis) Len() int { return b.rows.set.Len() }
 
+// Cost is roughly the time of one entry, as the number of dense columns that would take as long.
+func (b *Basis) Cost() float64 { return b.rows.cost() + mapCost }
+
 // Fill sets out, which has a row for each of the basis, to their kernel matrix.
 func (b *Basis) Fill(ctx context.Context, out *linalg.Symmetric) error {
 	n := b.Len()

@@ -166,28 +166,29 @@ func addLines(out, panel, weights []float64) {
 // VecMul returns xᵀ·m.
 func (m *Dense) VecMul(x []float64) []float64 {
 	mustMatch(len(x), m.rows)
-	return sumOverPanels(m.Panels(), m.columns, func(p int, y []float64) {
+	return Sum(m.Panels(), par.Grain(m.columns*Lanes), m.columns, func(p int, y []float64) {
 		part := line(x, p)
 		simd.LineDots(y, m.Panel(p), part[:])
 	})
 }
 
-// sumOverPanels returns the vector of the given length that all panels add to.
-// Each task has a sum of its own, and they are added in a fixed order.
-func sumOverPanels(panels, length int, add func(p int, y []float64)) []float64 {
+// Sum returns the vector of the given length that count items add to, on all
+// cores. Each task takes at least grain items and has a sum of its own; these are added in a fixed order.
+func Sum(count, grain, length int, add func(item int, y []float64)) []float64 {
 	const mostTasks = 32
-	grain := max(par.Grain(length*Lanes), (panels+mostTasks-1)/mostTasks)
-	sums := make([][]float64, (panels+grain-1)/grain)
-	par.Ranges(panels, grain, func(from, to int) {
-		y := make([]float64, length)
-		for p := from; p < to; p++ {
-			add(p, y)
+	grain = max(1, grain, (count+mostTasks-1)/mostTasks)
+	sums := make([][]float64, max(1, (count+grain-1)/grain))
+	sums[0] = make([]float64, length)
+	par.Ranges(count, grain, func(from, to int) {
+		if from > 0 {
+			sums[from/grain] = make([]float64, length)
 		}
-		sums[from/grain] = y
+		for item := from; item < to; item++ {
+			add(item, sums[from/grain])
+		}
 	})
-	total := make([]float64, length)
-	for _, y := range sums {
-		simd.AddScaled(total, y, 1)
+	for _, y := range sums[1:] {
+		simd.AddScaled(sums[0], y, 1)
 	}
-	return total
+	return sums[0]
 }

@@ -123,6 +123,11 @@ func TestProductsAgreeWithGonum(t *testing.T) {
 			near(t, "a·x", column(a.MulVec(x)), times(g, column(x)))
 			near(t, "yᵀ·a", column(a.VecMul(y)), times(g.T(), column(y)))
 			near(t, "s·y", column(s.MulVec(y)), times(toGonum(s), column(y)))
+			for _, count := range []int{2, 7} {
+				many, err := MulVecs(t.Context(), a.T(), slices.Repeat(y, count))
+				check(t, err)
+				near(t, "several products", column(many), column(slices.Repeat(a.VecMul(y), count)))
+			}
 			near(t, "the rows' squares", column(a.RowDots(a)), column(s.Diagonal()))
 		}
 	})

@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/kernfit/kernfit/internal/par"
@@ -12,6 +13,8 @@ import (
 type Operand interface {
 	// Dims returns the numbers of rows and columns.
 	Dims() (rows, columns int)
+	// MulVec returns the product with a vector.
+	MulVec(x []float64) []float64
 	view() view
 }
 
@@ -23,8 +26,9 @@ func (m *Dense) T() Operand { return transposed{m} }
 
 type transposed struct{ of *Dense }
 
-func (t transposed) Dims() (rows, columns int) { return t.of.columns, t.of.rows }
-func (t transposed) view() view                { return t.of.stored.t() }
+func (t transposed) Dims() (rows, columns int)    { return t.of.columns, t.of.rows }
+func (t transposed) MulVec(x []float64) []float64 { return t.of.VecMul(x) }
+func (t transposed) view() view                   { return t.of.stored.t() }
 
 // AddProduct adds scale·a·b to m, which shares no entry with a or b. It is fastest in the form a·c.T().
 func (m *Dense) AddProduct(ctx context.Context, scale float64, a, b Operand) error {
@@ -34,6 +38,31 @@ func (m *Dense) AddProduct(ctx context.Context, scale float64, a, b Operand) err
 // AddProduct adds scale·a·b to s. The product must be symmetric, as a·a.T() is, for only half is computed.
 func (s *Symmetric) AddProduct(ctx context.Context, scale float64, a, b Operand) error {
 	return addProduct(ctx, s, scale, a, b)
+}
+
+// fewVectors is the number of vectors that are multiplied one by one in the time of a panel of them.
+const fewVectors = 3
+
+// MulVecs returns the products of a with the vectors that lie one after another in x.
+func MulVecs(ctx context.Context, a Operand, x []float64) ([]float64, error) {
+	rows, columns := a.Dims()
+	count := len(x) / columns
+	y := make([]float64, 0, count*rows)
+	if count <= fewVectors {
+		for vector := range slices.Chunk(x, columns) {
+			y = append(y, a.MulVec(vector)...)
+		}
+		return y, ctx.Err()
+	}
+	in, out := NewDense(count, columns), NewDense(count, rows)
+	for k := range count {
+		in.SetRow(k, x[k*columns:][:columns])
+	}
+	err := update(ctx, out.stored, 1, in.stored, a.view())
+	for k := range count {
+		y = append(y, out.Row(k)...)
+	}
+	return y, err
 }
 
 func addProduct(ctx context.Context, c Operand, scale float64, a, b Operand) error {
@@ -46,7 +75,8 @@ func addProduct(ctx context.Context, c Operand, scale float64, a, b Operand) err
 	return update(ctx, c.view(), scale, a.view(), b.view().t())
 }
 
-var (
+// The sizes were measured on Zen 5, with 48 KB and 1 MB in the first two caches, for AVX-512 and AVX2.
+const (
 	// blockSide is the most tiles along the side of the block of a product that one task computes.
 	blockSide = 8
 	// blockDepth is the number of tiles of each factor's panel that meet in one call of simd.Update.
@@ -97,7 +127,7 @@ type product struct {
 
 // add adds the terms of some tiles of the factors' panels.
 func (p *product) add(w *workspace, from, to int) {
-	var rights [16][]float64
+	var rights [blockSide][]float64
 	for q := p.left; q < p.right; q++ {
 		rights[q-p.left] = p.b.strip(q, from, to, w.right[(q-p.left)*blockDepth*square:])
 	}
@@ -109,7 +139,8 @@ func (p *product) add(w *workspace, from, to int) {
 	}
 }
 
-// ahead returns the strip to fetch from memory while tile (i, q) is computed.
+// ahead returns the strip to fetch from memory while tile (i, q) is computed:
+// in a row's first tile the next of a, and in its second one of the next step's of b.
 func (p *product) ahead(i, q, from, to int, idle []float64) []float64 {
 	_, depth := p.a.shape()
 	switch next := p.left + i - p.top; {
@@ -123,7 +154,7 @@ func (p *product) ahead(i, q, from, to int, idle []float64) []float64 {
 	return idle
 }
 
-// A workspace holds the strips that one task has transposed.
+// A workspace holds what one task has transposed: a strip, and up to a whole block.
 type workspace struct{ left, right []float64 }
 
 var workspaces sync.Pool
@@ -132,7 +163,7 @@ func borrow() *workspace {
 	if w, ok := workspaces.Get().(*workspace); ok {
 		return w
 	}
-	return &workspace{simd.Make[float64](blockDepth * square), simd.Make[float64](blockSide * max(blockSide, blockDepth) * square)}
+	return &workspace{simd.Make[float64](blockDepth * square), simd.Make[float64](blockSide * blockSide * square)}
 }
 
 func (w *workspace) release() { workspaces.Put(w) }

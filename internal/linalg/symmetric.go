@@ -122,7 +122,7 @@ func (s *Symmetric) Scale(x []float64) {
 // MulVec returns s·x.
 func (s *Symmetric) MulVec(x []float64) []float64 {
 	mustMatch(len(x), s.n)
-	return sumOverPanels(s.Panels(), s.Panels()*Lanes, func(p int, y []float64) {
+	return Sum(s.Panels(), par.Grain(s.n*Lanes), s.Panels()*Lanes, func(p int, y []float64) {
 		part := line(x, p)
 		for q := range p {
 			tile := s.stored.tile(p, q)
