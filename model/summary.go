@@ -52,6 +52,8 @@ type Validation struct {
 	// Folds and Rows count the held-out folds and their rows.
 	Folds int `json:"folds"`
 	Rows  int `json:"rows"`
+	// Nested says that the search itself was repeated without the held-out rows, so its choice does not flatter Score.
+	Nested bool `json:"nested,omitempty"`
 }
 
 // A ConvergenceError is the result of a fit that stopped short of its optimum.
