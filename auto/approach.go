@@ -1,0 +1,97 @@
+package auto
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/prep"
+)
+
+// An approach is a preparation and a kernel, whose numbers are yet to be searched.
+type approach struct {
+	steps  []prep.Step
+	kernel kernel.Kernel
+}
+
+const (
+	// wideColumns is the width from which a linear model is often as good as any, and much faster.
+	wideColumns = 500
+	// heavyTail is a distance from the mean, in standard deviations, that one normal row in a million reaches.
+	heavyTail = 5
+	// likeRanges bounds the widest column's range, as a multiple of the median one, among columns in common units.
+	likeRanges = 4
+)
+
+// approaches lists those that suit the columns of d, the one to prefer in a tie first.
+func approaches(ctx context.Context, d *data.Set) ([]approach, error) {
+	ctx = job.Quiet(ctx)
+	encoding, err := prep.Encode{}.Fit(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	if d, err = encoding.Apply(ctx, d); err != nil {
+		return nil, err
+	}
+	gaussian, linear := kernel.RBF{}, kernel.Linear{}
+	raw, tame := []prep.Step{prep.Raw{}}, []prep.Step{prep.Tame{}}
+	if len(d.Text) > 0 {
+		if d.X.Width() == 0 {
+			return []approach{{[]prep.Step{prep.TFIDF{}}, linear}}, nil
+		}
+		steps := []prep.Step{prep.TFIDF{}, prep.Tame{}}
+		return []approach{{steps, linear}, {steps, gaussian}}, nil
+	}
+	s := shapeOf(d)
+	var list []approach
+	if d.X.Width() >= wideColumns && s.likeUnits {
+		list = append(list, approach{raw, linear})
+	}
+	if s.likeUnits {
+		list = append(list, approach{raw, gaussian})
+	}
+	if !s.binary {
+		list = append(list, approach{nil, gaussian}) // the kernel rescales each column
+	}
+	if s.heavyTailed {
+		list = append(list, approach{tame, gaussian})
+	}
+	return list, nil
+}
+
+// A shape is what the spread of the columns says of how to scale them.
+type shape struct {
+	binary      bool // all cells are 0 or 1
+	likeUnits   bool // the columns span like ranges, as pixels do
+	heavyTailed bool // some column that is not binary has far outliers
+}
+
+func shapeOf(d *data.Set) shape {
+	mean, variance := d.X.Moments(d.Weights)
+	least, most := slices.Clone(mean), slices.Clone(mean)
+	graded, stored := make([]bool, len(mean)), make([]int, len(mean))
+	for i := range d.Len() {
+		row := d.X.Row(i)
+		for k, x := range row.Values {
+			j := row.Column(k)
+			least[j], most[j], graded[j] = min(least[j], x), max(most[j], x), graded[j] || x != 0 && x != 1
+			stored[j]++
+		}
+	}
+	s, ranges := shape{binary: !slices.Contains(graded, true)}, []float64{}
+	for j, v := range variance {
+		if stored[j] < d.Len() {
+			least[j], most[j] = min(least[j], 0), max(most[j], 0)
+		}
+		if v > 0 {
+			ranges = append(ranges, most[j]-least[j])
+			s.heavyTailed = s.heavyTailed || graded[j] && max(most[j]-mean[j], mean[j]-least[j]) > heavyTail*math.Sqrt(v)
+		}
+	}
+	slices.Sort(ranges)
+	s.likeUnits = s.binary || len(ranges) > 1 && ranges[len(ranges)-1] <= likeRanges*ranges[(len(ranges)-1)/2]
+	return s
+}

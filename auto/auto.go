@@ -1,0 +1,121 @@
+// Package auto is the recipe behind kernfit fit with no spec. It picks the
+// task, prepares the columns, searches, calibrates, and says how well the model
+// will do on new rows.
+package auto
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/kernfit/kernfit/calibrate"
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/folds"
+	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/metrics"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/pipeline"
+	"github.com/kernfit/kernfit/svm"
+	"github.com/kernfit/kernfit/tune"
+)
+
+// A Recipe fits a support vector machine with nothing to set. A classifier
+// gives probabilities, a regressor 95% intervals, and a novelty model false
+// alarms on 1% of normal rows. The model's Estimator is the ordinary pipeline
+// that won, to refit or to change. [For] picks the Goal from the data.
+type Recipe struct {
+	// Goal is the task. Left out, it is classification.
+	Goal model.Task `json:"task,omitempty"`
+	// Metric, Folds and Seed are those of the [tune.Search]. Left out, the metric
+	// is RMSE, or accuracy, or the ROC area where one of two classes is rare.
+	Metric string `json:"metric,omitempty"`
+	Folds  int    `json:"folds,omitempty"`
+	Seed   uint64 `json:"seed,omitempty"`
+}
+
+func init() { model.Register("recipe", Recipe{}) }
+
+// Fit fits the recipe that [For] picks.
+func Fit(ctx context.Context, d *data.Set) (model.Model, error) { return For(d).Train(ctx, d) }
+
+// Task returns the Goal.
+func (r Recipe) Task() model.Task { return cmp.Or(r.Goal, model.Classification) }
+
+// Train implements [model.Estimator]. The summary of a supervised model has
+// the candidates, and the estimate for new rows as its Validation.
+func (r Recipe) Train(ctx context.Context, d *data.Set) (model.Model, error) {
+	if r.Task() == model.Novelty {
+		return pipeline.Pipeline{Estimator: r.calibrated(svm.OneClass{})}.Train(ctx, d)
+	}
+	s, err := r.search(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	m, err := s.fit(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	if m.Validation.Rows <= nestedRows {
+		err = s.validate(ctx, d, &m.Validation)
+	}
+	return model.Trained(m, err)
+}
+
+// Sweep implements [model.Sweeper]. The fits of a cross-validation need no estimate of their own.
+func (Recipe) Sweep(ctx context.Context, s model.Sweep) error {
+	s.Candidates = slices.Clone(s.Candidates)
+	for k, candidate := range s.Candidates {
+		if r, ok := candidate.(Recipe); ok && r.Task().Supervised() {
+			var err error
+			if s.Candidates[k], err = r.search(ctx, s.Data); err != nil {
+				return err
+			}
+		}
+	}
+	return s.RunSeparately(ctx)
+}
+
+// search checks the target of d, and settles the metric.
+func (r Recipe) search(ctx context.Context, d *data.Set) (search, error) {
+	if !r.Task().Supervised() {
+		return search{}, data.Invalid("the task is %s; it must be classification, regression or novelty", r.Goal)
+	}
+	d, err := d.ForTraining(true)
+	if err != nil {
+		return search{}, err
+	}
+	metric := metrics.Default(r.Task())
+	if r.Task() == model.Classification {
+		if metric, err = classMetric(d); err != nil {
+			return search{}, err
+		}
+	}
+	r.Metric = cmp.Or(r.Metric, metric.Name)
+	return search{r}, ctx.Err()
+}
+
+func (r Recipe) calibrated(e model.Estimator) model.Estimator {
+	return calibrate.Calibrate{Base: e, Seed: r.Seed}
+}
+
+func (r Recipe) plan() folds.Plan { return folds.Plan{Count: r.Folds, Seed: r.Seed} }
+
+// nestedRows is the most rows for which the winner's own score is replaced. Luck
+// in the choice adds about one standard error to it, which is a point of accuracy at this size.
+const nestedRows = 1000
+
+// validate replaces v by the cross-validation of the whole search, unless the rows are too few to divide twice.
+func (s search) validate(ctx context.Context, d *data.Set, v *model.Validation) error {
+	metric, err := metrics.Named(v.Metric)
+	if err != nil {
+		return err
+	}
+	held, err := tune.CrossValidate(job.WithNotices(ctx, nil), s, d, s.recipe.plan())
+	if err != nil {
+		return ctx.Err()
+	}
+	if score, err := held.Score(metric); err == nil {
+		v.Score, v.Nested = score, true
+	}
+	return ctx.Err()
+}
