@@ -6,7 +6,20 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/model"
 )
+
+// Units returns the sets of rows that cross-validation holds out together:
+// groups, copies of one row, or else single rows. Their order is random, but
+// does not depend on that of the rows.
+func Units(ctx context.Context, d *data.Set, task model.Task, seed uint64) ([][]int, error) {
+	t, err := newTable(d, task, seed)
+	if err != nil {
+		return nil, err
+	}
+	units, err := t.units(ctx)
+	return shuffled(t.random, units), err
+}
 
 // units returns the sets of rows that must share a fold. There are at least two.
 func (t *table) units(ctx context.Context) ([][]int, error) {

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -29,6 +30,16 @@ type Expansion struct {
 	once sync.Once
 	sums *gram.Sums
 	err  error
+}
+
+// SupportRows returns what an expansion with kernel k needs of some rows of d. Their numbers are shared, not copied.
+func SupportRows(d *data.Set, support []int, k kernel.Kernel) *data.Set {
+	s := d.Subset(support)
+	rows := &data.Set{X: s.X, Columns: slices.Clone(s.Columns), Numbering: s.Numbering, Text: s.Text, Target: s.Target, IDs: s.IDs}
+	if _, byID := k.(kernel.Precomputed); byID {
+		rows.X = data.Zeros(len(support), s.X.Width())
+	}
+	return rows
 }
 
 // Check implements [Checker]. It also encodes the rows, so that a loaded model's first prediction is as quick as the rest.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
-	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/qp"
 )
@@ -83,7 +82,7 @@ func (r *run) assemble(results []result) (Machines, error) {
 		m.Steps, m.Widths = append(m.Steps, res.steps), append(m.Widths, res.width)
 	}
 	var err error
-	m.Expansion.Rows = supportRows(r.Set, support, r.kernel)
+	m.Expansion.Rows = model.SupportRows(r.Set, support, r.kernel)
 	m.Expansion.Coefficients, err = data.NewSparse(len(support), starts, index, values)
 	return m, err
 }
@@ -104,15 +103,6 @@ func appendInOrder(index []int32, values []float64, res result, column []int32) 
 		*next++
 	}
 	return index, values
-}
-
-func supportRows(d *data.Set, support []int, k kernel.Kernel) *data.Set {
-	s := d.Subset(support)
-	rows := &data.Set{X: s.X, Columns: slices.Clone(s.Columns), Numbering: s.Numbering, Text: s.Text, Target: s.Target, IDs: s.IDs}
-	if _, byID := k.(kernel.Precomputed); byID {
-		rows.X = data.Zeros(len(support), s.X.Width())
-	}
-	return rows
 }
 
 // starter returns a function that starts each of t's problems from m's
