@@ -1,10 +1,12 @@
 package table_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -69,6 +71,21 @@ func workbook(from1904 bool) string {
 	do(book.SetCellStyle("Data", "B4", "B5", must(book.NewStyle(&excelize.Style{CustomNumFmt: new("[$-407]d. mmm")}))))
 	do(book.SetCellStyle("Data", "C4", "C6", must(book.NewStyle(&excelize.Style{CustomNumFmt: new(`0% "a day";[Red]0`)}))))
 	return must(book.WriteToBuffer()).String()
+}
+
+// withSheetsCut returns a sound archive in which the sheets' XML stops short.
+func withSheetsCut(book string) string {
+	var b bytes.Buffer
+	w := zip.NewWriter(&b)
+	for _, part := range must(zip.NewReader(strings.NewReader(book), int64(len(book)))).File {
+		text := must(io.ReadAll(must(part.Open())))
+		if strings.Contains(part.Name, "worksheets") {
+			text = text[:bytes.LastIndex(text, []byte("<row"))]
+		}
+		must(must(w.Create(part.Name)).Write(text))
+	}
+	do(w.Close())
+	return b.String()
 }
 
 func parquetFile[T any](rows ...T) string {
@@ -169,6 +186,8 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 	check(t, map[string]reading{
 		"gzip":         {file: half(gzipped(cleanCSV)), want: "!cannot be read: unexpected EOF"},
 		"xlsx":         {file: half(workbook(false)), want: "!cannot be read"},
+		"xlsx XML":     {file: withSheetsCut(workbook(false)), want: "!XML syntax error"},
+		"no JSON rows": {file: "[]", want: "!has no rows"},
 		"sheet":        {workbook(false), "!its sheets are Sheet1, Data", dialect(table.Dialect{Sheet: "other"})},
 		"Parquet":      {file: half(cleanParquet()), want: "!cannot be read"},
 		"npy":          {file: npyFile("<f8", false, "1000000000000, 2", []float64{1, 2}), want: "!ends before"},

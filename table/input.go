@@ -93,7 +93,7 @@ func (r *namedReader) Read(p []byte) (n int, _ error) {
 }
 
 func (in *input) damaged(cause error) error {
-	if errors.Is(cause, data.ErrInvalid) {
+	if errors.Is(cause, data.ErrInvalid) || errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
 		return cause
 	}
 	return data.Invalid("%s cannot be read: %w", in.name, cause)

@@ -71,7 +71,7 @@ func openJSON(_ context.Context, in *input, o Options) (*sheet, error) {
 		s.names, s.headerless = nil, true
 	}
 	s.next = func() (blocks []block, _ bool, err error) {
-		if batch == nil {
+		if batch == nil && !last {
 			batch, last, err = f.read()
 		}
 		for _, b := range batch {

@@ -97,9 +97,8 @@ func (s *spelling) classify(cells []string) kind {
 }
 
 func kindOfCell(cell string) kind {
-	_, truth := parseTruth(cell)
 	switch {
-	case truth:
+	case isTruth(cell):
 		return truthKind
 	case isNumber(cell):
 		return numberKind

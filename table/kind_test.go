@@ -9,10 +9,8 @@ import (
 
 // cells reads a column x of the cells between bars, beside a constant that is ignored.
 func cells(separator, column, want string, d table.Dialect) reading {
-	file := "k" + separator + "x\n"
-	for cell := range strings.SplitSeq(column, "|") {
-		file += "1" + separator + `"` + cell + "\"\n"
-	}
+	start := "\n1" + separator + `"`
+	file := "k" + separator + "x" + start + strings.ReplaceAll(column, "|", `"`+start) + `"`
 	return reading{file, want, table.Options{NoTarget: true, Ignore: []string{"k"}, Dialect: d}}
 }
 

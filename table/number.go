@@ -149,9 +149,8 @@ func ungroup(cell string, mark byte) string {
 	return cell
 }
 
-func parseTruth(cell string) (value, ok bool) {
-	value = strings.EqualFold(cell, "true")
-	return value, value || strings.EqualFold(cell, "false")
+func isTruth(cell string) bool {
+	return strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")
 }
 
 // truth reads a cell of a column of true and false as 1, 0 or NaN.

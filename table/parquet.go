@@ -27,7 +27,7 @@ type setter func(r *row, j int, v parquet.Value)
 
 type parquetFile struct {
 	in     *input
-	reader *parquet.Reader
+	reader *parquet.GenericReader[any]
 	buffer []parquet.Row
 	leaves []leaf
 	names  []string
@@ -44,7 +44,7 @@ func openParquet(_ context.Context, in *input, _ Options) (_ *sheet, err error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &parquetFile{in: in, reader: parquet.NewReader(file), names: []string{}}
+	p := &parquetFile{in: in, reader: parquet.NewGenericReader[any](file), names: []string{}}
 	in.closers = append(in.closers, func() { _ = p.reader.Close() })
 	if err := p.layOut(file); err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func openParquet(_ context.Context, in *input, _ Options) (_ *sheet, err error) 
 }
 
 func (p *parquetFile) layOut(file *parquet.File) error {
-	first, firstRow := parquet.NewReader(file), make([]parquet.Row, 1)
+	first, firstRow := parquet.NewGenericReader[any](file), make([]parquet.Row, 1)
 	defer func() { _ = first.Close() }()
 	if _, err := first.ReadRows(firstRow); err != nil && !errors.Is(err, io.EOF) {
 		return err

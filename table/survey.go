@@ -75,7 +75,7 @@ func (t *tally) add(cell string, s *spelling) {
 	if s.missingNumber(cell) {
 		return
 	}
-	if _, ok := parseTruth(cell); ok {
+	if isTruth(cell) {
 		t.see(truthKind)
 		return
 	}

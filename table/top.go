@@ -40,8 +40,7 @@ func newTop(rows []row, s *spelling) *top {
 }
 
 func isValue(cell string) bool {
-	_, truth := parseTruth(cell)
-	return truth || isNumber(cell) || isDate(cell)
+	return isTruth(cell) || isNumber(cell) || isDate(cell)
 }
 
 func (t *top) candidates() []row { return t.rows[:min(len(t.rows), maxTitleRows)] }

@@ -1,9 +1,14 @@
 package table
 
 import (
+	"archive/zip"
 	"context"
+	"encoding/xml"
 	"errors"
+	"fmt"
+	"io"
 	"math"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,6 +19,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/decimal"
+	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -31,11 +37,18 @@ type worksheet struct {
 
 func openWorkbook(ctx context.Context, in *input, o Options) (_ *sheet, err error) {
 	defer in.guard(&err)
-	book, err := excelize.OpenReader(in, excelize.Options{UnzipSizeLimit: maxWorkbook})
+	content, err := in.whole()
+	if err != nil {
+		return nil, err
+	}
+	book, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: maxWorkbook})
 	if err != nil {
 		return nil, err
 	}
 	in.closers = append(in.closers, func() { _ = book.Close() })
+	if err := checkSheets(ctx, content); err != nil {
+		return nil, err
+	}
 	name, err := chooseSheet(ctx, book, in.name, o.Sheet)
 	if err != nil {
 		return nil, err
@@ -53,6 +66,33 @@ func openWorkbook(ctx context.Context, in *input, o Options) (_ *sheet, err erro
 		in.closers = append(in.closers, func() { _ = (*rows).Close() })
 	}
 	return &sheet{next: batches(w.read)}, nil
+}
+
+// checkSheets refuses broken XML, at which the library would end a sheet without a word.
+func checkSheets(ctx context.Context, content *io.SectionReader) error {
+	archive, err := zip.NewReader(content, content.Size())
+	if err != nil {
+		return err
+	}
+	return par.Try(len(archive.File), func(k int) error {
+		part := archive.File[k]
+		if isSheet, _ := path.Match("xl/worksheets/*.xml", part.Name); !isSheet {
+			return nil
+		}
+		text, err := part.Open()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = text.Close() }()
+		for decoder := xml.NewDecoder(text); ctx.Err() == nil; {
+			if _, err := decoder.Token(); errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return fmt.Errorf("%s: %w", part.Name, err)
+			}
+		}
+		return ctx.Err()
+	})
 }
 
 // chooseSheet returns the wanted sheet, or else the first visible one that is not mere notes beside a later one.

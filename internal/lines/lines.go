@@ -70,7 +70,8 @@ func (r *Reader) Next() ([]Block, error) {
 
 // fill reads into buffer, doubling it until it holds a whole record, and returns those it holds.
 func (r *Reader) fill(buffer *[]byte) ([]byte, error) {
-	text := append((*buffer)[:0], r.rest...)
+	*buffer = append((*buffer)[:0], r.rest...)
+	text := *buffer
 	for {
 		size := min(max(BlockSize, 2*len(text)), MaxLength+1)
 		text = slices.Grow(text, size-len(text))
