@@ -12,6 +12,7 @@ type side struct {
 	// rising is the least gradient among the variables that can rise, and
 	// falling the greatest among those that can fall. At the optimum, falling ≤ rising.
 	rising, falling float64
+	extremes [2]int32 // the variables that set rising and falling, or −1
 	free            int
 	freeGradient    float64 // summed
 }
@@ -62,15 +63,16 @@ func (s *solver) scan() (violation float64) {
 		if len(s.Sums) == 0 {
 			rising, falling = 0, 0 // without a sum, a variable can move alone
 		}
+		side.extremes = [2]int32{-1, -1}
 		gradient := side.gradient[:len(side.variables)]
 		for k, v := range side.variables {
 			g, f := product[s.row(v)]-target[v], freedom[v]&free
 			gradient[k] = g
 			if up := g + unlessRising[f]; up < rising {
-				rising = up
+				rising, side.extremes[0] = up, v
 			}
 			if down := g + unlessFalling[f]; down > falling {
-				falling = down
+				falling, side.extremes[1] = down, v
 			}
 			count, sum = count+ifFree[f], sum+g*ifFree[f]
 		}

@@ -26,6 +26,7 @@ type workingSet struct {
 	ends []int
 
 	chosen     []uint8 // by variable: 1 while it is in the set being built, 2 if it was new to the last one
+	round, thin int
 	picks      []int32
 	candidates []candidate
 	sums       []float64
@@ -56,6 +57,7 @@ func (s *solver) choose() {
 		w.chosen = make([]uint8, len(s.beta))
 	}
 	previous := slices.Clone(w.variables)
+	w.round++
 	w.variables, w.ends = w.variables[:0], w.ends[:0]
 	free := s.active[0].free + s.active[1].free
 	for group := range s.groups() {
@@ -100,6 +102,11 @@ func (s *solver) pick(group, room int, previous []int32) []int32 {
 		}
 		slices.Reverse(picks)
 	}
+	for _, v := range side.extremes {
+		if v >= 0 && w.chosen[v] == 0 {
+			take(v)
+		}
+	}
 	rising := s.violators(side, (room-len(picks))/2, -1, &unlessRising, side.falling)
 	for _, c := range rising {
 		take(c.variable)
@@ -135,7 +142,7 @@ func (s *solver) violators(side *side, count int, sign float64, hide *[4]float64
 	scale, floor := sign/span, -1.0
 	collect := func(stride int) {
 		found := w.candidates[:0]
-		for k := 0; k < len(side.variables); k += stride {
+		for k := w.round % stride; k < len(side.variables); k += stride {
 			v := side.variables[k]
 			if urge := (side.gradient[k] + hide[freedom[v]&free] - opposite) * scale; urge >= floor && chosen[v] == 0 {
 				found = append(found, candidate{float32(urge), v})
@@ -145,13 +152,22 @@ func (s *solver) violators(side *side, count int, sign float64, hide *[4]float64
 	}
 	// A sample gives a floor that about one and a half times count variables pass.
 	const sampled = 24
-	if stride := 3 * count / (2 * sampled); stride >= 2 && len(side.variables) > 4*count {
-		if collect(stride); len(w.candidates) > sampled {
-			selectLargest(w.candidates, sampled)
-			floor = float64(w.candidates[sampled].urge) - 1e-6
+	thin := 1
+	if stride := max(3*count/(2*sampled), len(side.variables)/1024); stride >= 2 && len(side.variables) > 4*count {
+		collect(stride)
+		strong := 0
+		for _, c := range w.candidates {
+			if c.urge > float32(kStrong) {
+				strong++
+			}
+		}
+		thin = max(1, min(w.thin, strong*stride/count))
+		if rank := 3*count*thin/(2*stride) + 2; len(w.candidates) > rank {
+			selectLargest(w.candidates, rank)
+			floor = float64(w.candidates[rank].urge) - 1e-6
 		}
 	}
-	if collect(1); len(w.candidates) > count {
+	if collect(thin); len(w.candidates) > count {
 		selectLargest(w.candidates, count)
 		return w.candidates[:count]
 	}

@@ -192,6 +192,11 @@ func (s *solver) round(ctx context.Context, violation, tolerance float64) (stuck
 			stuck = false
 		}
 	}
+	if share := float64(len(s.change.rows)) / float64(len(w.variables)); share < kLow {
+		w.thin = min(int(kThin), max(2, 2*w.thin))
+	} else if share > kLow+0.15 {
+		w.thin /= 2
+	}
 	return stuck, s.addProduct(ctx, &s.rows)
 }
 
