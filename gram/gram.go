@@ -31,6 +31,7 @@ type Options struct {
 	// products will cover whole groups. Nil puts all rows in one.
 	Groups []int
 	// Fits is the number of related problems that will be solved on each row.
+	// With none, no entry is ever kept.
 	Fits int
 }
 

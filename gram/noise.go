@@ -63,7 +63,7 @@ func noiseOf[T simd.Float](r radii, move perturbation) func(kernel.Kernel) noise
 	return func(k kernel.Kernel) noise {
 		form, farthest := formOf(k), r.largest
 		if form.Of == kernel.Dot {
-			farthest *= 2 // new rows may be twice as long
+			farthest = 2 * math.Sqrt(r.largest*r.mean) // a usual row, against a new one twice as long as any here
 		}
 		typical, _ := probe(form, r.mean, rounding[T](), move)
 		worst, size := probe(form, farthest, rounding[T](), move)

@@ -18,6 +18,7 @@ type Operator[T Float] struct {
 	mapping mapping[T]
 	noise   noise
 	linear  *data.Matrix
+	cache   *cache[T]
 }
 
 // operators returns one operator per kernel, all nil when there is no encoding.
@@ -26,11 +27,15 @@ func operators[T Float](ctx context.Context, e *encoded[T], kernels []kernel.Ker
 	if e == nil {
 		return all
 	}
+	shared := Operator[T]{rows: e.store}
+	if isLinear(kernels[0]) {
+		shared.linear = e.set.X
+	} else if options.Fits > 0 {
+		shared.cache = newCache(ctx, e, options)
+	}
 	for i, k := range kernels {
-		all[i] = &Operator[T]{rows: e.store, mapping: mappingOf[T](k), noise: e.noise(k)}
-		if isLinear(k) {
-			all[i].linear = e.set.X
-		}
+		all[i] = new(shared)
+		all[i].mapping, all[i].noise = mappingOf[T](k), e.noise(k)
 	}
 	return all
 }
@@ -45,17 +50,48 @@ const mapCost = 12
 // Cost is roughly the time of one entry, as the number of dense float32 columns that would take as long.
 func (o *Operator[T]) Cost() float64 { return (o.rows.cost() + mapCost) * float64(simd.Size[T]()/4) }
 
-// Tile sets out[c·stride + r] to the entry for rows[r] and columns[c]. Each of
-// its lines is written in full, so stride must be at least len(rows) rounded up to 64.
+// Tile sets out[c·stride + r] to the entry for rows[r] and columns[c]. It
+// writes whole lines, so stride must be at least len(rows) rounded up to 64.
 func (o *Operator[T]) Tile(ctx context.Context, out []T, stride int, rows, columns []int32) error {
 	return o.eachPanel(ctx, rows, columns, func(s *scratch[T], right store[T], first int) {
 		for from := 0; from < len(columns) && ctx.Err() == nil; from += blockLines {
-			block := s.next(right, from, len(columns))
-			o.mapping.apply(block, s.spare)
-			last := (from+len(block)/simd.Lanes[T]()-1)*stride + first + simd.Lanes[T]()
-			simd.For[T]().Scatter(out[from*stride+first:last], block, stride)
+			scatter(out[from*stride+first:], o.values(s, right, rows[first:], columns, from, blockLines), stride)
 		}
 	})
+}
+
+// Square is Tile for rows against themselves, at half the cost. The entries
+// among the first known rows are in out already. Both counts are multiples of 64.
+func (o *Operator[T]) Square(ctx context.Context, out []T, stride int, rows []int32, known int) error {
+	lanes := simd.Lanes[T]()
+	return o.eachPanel(ctx, rows, rows[known:], func(s *scratch[T], right store[T], first int) {
+		for from := max(first, known); from < len(rows) && ctx.Err() == nil; from += lanes {
+			block := o.values(s, right, rows[first:], rows[known:], from-known, lanes)
+			scatter(out[from*stride+first:], block, stride)
+			if from != first {
+				simd.For[T]().Pack(s.spare, block, everyLine[:lanes], lanes, 0)
+				scatter(out[first*stride+from:], s.spare[:len(block)], stride)
+			}
+		}
+	})
+}
+
+// values returns a block of the kernel between the panel, which holds the start of rows, and up to count columns.
+func (o *Operator[T]) values(s *scratch[T], right store[T], rows, columns []int32, from, count int) []T {
+	block := s.block[:min(count, len(columns)-from)*simd.Lanes[T]()]
+	if o.cache != nil && o.Cost() > lookupCost {
+		o.cache.fill(block, &s.panel, rows[:min(len(rows), simd.Lanes[T]())], right, columns, from)
+	} else {
+		right.fill(block, &s.panel, from)
+	}
+	o.mapping.apply(block, s.spare)
+	return block
+}
+
+// scatter checks the bounds that the assembly does not.
+func scatter[T Float](out, block []T, stride int) {
+	lanes := simd.Lanes[T]()
+	simd.For[T]().Scatter(out[:(len(block)/lanes-1)*stride+lanes], block, stride)
 }
 
 // AddProduct adds K[rows, columns]·weights to out, which has a value for each of rows.
@@ -63,6 +99,9 @@ func (o *Operator[T]) AddProduct(ctx context.Context, out []float64, rows, colum
 	if o.linear != nil {
 		addLinearProduct(out, o.linear, rows, columns, weights)
 		return ctx.Err()
+	}
+	if groups := o.cache.touched(rows); groups != nil {
+		return o.cache.addProduct(ctx, o.mapping, groups, out, rows, columns, weights)
 	}
 	// A slab of right rows stays in the second-level cache while all panels pass.
 	slab := simd.RoundUp(max(4*blockLines, int(1<<17/o.Cost())), blockLines)

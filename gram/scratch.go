@@ -12,10 +12,10 @@ const blockLines = 96
 // scratch is the working memory of one task.
 type scratch[T simd.Float] struct {
 	panel[T]
-	block, spare []T
-	sums         []float64
-	weights      []T
-	rows         store[T]
+	block, spare   []T
+	sums           []float64
+	weights, spill []T
+	rows           store[T]
 }
 
 var scratches [2]sync.Pool // for float32 and float64

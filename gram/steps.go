@@ -35,6 +35,22 @@ func (m mapping[T]) apply(block, spare []T) {
 	}
 }
 
+// accumulate adds weight times the mapped src to dst, and leaves src as it is.
+// next is the following src. spare is at least twice as long, and is overwritten.
+func (m mapping[T]) accumulate(dst, src, next, spare []T, weight T) {
+	if len(m.steps) > 0 {
+		values := spare[:len(src)]
+		copy(values, src)
+		m.applySteps(values, spare[len(src):])
+		src = values
+	}
+	if m.decay != 0 {
+		simd.For[T]().Exp2Add(dst, src, next, m.decay, weight)
+	} else {
+		simd.For[T]().Accumulate(dst, src, weight)
+	}
+}
+
 // addSum adds the weighted sum of the block's mapped lines to out. It overwrites block and spare.
 func (m mapping[T]) addSum(out []float64, block, spare, weights []T) {
 	m.applySteps(block, spare)

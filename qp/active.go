@@ -38,6 +38,7 @@ func (s *solver) activateAll() {
 		side.variables, side.gradient = side.variables[:to-from], side.gradient[:to-from]
 		for k := range side.variables {
 			side.variables[k] = int32(from + k)
+			s.freedom[from+k] &^= shrunk
 		}
 	}
 	s.rows = activeRows{make([]int32, len(s.Rows)), s.Rows}
@@ -134,7 +135,9 @@ func (s *solver) shrink(violation float64) {
 		side, kept := &s.active[group], 0
 		low, high := side.band(violation)
 		for k, v := range side.variables {
-			if !isIdle(side.gradient[k], s.freedom[v], low, high) {
+			if isIdle(side.gradient[k], s.freedom[v], low, high) {
+				s.freedom[v] |= shrunk
+			} else {
 				side.variables[kept], side.gradient[kept], stays[s.row(v)] = v, side.gradient[k], true
 				kept++
 			}

@@ -13,6 +13,8 @@ const (
 	padding = -1
 	// slack takes up the moves of the other variables when their sum is not fixed. It has no kernel row.
 	slack = -2
+	// vacated is padding that keeps the kernel row of the variable that it held.
+	vacated = -3
 )
 
 // A workingSet is the small problem of one round. Its slices have a value per slot.
@@ -47,7 +49,10 @@ func (s *solver) size() int {
 		active, free = active+len(side.variables), free+side.free
 	}
 	size := kBase*math.Sqrt(float64(active)) + kFree*float64(free)
-	return min(int(kMax), (int(size)+line-1)/line*line)
+	if float64(free) > kWhole {
+		size = min(kMax, max(256, float64(active)/kPart))
+	}
+	return (int(min(size, kWhole*1.2)) + line - 1) / line * line
 }
 
 // choose fills the working set with free variables and the worst violators.
@@ -56,8 +61,12 @@ func (s *solver) choose() {
 	if w.chosen == nil {
 		w.chosen = make([]uint8, len(s.beta))
 	}
-	previous := slices.Clone(w.variables)
 	w.round++
+	if s.extend(size) {
+		s.describe()
+		return
+	}
+	previous := slices.Clone(w.variables)
 	w.variables, w.ends = w.variables[:0], w.ends[:0]
 	free := s.active[0].free + s.active[1].free
 	for group := range s.groups() {
@@ -68,13 +77,43 @@ func (s *solver) choose() {
 		if len(s.Sums) == 0 {
 			w.variables, room = append(w.variables, slack), room-1
 		}
-		w.variables = append(w.variables, s.pick(group, room, previous)...)
-		for len(w.variables)%line != 0 {
-			w.variables = append(w.variables, padding)
-		}
+		w.variables = w.pad(append(w.variables, s.pick(group, room, previous)...))
 		w.ends = append(w.ends, len(w.variables))
 	}
 	s.describe()
+}
+
+// extend keeps the working set and adds the worst violators outside it, if it
+// holds all free variables and is mostly made of them. Its tile then stays valid.
+func (s *solver) extend(size int) bool {
+	w, side := &s.working, &s.active[0]
+	inside := 0
+	for _, v := range w.variables {
+		if v >= 0 && s.freedom[v] == free {
+			inside++
+		}
+	}
+	if len(w.ends) != 1 || inside < side.free || float64(inside) < kLive*float64(len(w.variables)) || float64(len(w.variables)) > kWhole*kOver {
+		return false
+	}
+	for k, v := range w.variables {
+		if v >= 0 && s.freedom[v]&shrunk != 0 {
+			w.variables[k] = vacated
+		}
+	}
+	for w.variables[len(w.variables)-1] == padding {
+		w.variables = w.variables[:len(w.variables)-1]
+	}
+	w.variables = w.pad(s.addViolators(side, w.variables, len(w.variables)+max(line, min(size-inside, len(w.variables)/2)), kFloor))
+	w.ends[0] = len(w.variables)
+	return true
+}
+
+func (w *workingSet) pad(slots []int32) []int32 {
+	for len(slots)%line != 0 {
+		slots = append(slots, padding)
+	}
+	return slots
 }
 
 // pick returns at most room variables of a group.
@@ -84,43 +123,52 @@ func (s *solver) pick(group, room int, previous []int32) []int32 {
 		return side.variables
 	}
 	picks := w.picks[:0]
-	take := func(v int32) {
-		picks, w.chosen[v] = append(picks, v), 1
-	}
 	if float64(side.free) <= 0.85*float64(room) {
 		for _, v := range side.variables {
 			if s.freedom[v] == free {
-				take(v)
+				picks = append(picks, v)
 			}
 		}
 	} else {
 		from, to := s.span(group)
 		for _, v := range slices.Backward(previous) {
 			if int(v) >= from && int(v) < to && s.freedom[v] == free && float64(len(picks)) < kKeep*float64(room) {
-				take(v)
+				picks = append(picks, v)
 			}
 		}
 		slices.Reverse(picks)
 	}
+	w.picks = s.addViolators(side, picks, room, -1)
+	return w.picks
+}
+
+// addViolators fills slots up to room with variables whose urge is at least floor.
+func (s *solver) addViolators(side *side, slots []int32, room int, floor float64) []int32 {
+	chosen := s.working.chosen
+	mark := func(value uint8) {
+		for _, v := range slots {
+			if v >= 0 {
+				chosen[v] = value
+			}
+		}
+	}
+	take := func(v int32) { slots, chosen[v] = append(slots, v), 1 }
+	mark(1)
 	for _, v := range side.extremes {
-		if v >= 0 && w.chosen[v] == 0 {
+		if v >= 0 && chosen[v] == 0 {
 			take(v)
 		}
 	}
-	rising := s.violators(side, (room-len(picks))/2, -1, &unlessRising, side.falling)
-	for _, c := range rising {
+	kept := len(slots)
+	for _, c := range s.violators(side, (room-len(slots))/2, -1, floor) {
 		take(c.variable)
 	}
-	kept := len(picks) - len(rising)
-	for _, c := range s.violators(side, room-len(picks), 1, &unlessFalling, side.rising) {
+	for _, c := range s.violators(side, room-len(slots), 1, floor) {
 		take(c.variable)
 	}
-	interleave(picks[kept:])
-	for _, v := range picks {
-		w.chosen[v] = 0
-	}
-	w.picks = picks
-	return picks
+	interleave(slots[kept:])
+	mark(0)
+	return slots
 }
 
 // interleave mixes the two halves of picks, so that any run of them has variables that want each way.
@@ -132,14 +180,18 @@ func interleave(picks []int32) {
 
 // violators returns the count variables not yet chosen whose gradient, times
 // sign, is largest, among those that hide leaves visible.
-func (s *solver) violators(side *side, count int, sign float64, hide *[4]float64, opposite float64) []candidate {
+func (s *solver) violators(side *side, count int, sign, floor float64) []candidate {
+	hide, opposite := &unlessFalling, side.rising
+	if sign < 0 {
+		hide, opposite = &unlessRising, side.falling
+	}
 	w, freedom, chosen := &s.working, s.freedom, s.working.chosen
 	span := side.falling - side.rising
 	if !(span > 0) || count <= 0 {
 		return nil
 	}
 	// Urges run from 0 at the other side's extreme to 1 at this side's. Those a little below 0 may soon violate too.
-	scale, floor := sign/span, -1.0
+	scale := sign / span
 	collect := func(stride int) {
 		found := w.candidates[:0]
 		for k := w.round % stride; k < len(side.variables); k += stride {
@@ -213,6 +265,8 @@ func (s *solver) describe() {
 			switch v := w.variables[k]; v {
 			case padding:
 				w.rows[k], w.beta[k], w.lower[k], w.upper[k], w.gradient[k] = s.Rows[0], 0, 0, 0, 0
+			case vacated:
+				w.beta[k], w.lower[k], w.upper[k], w.gradient[k] = 0, 0, 0, 0
 			case slack:
 				w.rows[k], w.beta[k], w.lower[k], w.upper[k], w.gradient[k] = s.Rows[0], 0, math.Inf(-1), math.Inf(1), -middle
 			default:

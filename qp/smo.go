@@ -3,7 +3,6 @@ package qp
 import (
 	"context"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/kernfit/kernfit/gram"
@@ -62,10 +61,18 @@ func (e *smo[T]) load(ctx context.Context, w *workingSet, violation float64) err
 	for _, values := range []*[]T{&e.gradient, &e.up, &e.down, &e.halfDiagonal} {
 		*values = simd.Grow(*values, n)
 	}
-	if !slices.Equal(e.tileRows, w.rows) {
-		e.stride = n + 64/simd.Size[T]() // off a power of two, so that the rows use all of the cache's sets
-		e.tile, e.tileRows = simd.Grow(e.tile, n*e.stride), append(e.tileRows[:0], w.rows...)
-		if err := e.Tile(ctx, e.tile, e.stride, w.rows, w.rows); err != nil {
+	known := 0
+	for known < min(n, len(e.tileRows)) && e.tileRows[known] == w.rows[known] {
+		known++
+	}
+	if known -= known % line; known == 0 || n > e.stride {
+		// The stride leaves room to grow, and is off a power of two so that the rows use all of the cache's sets.
+		capacity := n + simd.RoundUp(n/2, line)
+		known, e.stride = 0, capacity+64/simd.Size[T]()
+		e.tile = simd.Grow(e.tile, capacity*e.stride)
+	}
+	if e.tileRows = append(e.tileRows[:0], w.rows...); known < n {
+		if err := e.Square(ctx, e.tile, e.stride, w.rows, known); err != nil {
 			return err
 		}
 	}

@@ -42,6 +42,7 @@ type freedom uint8
 const (
 	canRise freedom = 1 << iota
 	canFall
+	shrunk // the variable is not active
 	free = canRise | canFall
 )
 

@@ -19,6 +19,14 @@ func As[To, From Word](x []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(x))), n)
 }
 
+// From returns the n values that start at first, or nil for nil.
+func From[T Word](first *T, n int) []T {
+	if first == nil {
+		return nil
+	}
+	return unsafe.Slice(first, n)
+}
+
 // Make returns n zeros that start on a cache line, since a vector that
 // straddles two costs twice as much to load. Large ones get huge pages.
 func Make[T Word](n int) []T {

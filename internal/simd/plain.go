@@ -10,7 +10,7 @@ func plain[T Float]() Routines[T] {
 		Dots: dots[T], Distances: distances[T], SparseDots: sparseDots[T],
 		Pack: pack[T], Scatter: scatter[T], center: center[T],
 		Exp2: exp2[T], Sqrt: sqrt[T], Affine: affine[T], Reciprocal: reciprocal[T], Multiply: multiply[T], Accumulate: accumulate[T],
-		Sum: sum[T], Exp2Sum: exp2Sum[T], Descend: descend[T], Partner: partner[T],
+		Sum: sum[T], Exp2Sum: exp2Sum[T], Exp2Add: exp2Add[T], Descend: descend[T], Partner: partner[T],
 	}
 }
 
@@ -141,6 +141,12 @@ func exp2Sum[T Float](out []float64, block, weights []T, rate T) {
 		for l, x := range Line(block, r) {
 			out[l] += float64(w) * float64(power2(rate*x))
 		}
+	}
+}
+
+func exp2Add[T Float](dst, src, _ []T, rate, weight T) {
+	for k, x := range src {
+		dst[k] += weight * power2(rate*x)
 	}
 }
 

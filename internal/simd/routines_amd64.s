@@ -2481,6 +2481,93 @@ l80:
 	VZEROUPPER
 	RET
 
+// func exp2Add32x16(dst []float32, src []float32, next []float32, rate float32, weight float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·exp2Add32x16(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         next_base+48(FP), DX
+	VBROADCASTSS rate+72(FP), Z0
+	VBROADCASTSS weight+76(FP), Z1
+	VBROADCASTSS x3f800000_32x8<>+0(SB), Z2
+	VBROADCASTSS x3f317218_32x8<>+0(SB), Z3
+	VBROADCASTSS x3e75fe20_32x8<>+0(SB), Z4
+	VBROADCASTSS x3d634fb5_32x8<>+0(SB), Z5
+	VBROADCASTSS x3c1e2545_32x8<>+0(SB), Z6
+	VBROADCASTSS x3aa65266_32x8<>+0(SB), Z7
+	VBROADCASTSS x395a68f2_32x8<>+0(SB), Z8
+	VBROADCASTSS xc2a00000_32x8<>+0(SB), Z9
+	MOVQ         src_len+32(FP), BX
+	JMP          l82
+
+l81:
+	PREFETCHT0  (DX)
+	VMULPS      (CX), Z0, Z10
+	VCMPPS      $0x1d, Z9, Z10, K1
+	VREDUCEPS   $0x09, Z10, Z11
+	VMOVUPS     Z8, Z12
+	VFMADD213PS Z7, Z11, Z12
+	VFMADD213PS Z6, Z11, Z12
+	VFMADD213PS Z5, Z11, Z12
+	VFMADD213PS Z4, Z11, Z12
+	VFMADD213PS Z3, Z11, Z12
+	VFMADD213PS Z2, Z11, Z12
+	VSCALEFPS.Z Z10, Z12, K1, Z12
+	VFMADD213PS (AX), Z1, Z12
+	VMOVUPS     Z12, (AX)
+	PREFETCHT0  64(DX)
+	VMULPS      64(CX), Z0, Z10
+	VCMPPS      $0x1d, Z9, Z10, K1
+	VREDUCEPS   $0x09, Z10, Z11
+	VMOVUPS     Z8, Z12
+	VFMADD213PS Z7, Z11, Z12
+	VFMADD213PS Z6, Z11, Z12
+	VFMADD213PS Z5, Z11, Z12
+	VFMADD213PS Z4, Z11, Z12
+	VFMADD213PS Z3, Z11, Z12
+	VFMADD213PS Z2, Z11, Z12
+	VSCALEFPS.Z Z10, Z12, K1, Z12
+	VFMADD213PS 64(AX), Z1, Z12
+	VMOVUPS     Z12, 64(AX)
+	PREFETCHT0  128(DX)
+	VMULPS      128(CX), Z0, Z10
+	VCMPPS      $0x1d, Z9, Z10, K1
+	VREDUCEPS   $0x09, Z10, Z11
+	VMOVUPS     Z8, Z12
+	VFMADD213PS Z7, Z11, Z12
+	VFMADD213PS Z6, Z11, Z12
+	VFMADD213PS Z5, Z11, Z12
+	VFMADD213PS Z4, Z11, Z12
+	VFMADD213PS Z3, Z11, Z12
+	VFMADD213PS Z2, Z11, Z12
+	VSCALEFPS.Z Z10, Z12, K1, Z12
+	VFMADD213PS 128(AX), Z1, Z12
+	VMOVUPS     Z12, 128(AX)
+	PREFETCHT0  192(DX)
+	VMULPS      192(CX), Z0, Z10
+	VCMPPS      $0x1d, Z9, Z10, K1
+	VREDUCEPS   $0x09, Z10, Z11
+	VMOVUPS     Z8, Z12
+	VFMADD213PS Z7, Z11, Z12
+	VFMADD213PS Z6, Z11, Z12
+	VFMADD213PS Z5, Z11, Z12
+	VFMADD213PS Z4, Z11, Z12
+	VFMADD213PS Z3, Z11, Z12
+	VFMADD213PS Z2, Z11, Z12
+	VSCALEFPS.Z Z10, Z12, K1, Z12
+	VFMADD213PS 192(AX), Z1, Z12
+	VMOVUPS     Z12, 192(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000040, BX
+
+l82:
+	CMPQ BX, $0x00000040
+	JGE  l81
+	VZEROUPPER
+	RET
+
 // func scatter32x16(dst []float32, block []float32, stride int)
 // Requires: AVX, AVX512F
 TEXT ·scatter32x16(SB), NOSPLIT, $0-56
@@ -2488,9 +2575,9 @@ TEXT ·scatter32x16(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l82
+	JMP  l84
 
-l81:
+l83:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS 64(CX), Z0
@@ -2503,9 +2590,9 @@ l81:
 	LEAQ    (AX)(DX*4), AX
 	SUBQ    $0x00000040, BX
 
-l82:
+l84:
 	CMPQ BX, $0x00000040
-	JGE  l81
+	JGE  l83
 	VZEROUPPER
 	RET
 
@@ -2525,9 +2612,9 @@ TEXT ·descend32x16(SB), NOSPLIT, $0-108
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l84
+	JMP          l86
 
-l83:
+l85:
 	VMOVUPS     (CX), Z6
 	VSUBPS      (DX), Z6, Z6
 	VFMADD213PS (AX), Z0, Z6
@@ -2566,9 +2653,9 @@ l83:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, SI
 
-l84:
+l86:
 	CMPQ          SI, $0x00000040
-	JGE           l83
+	JGE           l85
 	VMINPS        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VMINPS        Y4, Y0, Y0
@@ -2629,9 +2716,9 @@ TEXT ·partner32x16(SB), NOSPLIT, $0-120
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l86
+	JMP          l88
 
-l85:
+l87:
 	VMOVUPS    (AX), Z11
 	VADDPS     (CX), Z11, Z11
 	VSUBPS     Z0, Z11, Z11
@@ -2694,9 +2781,9 @@ l85:
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000040, SI
 
-l86:
+l88:
 	CMPQ          SI, $0x00000040
-	JGE           l85
+	JGE           l87
 	VMAXPS        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y0
 	VMAXPS        Y7, Y0, Y0
@@ -2729,12 +2816,12 @@ TEXT ·dots64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l88
-
-l87:
-	XORQ DI, DI
+	JMP    l90
 
 l89:
+	XORQ DI, DI
+
+l91:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2766,7 +2853,7 @@ l89:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l90:
+l92:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	VMOVUPS      128(R8), Z26
@@ -2805,7 +2892,7 @@ l90:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l90
+	JNZ          l92
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z24
 	VBROADCASTSD (DX), Z25
@@ -2888,22 +2975,22 @@ l90:
 	VMOVUPS      Z23, 1472(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l89
+	JLT          l91
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l88:
+l90:
 	CMPQ SI, $0x00000006
-	JGE  l87
-	JMP  l92
-
-l91:
-	XORQ DI, DI
+	JGE  l89
+	JMP  l94
 
 l93:
+	XORQ DI, DI
+
+l95:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2917,7 +3004,7 @@ l93:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l94:
+l96:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -2935,7 +3022,7 @@ l94:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l94
+	JNZ          l96
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z9
@@ -2966,22 +3053,22 @@ l94:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l93
+	JLT          l95
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l92:
+l94:
 	CMPQ SI, $0x00000002
-	JGE  l91
-	JMP  l96
-
-l95:
-	XORQ DI, DI
+	JGE  l93
+	JMP  l98
 
 l97:
+	XORQ DI, DI
+
+l99:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2991,7 +3078,7 @@ l97:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l98:
+l100:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -3004,7 +3091,7 @@ l98:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l98
+	JNZ          l100
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z5
@@ -3022,16 +3109,16 @@ l98:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l97
+	JLT          l99
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l96:
+l98:
 	CMPQ SI, $0x00000001
-	JGE  l95
+	JGE  l97
 	VZEROUPPER
 	RET
 
@@ -3044,12 +3131,12 @@ TEXT ·distances64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l100
-
-l99:
-	XORQ DI, DI
+	JMP    l102
 
 l101:
+	XORQ DI, DI
+
+l103:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3081,7 +3168,7 @@ l101:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l102:
+l104:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	VMOVUPS      128(R8), Z26
@@ -3144,7 +3231,7 @@ l102:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l102
+	JNZ          l104
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z24
 	VBROADCASTSD (DX), Z24
@@ -3179,22 +3266,22 @@ l102:
 	VMOVUPS      Z23, 1472(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l101
+	JLT          l103
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l100:
+l102:
 	CMPQ SI, $0x00000006
-	JGE  l99
-	JMP  l104
-
-l103:
-	XORQ DI, DI
+	JGE  l101
+	JMP  l106
 
 l105:
+	XORQ DI, DI
+
+l107:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3208,7 +3295,7 @@ l105:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l106:
+l108:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -3234,7 +3321,7 @@ l106:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l106
+	JNZ          l108
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z8
@@ -3249,22 +3336,22 @@ l106:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l105
+	JLT          l107
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l104:
+l106:
 	CMPQ SI, $0x00000002
-	JGE  l103
-	JMP  l108
-
-l107:
-	XORQ DI, DI
+	JGE  l105
+	JMP  l110
 
 l109:
+	XORQ DI, DI
+
+l111:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3274,7 +3361,7 @@ l109:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l110:
+l112:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -3291,7 +3378,7 @@ l110:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l110
+	JNZ          l112
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z4
@@ -3301,16 +3388,16 @@ l110:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l109
+	JLT          l111
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l108:
+l110:
 	CMPQ SI, $0x00000001
-	JGE  l107
+	JGE  l109
 	VZEROUPPER
 	RET
 
@@ -3327,17 +3414,17 @@ TEXT ·sparseDots64x8(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Z0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l112
+	JMP          l114
 
-l111:
+l113:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ   (BX), R11
-	JMP    l114
+	JMP    l116
 
-l113:
+l115:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -3349,9 +3436,9 @@ l113:
 	VFMADD231PD  192(R12), Z5, Z4
 	INCQ         R11
 
-l114:
+l116:
 	CMPQ         R11, 8(BX)
-	JLT          l113
+	JLT          l115
 	VBROADCASTSD (R9), Z5
 	VADDPD       (R8), Z5, Z6
 	VFMADD213PD  Z6, Z0, Z1
@@ -3370,9 +3457,9 @@ l114:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l112:
+l114:
 	CMPQ R10, $0x00000001
-	JGE  l111
+	JGE  l113
 	VZEROUPPER
 	RET
 
@@ -3397,9 +3484,9 @@ TEXT ·exp64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l116
+	JMP          l118
 
-l115:
+l117:
 	VMOVUPS     (CX), Z15
 	VMULPD      Z0, Z15, Z15
 	VMINPD      Z14, Z15, Z15
@@ -3480,9 +3567,9 @@ l115:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l116:
+l118:
 	CMPQ DX, $0x00000020
-	JGE  l115
+	JGE  l117
 	VZEROUPPER
 	RET
 
@@ -3577,9 +3664,9 @@ TEXT ·sqrt64x8(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l118
+	JMP    l120
 
-l117:
+l119:
 	VMOVUPS (CX), Z1
 	VMAXPD  Z0, Z1, Z1
 	VSQRTPD Z1, Z1
@@ -3600,9 +3687,9 @@ l117:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l118:
+l120:
 	CMPQ DX, $0x00000020
-	JGE  l117
+	JGE  l119
 	VZEROUPPER
 	RET
 
@@ -3614,9 +3701,9 @@ TEXT ·affine64x8(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l120
+	JMP          l122
 
-l119:
+l121:
 	VMOVUPS     (CX), Z2
 	VFMADD213PD Z1, Z0, Z2
 	VMOVUPS     Z2, (AX)
@@ -3633,9 +3720,9 @@ l119:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l120:
+l122:
 	CMPQ DX, $0x00000020
-	JGE  l119
+	JGE  l121
 	VZEROUPPER
 	RET
 
@@ -3648,9 +3735,9 @@ TEXT ·reciprocal64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l122
+	JMP          l124
 
-l121:
+l123:
 	VMOVUPS (CX), Z2
 	VADDPD  Z0, Z2, Z2
 	VDIVPD  Z2, Z1, Z2
@@ -3671,9 +3758,9 @@ l121:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l122:
+l124:
 	CMPQ DX, $0x00000020
-	JGE  l121
+	JGE  l123
 	VZEROUPPER
 	RET
 
@@ -3683,9 +3770,9 @@ TEXT ·multiply64x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l124
+	JMP  l126
 
-l123:
+l125:
 	VMOVUPS (CX), Z0
 	VMULPD  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -3702,9 +3789,9 @@ l123:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l124:
+l126:
 	CMPQ DX, $0x00000020
-	JGE  l123
+	JGE  l125
 	VZEROUPPER
 	RET
 
@@ -3715,9 +3802,9 @@ TEXT ·accumulate64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l126
+	JMP          l128
 
-l125:
+l127:
 	VMOVUPS     (CX), Z1
 	VFMADD213PD (AX), Z0, Z1
 	VMOVUPS     Z1, (AX)
@@ -3734,9 +3821,9 @@ l125:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l126:
+l128:
 	CMPQ DX, $0x00000020
-	JGE  l125
+	JGE  l127
 	VZEROUPPER
 	RET
 
@@ -3751,9 +3838,9 @@ TEXT ·sum64x8(SB), NOSPLIT, $0-96
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   weights_len+80(FP), BX
-	JMP    l128
+	JMP    l130
 
-l127:
+l129:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -3766,9 +3853,9 @@ l127:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l128:
+l130:
 	CMPQ    BX, $0x00000001
-	JGE     l127
+	JGE     l129
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -3805,9 +3892,9 @@ TEXT ·exp2Sum64x8(SB), NOSPLIT, $0-80
 	VXORPS       Z16, Z16, Z16
 	VXORPS       Z17, Z17, Z17
 	MOVQ         weights_len+56(FP), DX
-	JMP          l130
+	JMP          l132
 
-l129:
+l131:
 	VBROADCASTSD (CX), Z18
 	VMULPD       (AX), Z0, Z19
 	VCMPPD       $0x1d, Z13, Z19, K1
@@ -3881,9 +3968,9 @@ l129:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l130:
+l132:
 	CMPQ    DX, $0x00000001
-	JGE     l129
+	JGE     l131
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Z14, Z14
 	VMOVUPS Z14, (AX)
@@ -3896,6 +3983,118 @@ l130:
 	VZEROUPPER
 	RET
 
+// func exp2Add64x8(dst []float64, src []float64, next []float64, rate float64, weight float64)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·exp2Add64x8(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         next_base+48(FP), DX
+	VBROADCASTSD rate+72(FP), Z0
+	VBROADCASTSD weight+80(FP), Z1
+	VBROADCASTSD x3ff0000000000000_64x4<>+0(SB), Z2
+	VBROADCASTSD x3fe62e42fefa39ef_64x4<>+0(SB), Z3
+	VBROADCASTSD x3fcebfbdff82c4fd_64x4<>+0(SB), Z4
+	VBROADCASTSD x3fac6b08d704fb23_64x4<>+0(SB), Z5
+	VBROADCASTSD x3f83b2ab6fa45aba_64x4<>+0(SB), Z6
+	VBROADCASTSD x3f55d87fed00ec91_64x4<>+0(SB), Z7
+	VBROADCASTSD x3f24309064c4c807_64x4<>+0(SB), Z8
+	VBROADCASTSD x3eeffce459a56e05_64x4<>+0(SB), Z9
+	VBROADCASTSD x3eb629e56438777a_64x4<>+0(SB), Z10
+	VBROADCASTSD x3e7b7a3a706d4a20_64x4<>+0(SB), Z11
+	VBROADCASTSD x3e3c7e0011da4b0a_64x4<>+0(SB), Z12
+	VBROADCASTSD x3e050af86545ec36_64x4<>+0(SB), Z13
+	VBROADCASTSD xc08e000000000000_64x4<>+0(SB), Z14
+	MOVQ         src_len+32(FP), BX
+	JMP          l134
+
+l133:
+	PREFETCHT0  (DX)
+	VMULPD      (CX), Z0, Z15
+	VCMPPD      $0x1d, Z14, Z15, K1
+	VREDUCEPD   $0x09, Z15, Z16
+	VMOVUPS     Z13, Z17
+	VFMADD213PD Z12, Z16, Z17
+	VFMADD213PD Z11, Z16, Z17
+	VFMADD213PD Z10, Z16, Z17
+	VFMADD213PD Z9, Z16, Z17
+	VFMADD213PD Z8, Z16, Z17
+	VFMADD213PD Z7, Z16, Z17
+	VFMADD213PD Z6, Z16, Z17
+	VFMADD213PD Z5, Z16, Z17
+	VFMADD213PD Z4, Z16, Z17
+	VFMADD213PD Z3, Z16, Z17
+	VFMADD213PD Z2, Z16, Z17
+	VSCALEFPD.Z Z15, Z17, K1, Z17
+	VFMADD213PD (AX), Z1, Z17
+	VMOVUPS     Z17, (AX)
+	PREFETCHT0  64(DX)
+	VMULPD      64(CX), Z0, Z15
+	VCMPPD      $0x1d, Z14, Z15, K1
+	VREDUCEPD   $0x09, Z15, Z16
+	VMOVUPS     Z13, Z17
+	VFMADD213PD Z12, Z16, Z17
+	VFMADD213PD Z11, Z16, Z17
+	VFMADD213PD Z10, Z16, Z17
+	VFMADD213PD Z9, Z16, Z17
+	VFMADD213PD Z8, Z16, Z17
+	VFMADD213PD Z7, Z16, Z17
+	VFMADD213PD Z6, Z16, Z17
+	VFMADD213PD Z5, Z16, Z17
+	VFMADD213PD Z4, Z16, Z17
+	VFMADD213PD Z3, Z16, Z17
+	VFMADD213PD Z2, Z16, Z17
+	VSCALEFPD.Z Z15, Z17, K1, Z17
+	VFMADD213PD 64(AX), Z1, Z17
+	VMOVUPS     Z17, 64(AX)
+	PREFETCHT0  128(DX)
+	VMULPD      128(CX), Z0, Z15
+	VCMPPD      $0x1d, Z14, Z15, K1
+	VREDUCEPD   $0x09, Z15, Z16
+	VMOVUPS     Z13, Z17
+	VFMADD213PD Z12, Z16, Z17
+	VFMADD213PD Z11, Z16, Z17
+	VFMADD213PD Z10, Z16, Z17
+	VFMADD213PD Z9, Z16, Z17
+	VFMADD213PD Z8, Z16, Z17
+	VFMADD213PD Z7, Z16, Z17
+	VFMADD213PD Z6, Z16, Z17
+	VFMADD213PD Z5, Z16, Z17
+	VFMADD213PD Z4, Z16, Z17
+	VFMADD213PD Z3, Z16, Z17
+	VFMADD213PD Z2, Z16, Z17
+	VSCALEFPD.Z Z15, Z17, K1, Z17
+	VFMADD213PD 128(AX), Z1, Z17
+	VMOVUPS     Z17, 128(AX)
+	PREFETCHT0  192(DX)
+	VMULPD      192(CX), Z0, Z15
+	VCMPPD      $0x1d, Z14, Z15, K1
+	VREDUCEPD   $0x09, Z15, Z16
+	VMOVUPS     Z13, Z17
+	VFMADD213PD Z12, Z16, Z17
+	VFMADD213PD Z11, Z16, Z17
+	VFMADD213PD Z10, Z16, Z17
+	VFMADD213PD Z9, Z16, Z17
+	VFMADD213PD Z8, Z16, Z17
+	VFMADD213PD Z7, Z16, Z17
+	VFMADD213PD Z6, Z16, Z17
+	VFMADD213PD Z5, Z16, Z17
+	VFMADD213PD Z4, Z16, Z17
+	VFMADD213PD Z3, Z16, Z17
+	VFMADD213PD Z2, Z16, Z17
+	VSCALEFPD.Z Z15, Z17, K1, Z17
+	VFMADD213PD 192(AX), Z1, Z17
+	VMOVUPS     Z17, 192(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000020, BX
+
+l134:
+	CMPQ BX, $0x00000020
+	JGE  l133
+	VZEROUPPER
+	RET
+
 // func scatter64x8(dst []float64, block []float64, stride int)
 // Requires: AVX, AVX512F
 TEXT ·scatter64x8(SB), NOSPLIT, $0-56
@@ -3903,9 +4102,9 @@ TEXT ·scatter64x8(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l132
+	JMP  l136
 
-l131:
+l135:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS 64(CX), Z0
@@ -3918,9 +4117,9 @@ l131:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l132:
+l136:
 	CMPQ BX, $0x00000020
-	JGE  l131
+	JGE  l135
 	VZEROUPPER
 	RET
 
@@ -3940,9 +4139,9 @@ TEXT ·descend64x8(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l134
+	JMP          l138
 
-l133:
+l137:
 	VMOVUPS     (CX), Z6
 	VSUBPD      (DX), Z6, Z6
 	VFMADD213PD (AX), Z0, Z6
@@ -3981,9 +4180,9 @@ l133:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l134:
+l138:
 	CMPQ          SI, $0x00000020
-	JGE           l133
+	JGE           l137
 	VMINPD        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VMINPD        Y4, Y0, Y0
@@ -4042,9 +4241,9 @@ TEXT ·partner64x8(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l136
+	JMP          l140
 
-l135:
+l139:
 	VMOVUPS    (AX), Z11
 	VADDPD     (CX), Z11, Z11
 	VSUBPD     Z0, Z11, Z11
@@ -4107,9 +4306,9 @@ l135:
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000020, SI
 
-l136:
+l140:
 	CMPQ          SI, $0x00000020
-	JGE           l135
+	JGE           l139
 	VMAXPD        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y0
 	VMAXPD        Y7, Y0, Y0
@@ -4138,12 +4337,12 @@ TEXT ·dots32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l138
+	JMP    l142
 
-l137:
+l141:
 	XORQ DI, DI
 
-l139:
+l143:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4163,7 +4362,7 @@ l139:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l140:
+l144:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -4188,7 +4387,7 @@ l140:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l140
+	JNZ          l144
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y13
@@ -4235,22 +4434,22 @@ l140:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l139
+	JLT          l143
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l138:
+l142:
 	CMPQ SI, $0x00000006
-	JGE  l137
-	JMP  l142
+	JGE  l141
+	JMP  l146
 
-l141:
+l145:
 	XORQ DI, DI
 
-l143:
+l147:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4260,7 +4459,7 @@ l143:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l144:
+l148:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -4272,7 +4471,7 @@ l144:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l144
+	JNZ          l148
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y5
@@ -4291,22 +4490,22 @@ l144:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l143
+	JLT          l147
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l142:
+l146:
 	CMPQ SI, $0x00000002
-	JGE  l141
-	JMP  l146
+	JGE  l145
+	JMP  l150
 
-l145:
+l149:
 	XORQ DI, DI
 
-l147:
+l151:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -4314,7 +4513,7 @@ l147:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l148:
+l152:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -4323,7 +4522,7 @@ l148:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l148
+	JNZ          l152
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y3
@@ -4335,16 +4534,16 @@ l148:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l147
+	JLT          l151
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l146:
+l150:
 	CMPQ SI, $0x00000001
-	JGE  l145
+	JGE  l149
 	VZEROUPPER
 	RET
 
@@ -4357,12 +4556,12 @@ TEXT ·distances32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l150
+	JMP    l154
 
-l149:
+l153:
 	XORQ DI, DI
 
-l151:
+l155:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4382,7 +4581,7 @@ l151:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l152:
+l156:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -4419,7 +4618,7 @@ l152:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l152
+	JNZ          l156
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y12
@@ -4442,22 +4641,22 @@ l152:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l151
+	JLT          l155
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l150:
+l154:
 	CMPQ SI, $0x00000006
-	JGE  l149
-	JMP  l154
+	JGE  l153
+	JMP  l158
 
-l153:
+l157:
 	XORQ DI, DI
 
-l155:
+l159:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4467,7 +4666,7 @@ l155:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l156:
+l160:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -4483,7 +4682,7 @@ l156:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l156
+	JNZ          l160
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y4
@@ -4494,22 +4693,22 @@ l156:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l155
+	JLT          l159
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l154:
+l158:
 	CMPQ SI, $0x00000002
-	JGE  l153
-	JMP  l158
+	JGE  l157
+	JMP  l162
 
-l157:
+l161:
 	XORQ DI, DI
 
-l159:
+l163:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -4517,7 +4716,7 @@ l159:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l160:
+l164:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -4528,7 +4727,7 @@ l160:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l160
+	JNZ          l164
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y2
@@ -4536,16 +4735,16 @@ l160:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l159
+	JLT          l163
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l158:
+l162:
 	CMPQ SI, $0x00000001
-	JGE  l157
+	JGE  l161
 	VZEROUPPER
 	RET
 
@@ -4558,12 +4757,12 @@ TEXT ·shorts32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l162
+	JMP    l166
 
-l161:
+l165:
 	XORQ DI, DI
 
-l163:
+l167:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4583,7 +4782,7 @@ l163:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l164:
+l168:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -4620,7 +4819,7 @@ l164:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l164
+	JNZ          l168
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y13
@@ -4703,22 +4902,22 @@ l164:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l163
+	JLT          l167
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l162:
+l166:
 	CMPQ SI, $0x00000006
-	JGE  l161
-	JMP  l166
+	JGE  l165
+	JMP  l170
 
-l165:
+l169:
 	XORQ DI, DI
 
-l167:
+l171:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4728,7 +4927,7 @@ l167:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l168:
+l172:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -4744,7 +4943,7 @@ l168:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l168
+	JNZ          l172
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y5
@@ -4775,22 +4974,22 @@ l168:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l167
+	JLT          l171
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l166:
+l170:
 	CMPQ SI, $0x00000002
-	JGE  l165
-	JMP  l170
+	JGE  l169
+	JMP  l174
 
-l169:
+l173:
 	XORQ DI, DI
 
-l171:
+l175:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -4798,7 +4997,7 @@ l171:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l172:
+l176:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -4809,7 +5008,7 @@ l172:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l172
+	JNZ          l176
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y3
@@ -4827,16 +5026,16 @@ l172:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l171
+	JLT          l175
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l170:
+l174:
 	CMPQ SI, $0x00000001
-	JGE  l169
+	JGE  l173
 	VZEROUPPER
 	RET
 
@@ -4853,9 +5052,9 @@ TEXT ·sparseDots32x8(SB), NOSPLIT, $0-196
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSS scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l174
+	JMP          l178
 
-l173:
+l177:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -4865,9 +5064,9 @@ l173:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l176
+	JMP    l180
 
-l175:
+l179:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -4883,9 +5082,9 @@ l175:
 	VFMADD231PS  224(R12), Y9, Y8
 	INCQ         R11
 
-l176:
+l180:
 	CMPQ         R11, 8(BX)
-	JLT          l175
+	JLT          l179
 	VBROADCASTSS (R9), Y9
 	VADDPS       (R8), Y9, Y10
 	VFMADD213PS  Y10, Y0, Y1
@@ -4916,9 +5115,9 @@ l176:
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
 
-l174:
+l178:
 	CMPQ R10, $0x00000001
-	JGE  l173
+	JGE  l177
 	VZEROUPPER
 	RET
 
@@ -4929,9 +5128,9 @@ TEXT ·exp32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l178
+	JMP          l182
 
-l177:
+l181:
 	VMOVUPS     (CX), Y1
 	VMULPS      Y0, Y1, Y1
 	VMINPS      x42fe0000_32x8<>+0(SB), Y1, Y1
@@ -5080,9 +5279,9 @@ l177:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l178:
+l182:
 	CMPQ DX, $0x00000040
-	JGE  l177
+	JGE  l181
 	VZEROUPPER
 	RET
 
@@ -5099,9 +5298,9 @@ TEXT ·sqrt32x8(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l180
+	JMP    l184
 
-l179:
+l183:
 	VMOVUPS (CX), Y1
 	VMAXPS  Y0, Y1, Y1
 	VSQRTPS Y1, Y1
@@ -5138,9 +5337,9 @@ l179:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l180:
+l184:
 	CMPQ DX, $0x00000040
-	JGE  l179
+	JGE  l183
 	VZEROUPPER
 	RET
 
@@ -5152,9 +5351,9 @@ TEXT ·affine32x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l182
+	JMP          l186
 
-l181:
+l185:
 	VMOVUPS     (CX), Y2
 	VFMADD213PS Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -5183,9 +5382,9 @@ l181:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l182:
+l186:
 	CMPQ DX, $0x00000040
-	JGE  l181
+	JGE  l185
 	VZEROUPPER
 	RET
 
@@ -5197,9 +5396,9 @@ TEXT ·reciprocal32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l184
+	JMP          l188
 
-l183:
+l187:
 	VMOVUPS (CX), Y2
 	VADDPS  Y0, Y2, Y2
 	VDIVPS  Y2, Y1, Y2
@@ -5236,9 +5435,9 @@ l183:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l184:
+l188:
 	CMPQ DX, $0x00000040
-	JGE  l183
+	JGE  l187
 	VZEROUPPER
 	RET
 
@@ -5248,9 +5447,9 @@ TEXT ·multiply32x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l186
+	JMP  l190
 
-l185:
+l189:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -5279,9 +5478,9 @@ l185:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l186:
+l190:
 	CMPQ DX, $0x00000040
-	JGE  l185
+	JGE  l189
 	VZEROUPPER
 	RET
 
@@ -5292,9 +5491,9 @@ TEXT ·accumulate32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l188
+	JMP          l192
 
-l187:
+l191:
 	VMOVUPS     (CX), Y1
 	VFMADD213PS (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -5323,9 +5522,9 @@ l187:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l188:
+l192:
 	CMPQ DX, $0x00000040
-	JGE  l187
+	JGE  l191
 	VZEROUPPER
 	RET
 
@@ -5344,9 +5543,9 @@ TEXT ·sum32x8(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l190
+	JMP    l194
 
-l189:
+l193:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -5363,9 +5562,9 @@ l189:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 
-l190:
+l194:
 	CMPQ         BX, $0x00000001
-	JGE          l189
+	JGE          l193
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y0, X8
 	VCVTPS2PD    X0, Y0
@@ -5441,9 +5640,9 @@ TEXT ·exp2Sum32x8(SB), NOSPLIT, $0-76
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l192
+	JMP          l196
 
-l191:
+l195:
 	VBROADCASTSS (CX), Y9
 	VMULPS       (AX), Y0, Y10
 	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
@@ -5577,9 +5776,9 @@ l191:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 
-l192:
+l196:
 	CMPQ         DX, $0x00000001
-	JGE          l191
+	JGE          l195
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y1, X0
 	VCVTPS2PD    X1, Y1
@@ -5640,6 +5839,169 @@ l192:
 	VZEROUPPER
 	RET
 
+// func exp2Add32x8(dst []float32, src []float32, next []float32, rate float32, weight float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·exp2Add32x8(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         next_base+48(FP), DX
+	VBROADCASTSS rate+72(FP), Y0
+	VBROADCASTSS weight+76(FP), Y1
+	MOVQ         src_len+32(FP), BX
+	JMP          l198
+
+l197:
+	PREFETCHT0  (DX)
+	VMULPS      (CX), Y0, Y2
+	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
+	VROUNDPS    $0x09, Y2, Y4
+	VSUBPS      Y4, Y2, Y2
+	VMOVUPS     x395a68f2_32x8<>+0(SB), Y5
+	VFMADD213PS x3aa65266_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3c1e2545_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3d634fb5_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3e75fe20_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f317218_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f800000_32x8<>+0(SB), Y2, Y5
+	VADDPS      x4b400000_32x8<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y4
+	VPADDD      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PS (AX), Y1, Y5
+	VMOVUPS     Y5, (AX)
+	VMULPS      32(CX), Y0, Y2
+	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
+	VROUNDPS    $0x09, Y2, Y4
+	VSUBPS      Y4, Y2, Y2
+	VMOVUPS     x395a68f2_32x8<>+0(SB), Y5
+	VFMADD213PS x3aa65266_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3c1e2545_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3d634fb5_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3e75fe20_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f317218_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f800000_32x8<>+0(SB), Y2, Y5
+	VADDPS      x4b400000_32x8<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y4
+	VPADDD      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PS 32(AX), Y1, Y5
+	VMOVUPS     Y5, 32(AX)
+	PREFETCHT0  64(DX)
+	VMULPS      64(CX), Y0, Y2
+	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
+	VROUNDPS    $0x09, Y2, Y4
+	VSUBPS      Y4, Y2, Y2
+	VMOVUPS     x395a68f2_32x8<>+0(SB), Y5
+	VFMADD213PS x3aa65266_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3c1e2545_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3d634fb5_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3e75fe20_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f317218_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f800000_32x8<>+0(SB), Y2, Y5
+	VADDPS      x4b400000_32x8<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y4
+	VPADDD      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PS 64(AX), Y1, Y5
+	VMOVUPS     Y5, 64(AX)
+	VMULPS      96(CX), Y0, Y2
+	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
+	VROUNDPS    $0x09, Y2, Y4
+	VSUBPS      Y4, Y2, Y2
+	VMOVUPS     x395a68f2_32x8<>+0(SB), Y5
+	VFMADD213PS x3aa65266_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3c1e2545_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3d634fb5_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3e75fe20_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f317218_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f800000_32x8<>+0(SB), Y2, Y5
+	VADDPS      x4b400000_32x8<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y4
+	VPADDD      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PS 96(AX), Y1, Y5
+	VMOVUPS     Y5, 96(AX)
+	PREFETCHT0  128(DX)
+	VMULPS      128(CX), Y0, Y2
+	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
+	VROUNDPS    $0x09, Y2, Y4
+	VSUBPS      Y4, Y2, Y2
+	VMOVUPS     x395a68f2_32x8<>+0(SB), Y5
+	VFMADD213PS x3aa65266_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3c1e2545_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3d634fb5_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3e75fe20_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f317218_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f800000_32x8<>+0(SB), Y2, Y5
+	VADDPS      x4b400000_32x8<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y4
+	VPADDD      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PS 128(AX), Y1, Y5
+	VMOVUPS     Y5, 128(AX)
+	VMULPS      160(CX), Y0, Y2
+	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
+	VROUNDPS    $0x09, Y2, Y4
+	VSUBPS      Y4, Y2, Y2
+	VMOVUPS     x395a68f2_32x8<>+0(SB), Y5
+	VFMADD213PS x3aa65266_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3c1e2545_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3d634fb5_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3e75fe20_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f317218_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f800000_32x8<>+0(SB), Y2, Y5
+	VADDPS      x4b400000_32x8<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y4
+	VPADDD      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PS 160(AX), Y1, Y5
+	VMOVUPS     Y5, 160(AX)
+	PREFETCHT0  192(DX)
+	VMULPS      192(CX), Y0, Y2
+	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
+	VROUNDPS    $0x09, Y2, Y4
+	VSUBPS      Y4, Y2, Y2
+	VMOVUPS     x395a68f2_32x8<>+0(SB), Y5
+	VFMADD213PS x3aa65266_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3c1e2545_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3d634fb5_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3e75fe20_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f317218_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f800000_32x8<>+0(SB), Y2, Y5
+	VADDPS      x4b400000_32x8<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y4
+	VPADDD      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PS 192(AX), Y1, Y5
+	VMOVUPS     Y5, 192(AX)
+	VMULPS      224(CX), Y0, Y2
+	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
+	VROUNDPS    $0x09, Y2, Y4
+	VSUBPS      Y4, Y2, Y2
+	VMOVUPS     x395a68f2_32x8<>+0(SB), Y5
+	VFMADD213PS x3aa65266_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3c1e2545_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3d634fb5_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3e75fe20_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f317218_32x8<>+0(SB), Y2, Y5
+	VFMADD213PS x3f800000_32x8<>+0(SB), Y2, Y5
+	VADDPS      x4b400000_32x8<>+0(SB), Y4, Y4
+	VPSLLD      $0x17, Y4, Y4
+	VPADDD      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PS 224(AX), Y1, Y5
+	VMOVUPS     Y5, 224(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000040, BX
+
+l198:
+	CMPQ BX, $0x00000040
+	JGE  l197
+	VZEROUPPER
+	RET
+
 // func scatter32x8(dst []float32, block []float32, stride int)
 // Requires: AVX
 TEXT ·scatter32x8(SB), NOSPLIT, $0-56
@@ -5647,9 +6009,9 @@ TEXT ·scatter32x8(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l194
+	JMP  l200
 
-l193:
+l199:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -5670,9 +6032,9 @@ l193:
 	LEAQ    (AX)(DX*4), AX
 	SUBQ    $0x00000040, BX
 
-l194:
+l200:
 	CMPQ BX, $0x00000040
-	JGE  l193
+	JGE  l199
 	VZEROUPPER
 	RET
 
@@ -5688,9 +6050,9 @@ TEXT ·descend32x8(SB), NOSPLIT, $0-108
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l196
+	JMP          l202
 
-l195:
+l201:
 	VMOVUPS     (CX), Y4
 	VSUBPS      (DX), Y4, Y4
 	VFMADD213PS (AX), Y0, Y4
@@ -5769,9 +6131,9 @@ l195:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, SI
 
-l196:
+l202:
 	CMPQ         SI, $0x00000040
-	JGE          l195
+	JGE          l201
 	VMINPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPS       X2, X0, X0
@@ -5812,9 +6174,9 @@ TEXT ·partner32x8(SB), NOSPLIT, $0-120
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l198
+	JMP          l204
 
-l197:
+l203:
 	VMOVUPS (AX), Y9
 	VADDPS  (CX), Y9, Y9
 	VSUBPS  Y0, Y9, Y9
@@ -5941,9 +6303,9 @@ l197:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000040, SI
 
-l198:
+l204:
 	CMPQ         SI, $0x00000040
-	JGE          l197
+	JGE          l203
 	VMAXPS       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPS       X5, X0, X0
@@ -5970,9 +6332,9 @@ TEXT ·pack32x8(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l200
+	JMP          l206
 
-l199:
+l205:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -6000,9 +6362,9 @@ l199:
 	IMULQ   SI, R14
 	LEAQ    (BX)(R14*4), R14
 	MOVQ    AX, BX
-	JMP     l202
+	JMP     l208
 
-l201:
+l207:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R11), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -6062,16 +6424,16 @@ l201:
 	ADDQ        $0x00000800, BX
 	SUBQ        $0x00000008, SI
 
-l202:
+l208:
 	CMPQ SI, $0x00000008
-	JGE  l201
+	JGE  l207
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000008, DX
 
-l200:
+l206:
 	CMPQ DX, $0x00000008
-	JGE  l199
+	JGE  l205
 	VZEROUPPER
 	RET
 
@@ -6084,9 +6446,9 @@ TEXT ·center32x8(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l204
+	JMP    l210
 
-l203:
+l209:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VCVTPD2PSY  Y2, X2
@@ -6104,9 +6466,9 @@ l203:
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000008, BX
 
-l204:
+l210:
 	CMPQ         BX, $0x00000008
-	JGE          l203
+	JGE          l209
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -6125,12 +6487,12 @@ TEXT ·dots64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l206
+	JMP    l212
 
-l205:
+l211:
 	XORQ DI, DI
 
-l207:
+l213:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6150,7 +6512,7 @@ l207:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l208:
+l214:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -6175,7 +6537,7 @@ l208:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l208
+	JNZ          l214
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y13
@@ -6222,22 +6584,22 @@ l208:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l207
+	JLT          l213
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l206:
+l212:
 	CMPQ SI, $0x00000006
-	JGE  l205
-	JMP  l210
+	JGE  l211
+	JMP  l216
 
-l209:
+l215:
 	XORQ DI, DI
 
-l211:
+l217:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6247,7 +6609,7 @@ l211:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l212:
+l218:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -6259,7 +6621,7 @@ l212:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l212
+	JNZ          l218
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y5
@@ -6278,22 +6640,22 @@ l212:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l211
+	JLT          l217
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l210:
+l216:
 	CMPQ SI, $0x00000002
-	JGE  l209
-	JMP  l214
+	JGE  l215
+	JMP  l220
 
-l213:
+l219:
 	XORQ DI, DI
 
-l215:
+l221:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -6301,7 +6663,7 @@ l215:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l216:
+l222:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -6310,7 +6672,7 @@ l216:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l216
+	JNZ          l222
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y3
@@ -6322,16 +6684,16 @@ l216:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l215
+	JLT          l221
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l214:
+l220:
 	CMPQ SI, $0x00000001
-	JGE  l213
+	JGE  l219
 	VZEROUPPER
 	RET
 
@@ -6344,12 +6706,12 @@ TEXT ·distances64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l218
+	JMP    l224
 
-l217:
+l223:
 	XORQ DI, DI
 
-l219:
+l225:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6369,7 +6731,7 @@ l219:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l220:
+l226:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -6406,7 +6768,7 @@ l220:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l220
+	JNZ          l226
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y12
@@ -6429,22 +6791,22 @@ l220:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l219
+	JLT          l225
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l218:
+l224:
 	CMPQ SI, $0x00000006
-	JGE  l217
-	JMP  l222
+	JGE  l223
+	JMP  l228
 
-l221:
+l227:
 	XORQ DI, DI
 
-l223:
+l229:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6454,7 +6816,7 @@ l223:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l224:
+l230:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -6470,7 +6832,7 @@ l224:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l224
+	JNZ          l230
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -6481,22 +6843,22 @@ l224:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l223
+	JLT          l229
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l222:
+l228:
 	CMPQ SI, $0x00000002
-	JGE  l221
-	JMP  l226
+	JGE  l227
+	JMP  l232
 
-l225:
+l231:
 	XORQ DI, DI
 
-l227:
+l233:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -6504,7 +6866,7 @@ l227:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l228:
+l234:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -6515,7 +6877,7 @@ l228:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l228
+	JNZ          l234
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -6523,16 +6885,16 @@ l228:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l227
+	JLT          l233
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l226:
+l232:
 	CMPQ SI, $0x00000001
-	JGE  l225
+	JGE  l231
 	VZEROUPPER
 	RET
 
@@ -6549,9 +6911,9 @@ TEXT ·sparseDots64x4(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l230
+	JMP          l236
 
-l229:
+l235:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -6561,9 +6923,9 @@ l229:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l232
+	JMP    l238
 
-l231:
+l237:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -6579,9 +6941,9 @@ l231:
 	VFMADD231PD  224(R12), Y9, Y8
 	INCQ         R11
 
-l232:
+l238:
 	CMPQ         R11, 8(BX)
-	JLT          l231
+	JLT          l237
 	VBROADCASTSD (R9), Y9
 	VADDPD       (R8), Y9, Y10
 	VFMADD213PD  Y10, Y0, Y1
@@ -6612,9 +6974,9 @@ l232:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l230:
+l236:
 	CMPQ R10, $0x00000001
-	JGE  l229
+	JGE  l235
 	VZEROUPPER
 	RET
 
@@ -6625,9 +6987,9 @@ TEXT ·exp64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l234
+	JMP          l240
 
-l233:
+l239:
 	VMOVUPS     (CX), Y1
 	VMULPD      Y0, Y1, Y1
 	VMINPD      x408ff80000000000_64x4<>+0(SB), Y1, Y1
@@ -6816,9 +7178,9 @@ l233:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l234:
+l240:
 	CMPQ DX, $0x00000020
-	JGE  l233
+	JGE  l239
 	VZEROUPPER
 	RET
 
@@ -6835,9 +7197,9 @@ TEXT ·sqrt64x4(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l236
+	JMP    l242
 
-l235:
+l241:
 	VMOVUPS (CX), Y1
 	VMAXPD  Y0, Y1, Y1
 	VSQRTPD Y1, Y1
@@ -6874,9 +7236,9 @@ l235:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l236:
+l242:
 	CMPQ DX, $0x00000020
-	JGE  l235
+	JGE  l241
 	VZEROUPPER
 	RET
 
@@ -6888,9 +7250,9 @@ TEXT ·affine64x4(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l238
+	JMP          l244
 
-l237:
+l243:
 	VMOVUPS     (CX), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -6919,9 +7281,9 @@ l237:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l238:
+l244:
 	CMPQ DX, $0x00000020
-	JGE  l237
+	JGE  l243
 	VZEROUPPER
 	RET
 
@@ -6933,9 +7295,9 @@ TEXT ·reciprocal64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l240
+	JMP          l246
 
-l239:
+l245:
 	VMOVUPS (CX), Y2
 	VADDPD  Y0, Y2, Y2
 	VDIVPD  Y2, Y1, Y2
@@ -6972,9 +7334,9 @@ l239:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l240:
+l246:
 	CMPQ DX, $0x00000020
-	JGE  l239
+	JGE  l245
 	VZEROUPPER
 	RET
 
@@ -6984,9 +7346,9 @@ TEXT ·multiply64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l242
+	JMP  l248
 
-l241:
+l247:
 	VMOVUPS (CX), Y0
 	VMULPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7015,9 +7377,9 @@ l241:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l242:
+l248:
 	CMPQ DX, $0x00000020
-	JGE  l241
+	JGE  l247
 	VZEROUPPER
 	RET
 
@@ -7028,9 +7390,9 @@ TEXT ·accumulate64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l244
+	JMP          l250
 
-l243:
+l249:
 	VMOVUPS     (CX), Y1
 	VFMADD213PD (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -7059,9 +7421,9 @@ l243:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l244:
+l250:
 	CMPQ DX, $0x00000020
-	JGE  l243
+	JGE  l249
 	VZEROUPPER
 	RET
 
@@ -7080,9 +7442,9 @@ TEXT ·sum64x4(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l246
+	JMP    l252
 
-l245:
+l251:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -7099,9 +7461,9 @@ l245:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l246:
+l252:
 	CMPQ    BX, $0x00000001
-	JGE     l245
+	JGE     l251
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7137,9 +7499,9 @@ TEXT ·exp2Sum64x4(SB), NOSPLIT, $0-80
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l248
+	JMP          l254
 
-l247:
+l253:
 	VBROADCASTSD (CX), Y9
 	VMULPD       (AX), Y0, Y10
 	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
@@ -7313,9 +7675,9 @@ l247:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l248:
+l254:
 	CMPQ    DX, $0x00000001
-	JGE     l247
+	JGE     l253
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -7336,6 +7698,209 @@ l248:
 	VZEROUPPER
 	RET
 
+// func exp2Add64x4(dst []float64, src []float64, next []float64, rate float64, weight float64)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·exp2Add64x4(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         next_base+48(FP), DX
+	VBROADCASTSD rate+72(FP), Y0
+	VBROADCASTSD weight+80(FP), Y1
+	MOVQ         src_len+32(FP), BX
+	JMP          l256
+
+l255:
+	PREFETCHT0  (DX)
+	VMULPD      (CX), Y0, Y2
+	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
+	VROUNDPD    $0x09, Y2, Y4
+	VSUBPD      Y4, Y2, Y2
+	VMOVUPS     x3e050af86545ec36_64x4<>+0(SB), Y5
+	VFMADD213PD x3e3c7e0011da4b0a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3e7b7a3a706d4a20_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eb629e56438777a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eeffce459a56e05_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f24309064c4c807_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f55d87fed00ec91_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f83b2ab6fa45aba_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fac6b08d704fb23_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fcebfbdff82c4fd_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fe62e42fefa39ef_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3ff0000000000000_64x4<>+0(SB), Y2, Y5
+	VADDPD      x4338000000000000_64x4<>+0(SB), Y4, Y4
+	VPSLLQ      $0x34, Y4, Y4
+	VPADDQ      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PD (AX), Y1, Y5
+	VMOVUPS     Y5, (AX)
+	VMULPD      32(CX), Y0, Y2
+	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
+	VROUNDPD    $0x09, Y2, Y4
+	VSUBPD      Y4, Y2, Y2
+	VMOVUPS     x3e050af86545ec36_64x4<>+0(SB), Y5
+	VFMADD213PD x3e3c7e0011da4b0a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3e7b7a3a706d4a20_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eb629e56438777a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eeffce459a56e05_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f24309064c4c807_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f55d87fed00ec91_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f83b2ab6fa45aba_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fac6b08d704fb23_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fcebfbdff82c4fd_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fe62e42fefa39ef_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3ff0000000000000_64x4<>+0(SB), Y2, Y5
+	VADDPD      x4338000000000000_64x4<>+0(SB), Y4, Y4
+	VPSLLQ      $0x34, Y4, Y4
+	VPADDQ      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PD 32(AX), Y1, Y5
+	VMOVUPS     Y5, 32(AX)
+	PREFETCHT0  64(DX)
+	VMULPD      64(CX), Y0, Y2
+	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
+	VROUNDPD    $0x09, Y2, Y4
+	VSUBPD      Y4, Y2, Y2
+	VMOVUPS     x3e050af86545ec36_64x4<>+0(SB), Y5
+	VFMADD213PD x3e3c7e0011da4b0a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3e7b7a3a706d4a20_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eb629e56438777a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eeffce459a56e05_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f24309064c4c807_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f55d87fed00ec91_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f83b2ab6fa45aba_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fac6b08d704fb23_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fcebfbdff82c4fd_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fe62e42fefa39ef_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3ff0000000000000_64x4<>+0(SB), Y2, Y5
+	VADDPD      x4338000000000000_64x4<>+0(SB), Y4, Y4
+	VPSLLQ      $0x34, Y4, Y4
+	VPADDQ      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PD 64(AX), Y1, Y5
+	VMOVUPS     Y5, 64(AX)
+	VMULPD      96(CX), Y0, Y2
+	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
+	VROUNDPD    $0x09, Y2, Y4
+	VSUBPD      Y4, Y2, Y2
+	VMOVUPS     x3e050af86545ec36_64x4<>+0(SB), Y5
+	VFMADD213PD x3e3c7e0011da4b0a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3e7b7a3a706d4a20_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eb629e56438777a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eeffce459a56e05_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f24309064c4c807_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f55d87fed00ec91_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f83b2ab6fa45aba_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fac6b08d704fb23_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fcebfbdff82c4fd_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fe62e42fefa39ef_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3ff0000000000000_64x4<>+0(SB), Y2, Y5
+	VADDPD      x4338000000000000_64x4<>+0(SB), Y4, Y4
+	VPSLLQ      $0x34, Y4, Y4
+	VPADDQ      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PD 96(AX), Y1, Y5
+	VMOVUPS     Y5, 96(AX)
+	PREFETCHT0  128(DX)
+	VMULPD      128(CX), Y0, Y2
+	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
+	VROUNDPD    $0x09, Y2, Y4
+	VSUBPD      Y4, Y2, Y2
+	VMOVUPS     x3e050af86545ec36_64x4<>+0(SB), Y5
+	VFMADD213PD x3e3c7e0011da4b0a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3e7b7a3a706d4a20_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eb629e56438777a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eeffce459a56e05_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f24309064c4c807_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f55d87fed00ec91_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f83b2ab6fa45aba_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fac6b08d704fb23_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fcebfbdff82c4fd_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fe62e42fefa39ef_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3ff0000000000000_64x4<>+0(SB), Y2, Y5
+	VADDPD      x4338000000000000_64x4<>+0(SB), Y4, Y4
+	VPSLLQ      $0x34, Y4, Y4
+	VPADDQ      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PD 128(AX), Y1, Y5
+	VMOVUPS     Y5, 128(AX)
+	VMULPD      160(CX), Y0, Y2
+	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
+	VROUNDPD    $0x09, Y2, Y4
+	VSUBPD      Y4, Y2, Y2
+	VMOVUPS     x3e050af86545ec36_64x4<>+0(SB), Y5
+	VFMADD213PD x3e3c7e0011da4b0a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3e7b7a3a706d4a20_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eb629e56438777a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eeffce459a56e05_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f24309064c4c807_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f55d87fed00ec91_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f83b2ab6fa45aba_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fac6b08d704fb23_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fcebfbdff82c4fd_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fe62e42fefa39ef_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3ff0000000000000_64x4<>+0(SB), Y2, Y5
+	VADDPD      x4338000000000000_64x4<>+0(SB), Y4, Y4
+	VPSLLQ      $0x34, Y4, Y4
+	VPADDQ      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PD 160(AX), Y1, Y5
+	VMOVUPS     Y5, 160(AX)
+	PREFETCHT0  192(DX)
+	VMULPD      192(CX), Y0, Y2
+	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
+	VROUNDPD    $0x09, Y2, Y4
+	VSUBPD      Y4, Y2, Y2
+	VMOVUPS     x3e050af86545ec36_64x4<>+0(SB), Y5
+	VFMADD213PD x3e3c7e0011da4b0a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3e7b7a3a706d4a20_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eb629e56438777a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eeffce459a56e05_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f24309064c4c807_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f55d87fed00ec91_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f83b2ab6fa45aba_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fac6b08d704fb23_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fcebfbdff82c4fd_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fe62e42fefa39ef_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3ff0000000000000_64x4<>+0(SB), Y2, Y5
+	VADDPD      x4338000000000000_64x4<>+0(SB), Y4, Y4
+	VPSLLQ      $0x34, Y4, Y4
+	VPADDQ      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PD 192(AX), Y1, Y5
+	VMOVUPS     Y5, 192(AX)
+	VMULPD      224(CX), Y0, Y2
+	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
+	VROUNDPD    $0x09, Y2, Y4
+	VSUBPD      Y4, Y2, Y2
+	VMOVUPS     x3e050af86545ec36_64x4<>+0(SB), Y5
+	VFMADD213PD x3e3c7e0011da4b0a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3e7b7a3a706d4a20_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eb629e56438777a_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3eeffce459a56e05_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f24309064c4c807_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f55d87fed00ec91_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3f83b2ab6fa45aba_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fac6b08d704fb23_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fcebfbdff82c4fd_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3fe62e42fefa39ef_64x4<>+0(SB), Y2, Y5
+	VFMADD213PD x3ff0000000000000_64x4<>+0(SB), Y2, Y5
+	VADDPD      x4338000000000000_64x4<>+0(SB), Y4, Y4
+	VPSLLQ      $0x34, Y4, Y4
+	VPADDQ      Y4, Y5, Y5
+	VANDPS      Y3, Y5, Y5
+	VFMADD213PD 224(AX), Y1, Y5
+	VMOVUPS     Y5, 224(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000020, BX
+
+l256:
+	CMPQ BX, $0x00000020
+	JGE  l255
+	VZEROUPPER
+	RET
+
 // func scatter64x4(dst []float64, block []float64, stride int)
 // Requires: AVX
 TEXT ·scatter64x4(SB), NOSPLIT, $0-56
@@ -7343,9 +7908,9 @@ TEXT ·scatter64x4(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l250
+	JMP  l258
 
-l249:
+l257:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -7366,9 +7931,9 @@ l249:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l250:
+l258:
 	CMPQ BX, $0x00000020
-	JGE  l249
+	JGE  l257
 	VZEROUPPER
 	RET
 
@@ -7384,9 +7949,9 @@ TEXT ·descend64x4(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l252
+	JMP          l260
 
-l251:
+l259:
 	VMOVUPS     (CX), Y4
 	VSUBPD      (DX), Y4, Y4
 	VFMADD213PD (AX), Y0, Y4
@@ -7465,9 +8030,9 @@ l251:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l252:
+l260:
 	CMPQ         SI, $0x00000020
-	JGE          l251
+	JGE          l259
 	VMINPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPD       X2, X0, X0
@@ -7506,9 +8071,9 @@ TEXT ·partner64x4(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l254
+	JMP          l262
 
-l253:
+l261:
 	VMOVUPS (AX), Y9
 	VADDPD  (CX), Y9, Y9
 	VSUBPD  Y0, Y9, Y9
@@ -7627,9 +8192,9 @@ l253:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000020, SI
 
-l254:
+l262:
 	CMPQ         SI, $0x00000020
-	JGE          l253
+	JGE          l261
 	VMAXPD       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPD       X5, X0, X0
@@ -7652,9 +8217,9 @@ TEXT ·pack64x4(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l256
+	JMP          l264
 
-l255:
+l263:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -7670,9 +8235,9 @@ l255:
 	IMULQ   SI, R10
 	LEAQ    (BX)(R10*8), R10
 	MOVQ    AX, BX
-	JMP     l258
+	JMP     l266
 
-l257:
+l265:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R9), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -7700,16 +8265,16 @@ l257:
 	ADDQ        $0x00000400, BX
 	SUBQ        $0x00000004, SI
 
-l258:
+l266:
 	CMPQ SI, $0x00000004
-	JGE  l257
+	JGE  l265
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000010, CX
 	SUBQ $0x00000004, DX
 
-l256:
+l264:
 	CMPQ DX, $0x00000004
-	JGE  l255
+	JGE  l263
 	VZEROUPPER
 	RET
 
@@ -7722,9 +8287,9 @@ TEXT ·center64x4(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l260
+	JMP    l268
 
-l259:
+l267:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VMOVUPS     Y2, (DX)
@@ -7738,9 +8303,9 @@ l259:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, BX
 
-l260:
+l268:
 	CMPQ         BX, $0x00000008
-	JGE          l259
+	JGE          l267
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -7757,9 +8322,9 @@ TEXT ·zeroIfFinite64x4(SB), NOSPLIT, $0-32
 	VXORPS Y1, Y1, Y1
 	MOVQ   x_base+0(FP), AX
 	MOVQ   x_len+8(FP), CX
-	JMP    l262
+	JMP    l270
 
-l261:
+l269:
 	VMOVUPS (AX), Y2
 	VSUBPD  Y2, Y2, Y2
 	VORPS   Y2, Y0, Y0
@@ -7769,9 +8334,9 @@ l261:
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 
-l262:
+l270:
 	CMPQ         CX, $0x00000008
-	JGE          l261
+	JGE          l269
 	VORPS        Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VORPS        X0, X1, X1
@@ -7797,9 +8362,9 @@ TEXT ·quantize64x4(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l264
+	JMP          l272
 
-l263:
+l271:
 	VMOVUPS     (AX), Y10
 	VSUBPD      Y0, Y10, Y10
 	VMULPD      Y1, Y10, Y10
@@ -7832,9 +8397,9 @@ l263:
 	ADDQ        $0x00000010, CX
 	SUBQ        $0x00000008, DX
 
-l264:
+l272:
 	CMPQ         DX, $0x00000008
-	JGE          l263
+	JGE          l271
 	VMAXPD       Y5, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X0
 	VMAXPD       X4, X0, X0
@@ -7870,9 +8435,9 @@ TEXT ·dot64x4(SB), NOSPLIT, $0-56
 	MOVQ   x_base+0(FP), AX
 	MOVQ   y_base+24(FP), CX
 	MOVQ   x_len+8(FP), DX
-	JMP    l266
+	JMP    l274
 
-l265:
+l273:
 	VMOVUPS     (AX), Y2
 	VFMADD231PD (CX), Y2, Y0
 	VMOVUPS     32(AX), Y2
@@ -7881,9 +8446,9 @@ l265:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l266:
+l274:
 	CMPQ         DX, $0x00000008
-	JGE          l265
+	JGE          l273
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -7900,9 +8465,9 @@ TEXT ·addScaled64x4(SB), NOSPLIT, $0-56
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l268
+	JMP          l276
 
-l267:
+l275:
 	VMOVUPS     (AX), Y1
 	VFMADD213PD (CX), Y0, Y1
 	VMOVUPS     Y1, (CX)
@@ -7913,9 +8478,9 @@ l267:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l268:
+l276:
 	CMPQ DX, $0x00000008
-	JGE  l267
+	JGE  l275
 	VZEROUPPER
 	RET
 
@@ -7927,12 +8492,12 @@ TEXT ·update64x4(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l270
+	JMP  l278
 
-l269:
+l277:
 	XORQ SI, SI
 
-l271:
+l279:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -7955,9 +8520,9 @@ l271:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l273
+	JMP        l281
 
-l272:
+l280:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -7984,9 +8549,9 @@ l272:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l273:
+l281:
 	CMPQ         R8, $0x00000020
-	JGE          l272
+	JGE          l280
 	VBROADCASTSD scale+96(FP), Y12
 	VFMADD213PD  (AX)(SI*1), Y12, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -8014,22 +8579,22 @@ l273:
 	VMOVUPS      Y11, 1312(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l271
+	JLT          l279
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l270:
+l278:
 	CMPQ BX, $0x000000c0
-	JGE  l269
+	JGE  l277
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l275
+	JMP  l283
 
-l274:
+l282:
 	XORQ SI, SI
 
-l276:
+l284:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -8046,9 +8611,9 @@ l276:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l278
+	JMP        l286
 
-l277:
+l285:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
@@ -8069,9 +8634,9 @@ l277:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l278:
+l286:
 	CMPQ         R8, $0x00000020
-	JGE          l277
+	JGE          l285
 	VBROADCASTSD scale+96(FP), Y8
 	VFMADD213PD  (AX)(SI*1), Y8, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -8091,22 +8656,22 @@ l278:
 	VMOVUPS      Y7, 800(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l276
+	JLT          l284
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l275:
+l283:
 	CMPQ BX, $0x00000080
-	JGE  l274
+	JGE  l282
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l280
+	JMP  l288
 
-l279:
+l287:
 	XORQ SI, SI
 
-l281:
+l289:
 	PREFETCHT1 (AX)(SI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -8114,9 +8679,9 @@ l281:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l283
+	JMP        l291
 
-l282:
+l290:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
@@ -8128,9 +8693,9 @@ l282:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l283:
+l291:
 	CMPQ         R8, $0x00000020
-	JGE          l282
+	JGE          l290
 	VBROADCASTSD scale+96(FP), Y2
 	VFMADD213PD  (AX)(SI*1), Y2, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -8138,14 +8703,14 @@ l283:
 	VMOVUPS      Y1, 32(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l281
+	JLT          l289
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l280:
+l288:
 	CMPQ BX, $0x00000020
-	JGE  l279
+	JGE  l287
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET
@@ -8165,9 +8730,9 @@ TEXT ·lineDots64x4(SB), NOSPLIT, $0-72
 	VMOVUPS 192(DX), Y6
 	VMOVUPS 224(DX), Y7
 	MOVQ    out_len+8(FP), DX
-	JMP     l285
+	JMP     l293
 
-l284:
+l292:
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
 	VXORPS      Y10, Y10, Y10
@@ -8215,9 +8780,9 @@ l284:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000004, DX
 
-l285:
+l293:
 	CMPQ DX, $0x00000004
-	JGE  l284
+	JGE  l292
 	VZEROUPPER
 	RET
 
@@ -8229,12 +8794,12 @@ TEXT ·update64x8(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l287
+	JMP  l295
 
-l286:
+l294:
 	XORQ SI, SI
 
-l288:
+l296:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -8287,9 +8852,9 @@ l288:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l290
+	JMP        l298
 
-l289:
+l297:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
@@ -8330,9 +8895,9 @@ l289:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l290:
+l298:
 	CMPQ         R8, $0x00000020
-	JGE          l289
+	JGE          l297
 	VBROADCASTSD scale+96(FP), Z24
 	VFMADD213PD  (AX)(SI*1), Z24, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -8384,22 +8949,22 @@ l290:
 	VMOVUPS      Z23, 1472(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l288
+	JLT          l296
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l287:
+l295:
 	CMPQ BX, $0x000000c0
-	JGE  l286
+	JGE  l294
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l292
+	JMP  l300
 
-l291:
+l299:
 	XORQ SI, SI
 
-l293:
+l301:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -8436,9 +9001,9 @@ l293:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l295
+	JMP        l303
 
-l294:
+l302:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z16
 	VMOVUPS      64(DI), Z17
@@ -8469,9 +9034,9 @@ l294:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l295:
+l303:
 	CMPQ         R8, $0x00000020
-	JGE          l294
+	JGE          l302
 	VBROADCASTSD scale+96(FP), Z16
 	VFMADD213PD  (AX)(SI*1), Z16, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -8507,22 +9072,22 @@ l295:
 	VMOVUPS      Z15, 960(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l293
+	JLT          l301
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l292:
+l300:
 	CMPQ BX, $0x00000080
-	JGE  l291
+	JGE  l299
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l297
+	JMP  l305
 
-l296:
+l304:
 	XORQ SI, SI
 
-l298:
+l306:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -8535,9 +9100,9 @@ l298:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l300
+	JMP        l308
 
-l299:
+l307:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z4
 	VMOVUPS      64(DI), Z5
@@ -8553,9 +9118,9 @@ l299:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l300:
+l308:
 	CMPQ         R8, $0x00000020
-	JGE          l299
+	JGE          l307
 	VBROADCASTSD scale+96(FP), Z4
 	VFMADD213PD  (AX)(SI*1), Z4, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -8567,14 +9132,14 @@ l300:
 	VMOVUPS      Z3, 192(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l298
+	JLT          l306
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l297:
+l305:
 	CMPQ BX, $0x00000020
-	JGE  l296
+	JGE  l304
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET

@@ -65,6 +65,7 @@ func agreeWithTwins[T Float](t *testing.T) {
 		"Accumulate": func(r *Routines[T], dst []T) { r.Accumulate(dst, src, 3) },
 		"Sum":        func(r *Routines[T], dst []T) { summed(dst, func(out []float64) { r.Sum(out, src, picks, rowBias) }) },
 		"Exp2Sum":    func(r *Routines[T], dst []T) { summed(dst, func(out []float64) { r.Exp2Sum(out, src, rowBias, -0.5) }) },
+		"Exp2Add": func(r *Routines[T], dst []T) { r.Exp2Add(dst, src, src, -0.5, 3) },
 		"Descend": func(r *Routines[T], dst []T) {
 			dst[len(dst)-1] = T(Tag(r.Descend(dst[:4*lanes], src, panel, src[lanes:], 0.5)))
 		},

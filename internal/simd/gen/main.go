@@ -15,6 +15,7 @@ func main() {
 		t.maps()
 		t.sum()
 		t.expSum()
+		t.expAdd()
 		t.scatter()
 		t.descend()
 		t.partner()

@@ -102,6 +102,26 @@ func (t target) expSum() {
 	end()
 }
 
+func (t target) expAdd() {
+	t.begin("exp2Add", "(dst, src, next []T, rate, weight T)")
+	dst, src, next := base("dst"), base("src"), base("next")
+	rate, weight, exp2 := t.scalar("rate"), t.scalar("weight"), t.exp2()
+	while(length("src"), line/t.size, func() {
+		for offset := 0; offset < line; offset += t.bytes() {
+			if offset%64 == 0 {
+				b.PREFETCHT0(at(next, offset))
+			}
+			x := t.vec()
+			t.mul(at(src, offset), rate, x)
+			y := exp2(x)
+			t.horner(at(dst, offset), weight, y)
+			b.VMOVUPS(y, at(dst, offset))
+		}
+		advance(line, dst, src, next)
+	})
+	end()
+}
+
 // addOut adds the sums to the parameter out, in float64.
 func (t target) addOut(sums []reg.VecVirtual) {
 	out := base("out")
