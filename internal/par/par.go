@@ -75,3 +75,13 @@ func TryRanges(n, grain int, task func(from, to int) error) error {
 // Grain returns how many rows of the given number of values make a task that
 // is worth handing to another thread: some tens of microseconds of simple work.
 func Grain(values int) int { return max(1, 1<<16/(values+16)) }
+
+// Sum is [Ranges] with tasks that each return a part of a sum. It adds the parts in order.
+func Sum(n, grain int, task func(from, to int) float64) (sum float64) {
+	parts := make([]float64, (n+grain-1)/grain)
+	Ranges(n, grain, func(from, to int) { parts[from/grain] = task(from, to) })
+	for _, part := range parts {
+		sum += part
+	}
+	return sum
+}

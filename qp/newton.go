@@ -1,0 +1,242 @@
+package qp
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
+// A newton starts a linear machine on narrow rows, where coordinate steps crawl.
+// It is the semismooth Newton augmented Lagrangian method (Yan and Li, 2020).
+//
+// Adding ‖β − anchor‖²/2σ to the program makes its primal smooth in u = (w, μ),
+// the weights and the sums' multipliers: with zᵢ = tᵢ + μ − w·xᵢ, the best β is
+// clip(anchor + σz), the gradient is (w − Xᵀβ, Σβ − sum), and the Hessian is I
+// on w plus σ times the outer products of the free variables' (xᵢ, −1). Moving
+// the anchor to β and raising σ converges to the true optimum in some tens of
+// steps, whatever the columns' scales.
+type newton struct {
+	*solver
+	x             *data.Matrix
+	width, size   int // of w and of u
+	sigma         float64
+	u, sums       []float64 // sums is (Xᵀβ, −Σβ), a value for each of u
+	outer         []float64 // the free variables' outer products, of which the lower triangle is used
+	anchor, z, dz []float64 // by variable
+	isFree        []bool
+}
+
+func (s *solver) newton(ctx context.Context, x *data.Matrix) error {
+	n, size := len(s.beta), x.Width()+len(s.Sums)
+	m := &newton{
+		solver: s, x: x, width: x.Width(), size: size,
+		u: make([]float64, size), sums: make([]float64, size), outer: make([]float64, size*size),
+		anchor: slices.Clone(s.beta), z: slices.Clone(s.Target), dz: make([]float64, n), isFree: make([]bool, n),
+	}
+	start := slices.Clone(s.beta)
+	clear(s.beta)
+	m.sigma = m.firstSigma()
+	solved, err := m.run(ctx)
+	if !solved {
+		copy(s.beta, start)
+	}
+	return err
+}
+
+// firstSigma lets a variable cross its range as z moves by its natural size.
+func (m *newton) firstSigma() float64 {
+	n := float64(len(m.beta))
+	span, length, mass := 0.0, 0.0, 0.0
+	for v, b := range m.anchor {
+		span, mass = span+(m.Upper[v]-m.Lower[v])/n, mass+math.Abs(b)
+	}
+	if target := math.Sqrt(simd.Dot(m.Target, m.Target) / n); target > 0 {
+		return kSigma * span / target
+	}
+	for r := 0; r < len(m.Rows); r += 1 + len(m.Rows)/64 {
+		values := m.x.Row(int(m.Rows[r])).Values
+		length = max(length, simd.Dot(values, values))
+	}
+	return kSigma * min(span, mass/n) / (length * mass / math.Sqrt(n))
+}
+
+func (m *newton) run(ctx context.Context) (solved bool, err error) {
+	for range 200 {
+		if err := ctx.Err(); err != nil {
+			return false, err
+		}
+		moved, gap, violation := m.refresh()
+		direction, decrement := m.direction(ctx)
+		if direction == nil {
+			return false, ctx.Err()
+		}
+		w := m.u[:m.width]
+		size := math.Abs(simd.Dot(w, w)/2 - simd.Dot(m.beta, m.Target))
+		var multipliers [2]float64
+		copy(multipliers[:], m.u[m.width:])
+		near := gap <= m.Gap*size/2 || violation <= m.Tolerance(multipliers)/4
+		if kTrace > 0 {
+			fmt.Fprintf(os.Stderr, "sigma=%.3g size=%.8g gap=%.3g viol=%.3g dec=%.3g moved=%.3g\n", m.sigma, size, gap, violation, decrement, moved)
+		}
+		switch {
+		case near && decrement <= 1e-14*size:
+			return true, nil
+		case !near && decrement <= kDec*moved:
+			copy(m.anchor, m.beta)
+			m.sigma *= kGrow
+		default:
+			m.advance(direction, decrement)
+		}
+	}
+	return false, nil
+}
+
+func (m *newton) best(v int, z float64) float64 {
+	b := m.anchor[v] + m.sigma*z
+	if b < m.Lower[v] {
+		return m.Lower[v]
+	}
+	if b > m.Upper[v] {
+		return m.Upper[v]
+	}
+	return b
+}
+
+// variable returns a variable's row, and the place in u of its sum's multiplier, which is past the end if it has none.
+func (m *newton) variable(v int) (row data.Vector, multiplier int) {
+	row, multiplier = m.x.Row(int(m.Rows[m.row(int32(v))])), m.width
+	if len(m.Sums) == 2 && v >= m.Split {
+		multiplier++
+	}
+	return row, multiplier
+}
+
+// refresh sets β from z, and updates the sums and outer products for what
+// changed. It returns the proximal term, the duality gap and the violation.
+func (m *newton) refresh() (moved, gap, violation float64) {
+	for v, z := range m.z {
+		b := m.best(v, z)
+		isFree := b > m.Lower[v] && b < m.Upper[v]
+		if b != m.beta[v] || isFree != m.isFree[v] {
+			m.change(v, b, isFree)
+		}
+		if isFree {
+			violation = max(violation, math.Abs(z))
+			if z > 0 {
+				gap += z * (m.Upper[v] - b)
+			} else if z < 0 {
+				gap += z * (m.Lower[v] - b)
+			}
+		}
+		moved += (b - m.anchor[v]) * (b - m.anchor[v])
+	}
+	return moved / m.sigma, gap, violation
+}
+
+func (m *newton) change(v int, b float64, isFree bool) {
+	row, multiplier := m.variable(v)
+	row.AddTo(m.sums, b-m.beta[v])
+	if multiplier < m.size {
+		m.sums[multiplier] -= b - m.beta[v]
+	}
+	if m.beta[v] = b; isFree == m.isFree[v] {
+		return
+	}
+	sign := -1.0
+	if m.isFree[v] = isFree; isFree {
+		sign = 1
+	}
+	for k, x := range row.Values {
+		head := data.Vector{Values: row.Values[:k+1]}
+		if row.Index != nil {
+			head.Index = row.Index[:k+1]
+		}
+		head.AddTo(m.outer[row.Column(k)*m.size:], sign*x)
+	}
+	if multiplier < m.size {
+		row.AddTo(m.outer[multiplier*m.size:], -sign)
+		m.outer[multiplier*m.size+multiplier] += sign
+	}
+}
+
+// direction returns Newton's step and the decrease that it promises, or nil if rounding has spoiled the Hessian.
+func (m *newton) direction(ctx context.Context) (step []float64, decrement float64) {
+	hessian, descent := linalg.NewSymmetric(m.size), make([]float64, m.size)
+	for i := range m.size {
+		for j, product := range m.outer[i*m.size:][:i+1] {
+			hessian.Set(i, j, m.sigma*product)
+		}
+		diagonal := hessian.At(i, i)
+		if i < m.width {
+			diagonal, descent[i] = diagonal+1, m.sums[i]-m.u[i]
+		} else {
+			// A sum with no free variable has no curvature, so the line search must find the length.
+			diagonal, descent[i] = max(diagonal, m.sigma), m.sums[i]+m.Sums[i-m.width]
+		}
+		hessian.Set(i, i, diagonal*(1+1e-12))
+	}
+	factor, err := hessian.Cholesky(ctx)
+	if err != nil {
+		return nil, 0
+	}
+	step = factor.Solve(descent)
+	if !simd.Finite(step) {
+		return nil, 0
+	}
+	return step, simd.Dot(step, descent)
+}
+
+// advance moves u along direction to about where the slope, which starts at −decrement, is zero.
+func (m *newton) advance(direction []float64, decrement float64) {
+	dw := direction[:m.width]
+	par.Ranges(len(m.dz), 2048, func(from, to int) {
+		for v := from; v < to; v++ {
+			row, multiplier := m.variable(v)
+			if m.dz[v] = -row.DotDense(dw); multiplier < m.size {
+				m.dz[v] += direction[multiplier]
+			}
+		}
+	})
+	slope := func(length float64) float64 {
+		return length*simd.Dot(dw, dw) - decrement + par.Sum(len(m.dz), 4096, func(from, to int) (sum float64) {
+			for v := from; v < to; v++ {
+				sum += (m.best(v, m.z[v]+length*m.dz[v]) - m.beta[v]) * m.dz[v]
+			}
+			return sum
+		})
+	}
+	length := findZero(slope, -decrement)
+	simd.AddScaled(m.u, direction, length)
+	simd.AddScaled(m.z, m.dz, length)
+}
+
+// findZero returns a point above 0 where a rising function, which starts at
+// first, is within a tenth of that from 0. It uses the Illinois form of false position.
+func findZero(f func(float64) float64, first float64) float64 {
+	low, high, atLow, atHigh := 0.0, math.Inf(1), first, 0.0
+	x := 1.0
+	for range 60 {
+		y := f(x)
+		switch {
+		case math.Abs(y) <= -first/10:
+			return x
+		case y < 0:
+			low, atLow, atHigh = x, y, atHigh/2
+		default:
+			high, atHigh, atLow = x, y, atLow/2
+		}
+		if math.IsInf(high, 1) {
+			x *= 4
+		} else {
+			x = low + (high-low)*atLow/(atLow-atHigh)
+		}
+	}
+	return low
+}
