@@ -1,5 +1,10 @@
 package data
 
+import (
+	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
+)
+
 // A Matrix is an immutable table of numbers, stored by rows, dense or sparse.
 // NaN marks a missing cell.
 type Matrix struct {
@@ -95,17 +100,20 @@ func (m *Matrix) Compact() *Matrix {
 		return m
 	}
 	stored := m.Stored()
-	c := &Matrix{rows: m.rows, columns: m.columns, values: make([]float64, 0, stored)}
+	c := &Matrix{rows: m.rows, columns: m.columns, values: simd.Make[float64](stored)}
 	if m.IsSparse() {
-		c.starts, c.index = make([]int, 1, m.rows+1), make([]int32, 0, stored)
-	}
-	for i := range m.rows {
-		row := m.Row(i)
-		c.values = append(c.values, row.Values...)
-		if m.IsSparse() {
-			c.index, c.starts = append(c.index, row.Index...), append(c.starts, len(c.values))
+		c.starts, c.index = make([]int, m.rows+1), simd.Make[int32](stored)
+		for k, i := range m.view {
+			c.starts[k+1] = c.starts[k] + m.starts[i+1] - m.starts[i]
 		}
 	}
+	par.Ranges(m.rows, par.Grain(stored/max(1, m.rows)), func(from, to int) {
+		for i := from; i < to; i++ {
+			row, source := c.Row(i), m.Row(i)
+			copy(row.Values, source.Values)
+			copy(row.Index, source.Index)
+		}
+	})
 	return c
 }
 

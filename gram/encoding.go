@@ -56,9 +56,6 @@ const sparseCost = 6
 // encodeSingle returns the fastest encoding, or nil if float32 cannot hold the
 // rows or the kernels' values. The kernels are related.
 func encodeSingle(kernels []kernel.Kernel, d *data.Set) *encoded[float32] {
-	if isLinear(kernels[0]) {
-		return nil // its products go through the weight vector, in float64
-	}
 	if e := encodeGrid(kernels, d); e != nil {
 		return e
 	}

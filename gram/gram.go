@@ -11,6 +11,7 @@ package gram
 import (
 	"context"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/kernfit/kernfit/data"
@@ -58,16 +59,16 @@ func NewFamily(ctx context.Context, kernels []kernel.Kernel, d *data.Set, option
 	for i, k := range kernels {
 		cores[i] = core(k)
 	}
+	if isLinear(cores[0]) {
+		return slices.Repeat([]*Matrix{linearMatrix(d)}, len(kernels)), nil
+	}
 	singles := operators(ctx, encodeSingle(cores, d), cores, options)
 	doubles := sync.OnceValue(func() []*Operator[float64] {
 		return operators(ctx, encodeDouble(cores, d), cores, options)
 	})
 	family := make([]*Matrix, len(kernels))
-	for i, k := range cores {
+	for i := range cores {
 		family[i] = &Matrix{single: singles[i], double: func() *Operator[float64] { return doubles()[i] }}
-		if isLinear(k) {
-			family[i].linear = d.X
-		}
 	}
 	return family, nil
 }

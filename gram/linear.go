@@ -6,7 +6,31 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/kernel"
 )
+
+// linearMatrix has no float32 form: its products go through the weight vector, and cost no less in float32.
+func linearMatrix(d *data.Set) *Matrix {
+	e := encodeDouble([]kernel.Kernel{kernel.Linear{}}, &data.Set{X: sampleRows(d.X, 256)})
+	o := &Operator[float64]{rows: e.store, noise: e.noise(kernel.Linear{}), linear: &data.Set{X: d.X}}
+	return &Matrix{double: func() *Operator[float64] { return o }, linear: d.X}
+}
+
+func subset(d *data.Set, rows []int32) *data.Set {
+	positions := make([]int, len(rows))
+	for k, i := range rows {
+		positions[k] = int(i)
+	}
+	return d.Subset(positions)
+}
+
+func upTo(n int) []int32 {
+	rows := make([]int32, n)
+	for k := range rows {
+		rows[k] = int32(k)
+	}
+	return rows
+}
 
 // zeroWeights holds vectors that are all zero. Borrowing one and zeroing only
 // what was used keeps a product's time free of the width.

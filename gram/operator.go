@@ -17,8 +17,9 @@ type Operator[T Float] struct {
 	rows    store[T]
 	mapping mapping[T]
 	noise   noise
-	linear  *data.Matrix
-	cache   *cache[T]
+	// linear is set for the linear kernel, whose products need no encoded rows. Then rows holds only a sample.
+	linear *data.Set
+	cache  *cache[T]
 }
 
 // operators returns one operator per kernel, all nil when there is no encoding.
@@ -28,9 +29,7 @@ func operators[T Float](ctx context.Context, e *encoded[T], kernels []kernel.Ker
 		return all
 	}
 	shared := Operator[T]{rows: e.store}
-	if isLinear(kernels[0]) {
-		shared.linear = e.set.X
-	} else if options.Fits > 0 {
+	if options.Fits > 0 {
 		shared.cache = newCache(ctx, e, options)
 	}
 	for i, k := range kernels {
@@ -97,7 +96,7 @@ func scatter[T Float](out, block []T, stride int) {
 // AddProduct adds K[rows, columns]·weights to out, which has a value for each of rows.
 func (o *Operator[T]) AddProduct(ctx context.Context, out []float64, rows, columns []int32, weights []float64) error {
 	if o.linear != nil {
-		addLinearProduct(out, o.linear, rows, columns, weights)
+		addLinearProduct(out, o.linear.X, rows, columns, weights)
 		return ctx.Err()
 	}
 	if groups := o.cache.touched(rows); groups != nil {
@@ -132,14 +131,20 @@ const taskCost = 6e5
 func (o *Operator[T]) eachPanel(ctx context.Context, rows, columns []int32, visit func(s *scratch[T], right store[T], first int)) error {
 	shared := borrow[T]()
 	defer shared.release()
-	shared.rows = o.rows.gather(shared.rows, columns)
+	left := o.rows
+	if o.linear == nil {
+		shared.rows = left.gather(shared.rows, columns)
+	} else {
+		shared.rows = left.encode(shared.rows, subset(o.linear, columns))
+		left, rows = left.encode(nil, subset(o.linear, rows)), upTo(len(rows))
+	}
 	lanes := simd.Lanes[T]()
 	grain := lanes * (1 + int(taskCost/(o.Cost()*float64(lanes*(len(columns)+8)))))
 	par.Ranges(len(rows), grain, func(from, to int) {
 		s := borrow[T]()
 		defer s.release()
 		for first := from; first < to && ctx.Err() == nil; first += lanes {
-			o.rows.load(&s.panel, rows[first:min(to, first+lanes)])
+			left.load(&s.panel, rows[first:min(to, first+lanes)])
 			visit(s, shared.rows, first)
 		}
 	})

@@ -57,16 +57,11 @@ func (m mapping[T]) addSum(out []float64, block, spare, weights []T) {
 	if m.decay != 0 {
 		simd.For[T]().Exp2Sum(out, block, weights, m.decay)
 	} else {
-		simd.For[T]().Sum(out, block, everyLine[:], weights)
+		simd.For[T]().Sum(out, block, everyLine, weights)
 	}
 }
 
-var everyLine = func() (lines [blockLines]int32) {
-	for k := range lines {
-		lines[k] = int32(k)
-	}
-	return lines
-}()
+var everyLine = upTo(blockLines)
 
 func (m mapping[T]) applySteps(block, spare []T) {
 	r := simd.For[T]()

@@ -12,7 +12,7 @@ type side struct {
 	// rising is the least gradient among the variables that can rise, and
 	// falling the greatest among those that can fall. At the optimum, falling ≤ rising.
 	rising, falling float64
-	extremes [2]int32 // the variables that set rising and falling, or −1
+	extremes        [2]int32 // the variables that set rising and falling, or −1
 	free            int
 	freeGradient    float64 // summed
 }
@@ -90,11 +90,9 @@ func (s *solver) scan() (violation float64) {
 // else as the middle of the interval that the bounded ones leave.
 func (s *solver) multipliers() (m [2]float64) {
 	for group := range s.Sums {
-		switch side := &s.active[group]; {
-		case side.free > 0:
+		side := &s.active[group]
+		if m[group] = side.middle(); side.free > 0 {
 			m[group] = side.freeGradient / float64(side.free)
-		default:
-			m[group] = side.middle()
 		}
 	}
 	return m
@@ -112,8 +110,8 @@ func (d *side) middle() float64 {
 	return (d.rising + d.falling) / 2
 }
 
-// shrinkRows is the size below which dropping rows saves less than it costs.
-const shrinkRows = 128
+// Dropping variables pays once there are shrinkRows active rows and one in shrinkOneIn can go.
+const shrinkRows, shrinkOneIn = 128, 6
 
 // shrink drops the variables that are at a bound and pressed firmly against it, once there are enough of them.
 func (s *solver) shrink(violation float64) {
@@ -127,7 +125,7 @@ func (s *solver) shrink(violation float64) {
 			}
 		}
 	}
-	if len(s.rows.positions) < shrinkRows || float64(idle)*kShare < float64(total) {
+	if len(s.rows.positions) < shrinkRows || idle*shrinkOneIn < total {
 		return
 	}
 	stays := make([]bool, len(s.Rows))
@@ -147,9 +145,9 @@ func (s *solver) shrink(violation float64) {
 	s.dropRows(stays)
 }
 
-// band returns the gradients between which the multiplier is expected to stay.
+// band returns the gradients between which the multiplier is expected to stay. A narrower band costs more in wrong drops than it saves.
 func (d *side) band(violation float64) (low, high float64) {
-	return d.middle() - kShrink*violation, d.middle() + kShrink*violation
+	return d.middle() - violation/2, d.middle() + violation/2
 }
 
 func isIdle(g float64, f freedom, low, high float64) bool {

@@ -2,10 +2,9 @@ package qp
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
+	"slices"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
@@ -21,11 +20,11 @@ import (
 // aᵢ = m·xᵢ − m·m/2, the centred kernel is xᵢ·xⱼ − aᵢ − aⱼ.
 type descent struct {
 	*solver
-	x           *data.Matrix
-	w           []float64
-	coordinates []coordinate
-	order       []int32 // of the active coordinates
-	random      rand.PCG
+	x                *data.Matrix
+	w                []float64
+	coordinates      []coordinate
+	order, stretches []int32 // the active coordinates, ascending, and the order of visiting them
+	random           rand.PCG
 
 	// excess is each sum's distance from its target, and along is Σ βa.
 	excess, multiplier [2]float64
@@ -34,7 +33,6 @@ type descent struct {
 	value float64
 	// low and high bound the last pass's projected gradients.
 	low, high float64
-	warmed    float64
 }
 
 // A coordinate fills one cache line with what a step needs to know of its variable.
@@ -42,8 +40,16 @@ type coordinate struct {
 	beta, lower, upper, target float64
 	a, curvature               float64
 	row, group                 int32
-	_ [8]byte
+	_                          [8]byte
 }
+
+// Measured on text, and on a million generated sparse rows.
+const (
+	// overRelaxation lengthens each step, and penaltyShare is the penalty over the mean curvature.
+	overRelaxation, penaltyShare = 1.2, 0.1
+	// After patience passes' worth of visits, the main solver takes over if fewer than handover variables still move.
+	patience, handover = 30, 1000
+)
 
 // descend moves the solver's β towards the optimum.
 func (s *solver) descend(ctx context.Context, x *data.Matrix) error {
@@ -83,7 +89,7 @@ func newDescent(s *solver, x *data.Matrix) *descent {
 	})
 	for _, c := range d.coordinates {
 		if len(s.Sums) > 0 {
-			d.penalty += kRho * c.curvature / float64(len(s.beta))
+			d.penalty += penaltyShare * c.curvature / float64(len(s.beta))
 		}
 		if c.beta != 0 {
 			x.Row(int(c.row)).AddTo(d.w, c.beta)
@@ -108,17 +114,14 @@ func (d *descent) run(ctx context.Context) error {
 	for visits < 2000*n && d.value*0 == 0 {
 		whole := len(d.order) == n
 		visits += len(d.order) + 64
-		gap, violation, moved := d.pass(ctx)
+		s := d.pass(ctx)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		share := gap / math.Abs(d.value)
-		if kTrace > 0 {
-			fmt.Fprintf(os.Stderr, "visits=%.1f active=%d moved=%d share=%.2g viol=%.2g excess=%.2g mu=%.4g value=%.8g\n", float64(visits)/float64(n), len(d.order), moved, share, violation, d.excess, d.multiplier, d.value)
-		}
-		solved := share <= d.Gap/2 || violation <= d.Tolerance([2]float64{d.multiplier[0] + d.along, d.multiplier[1] + d.along})/2
+		share := s.gap / math.Abs(d.value)
+		solved := share <= d.Gap/2 || s.high-s.low <= d.Tolerance([2]float64{d.multiplier[0] + d.along, d.multiplier[1] + d.along})/2
 		switch {
-		case solved && whole, visits > int(kVisits)*n && moved < int(kHand):
+		case solved && whole, visits > patience*n && s.moved < handover:
 			return nil
 		case !whole && (solved || share < recheck):
 			recheck = share / 10
@@ -128,56 +131,65 @@ func (d *descent) run(ctx context.Context) error {
 	return nil
 }
 
-// pass steps along each active coordinate in a new random order. It drops those
-// pressed against a bound, and returns the duality gap and the violation as the steps met them.
-func (d *descent) pass(ctx context.Context) (gap, violation float64, moved int) {
-	d.shuffle()
-	const ahead = 32
-	low, high, kept := 0.0, 0.0, 0
-	for k, v := range d.order {
-		if k%ahead == 0 {
-			if k%4096 == 0 && ctx.Err() != nil {
-				break
-			}
-			d.warm(d.order[k:min(len(d.order), k+ahead)])
-		}
-		c := &d.coordinates[v]
-		row := d.x.Row(int(c.row))
-		plain := row.DotDense(d.w) - c.a*(d.excess[0]+d.excess[1]) - d.along - c.target
-		g := plain + d.penalty*d.excess[c.group&1] - d.multiplier[c.group&1]
-		atLower, atUpper := c.beta <= c.lower, c.beta >= c.upper
-		if (atLower && g > d.high) || (atUpper && g < d.low) {
-			continue
-		}
-		d.order[kept] = v
-		kept++
-		if (atLower && g >= 0) || (atUpper && g <= 0) || g == 0 {
-			continue
-		}
-		far := c.lower
-		if g > high {
-			high = g
-		} else if g < 0 {
-			if far = c.upper; g < low {
-				low = g
-			}
-		}
-		gap += g * (c.beta - far)
-		d.step(c, row, g)
-		moved++
+// A sweep is what one pass met on its way.
+type sweep struct {
+	gap       float64
+	low, high float64 // of the projected gradients
+	moved     int
+}
+
+// pass steps along each active coordinate in a new random order, and drops
+// those pressed against a bound. Where the rows do not fit in the processor's
+// caches it shuffles stretches of them, since a jump costs more than ten steps.
+func (d *descent) pass(ctx context.Context) (s sweep) {
+	stretch := 1
+	if len(d.order) > 1<<14 && len(d.coordinates) > 1<<16 {
+		stretch = 32
 	}
-	d.order, d.low, d.high = d.order[:kept], low, high
+	d.shuffle((len(d.order) + stretch - 1) / stretch)
+	for k, at := range d.stretches {
+		if k%1024 == 0 && ctx.Err() != nil {
+			break
+		}
+		for i := int(at) * stretch; i < min(len(d.order), int(at+1)*stretch); i++ {
+			if !d.visit(&d.coordinates[d.order[i]], &s) {
+				d.order[i] = -1
+			}
+		}
+	}
+	d.order, d.low, d.high = slices.DeleteFunc(d.order, func(v int32) bool { return v < 0 }), s.low, s.high
 	for group := range d.Sums {
 		d.multiplier[group] -= d.penalty * d.excess[group]
 		d.value += d.penalty * d.excess[group] * d.excess[group]
 	}
-	return gap, high - low, moved
+	return s
+}
+
+// visit reports whether the coordinate stays active.
+func (d *descent) visit(c *coordinate, s *sweep) bool {
+	row, group := d.x.Row(int(c.row)), c.group&1
+	g := row.DotDense(d.w) - c.a*(d.excess[0]+d.excess[1]) - d.along - c.target + d.penalty*d.excess[group] - d.multiplier[group]
+	switch {
+	case g > 0 && c.beta <= c.lower:
+		return g <= d.high
+	case g < 0 && c.beta >= c.upper:
+		return g >= d.low
+	case g > 0:
+		s.gap, s.high = s.gap+g*(c.beta-c.lower), max(s.high, g)
+	case g < 0:
+		s.gap, s.low = s.gap+g*(c.beta-c.upper), min(s.low, g)
+	default:
+		return true
+	}
+	d.step(c, row, g)
+	s.moved++
+	return true
 }
 
 // step moves a coordinate with gradient g towards its minimum.
 func (d *descent) step(c *coordinate, row data.Vector, g float64) {
 	curvature := c.curvature + d.penalty
-	next := c.beta - kOmega*g/curvature
+	next := c.beta - overRelaxation*g/curvature
 	if next < c.lower {
 		next = c.lower
 	} else if next > c.upper {
@@ -191,25 +203,12 @@ func (d *descent) step(c *coordinate, row data.Vector, g float64) {
 	}
 }
 
-// warm touches the rows that are next, so that their cache misses overlap.
-func (d *descent) warm(next []int32) {
-	if len(d.coordinates) < 1<<15 {
-		return
-	}
-	sum := 0.0
-	for _, v := range next {
-		row := d.x.Row(int(d.coordinates[v].row))
-		for k := 0; k < len(row.Values) && k < 64; k += 8 {
-			sum += row.Values[k] + float64(row.Column(k))
-		}
-	}
-	d.warmed = sum
-}
-
-// shuffle is rand.Shuffle without the two indirect calls per element, which cost as much as a step.
-func (d *descent) shuffle() {
-	for i := range d.order {
+// shuffle sets stretches to a permutation. rand.Shuffle makes two indirect calls per element, which cost as much as a step.
+func (d *descent) shuffle(n int) {
+	d.stretches = slices.Grow(d.stretches[:0], n)[:n]
+	for i := range d.stretches {
 		j := d.random.Uint64() >> 32 * uint64(i+1) >> 32
-		d.order[i], d.order[j] = d.order[j], d.order[i]
+		d.stretches[i] = d.stretches[j]
+		d.stretches[j] = int32(i)
 	}
 }

@@ -14,7 +14,7 @@ func (s *solver) approachLinear(ctx context.Context) (err error) {
 	n, width := len(s.Rows), x.Width()
 	depth := x.Stored() / x.Len()
 	switch {
-	case width <= newtonWidth && n >= max(2048, 4*width) && n >= 2*depth*depth/int(kDeep):
+	case width <= newtonWidth && n >= max(newtonRows, 4*width, depth*depth/2):
 		err = s.newton(ctx, x)
 	case n >= descentRows || (x.IsSparse() && n >= descentRows/8):
 		err = s.descend(ctx, x)
@@ -26,6 +26,8 @@ func (s *solver) approachLinear(ctx context.Context) (err error) {
 const (
 	// newtonWidth bounds the columns for Newton's method, whose steps cost their cube.
 	newtonWidth = 1024
+	// newtonRows is the number of narrow rows from which it beats chunking.
+	newtonRows = 2048
 	// descentRows is the number of dense rows from which coordinate descent beats chunking.
 	descentRows = 4096
 )

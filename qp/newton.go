@@ -2,9 +2,7 @@ package qp
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
@@ -33,6 +31,13 @@ type newton struct {
 	isFree        []bool
 }
 
+// Measured on adult, shuttle and elevators.
+const (
+	// σ starts at firstStiffness of its natural size. It grows when Newton's decrement is below settled times the proximal term.
+	firstStiffness, growth, settled = 0.2, 4, 0.03
+	newtonSteps                     = 200
+)
+
 func (s *solver) newton(ctx context.Context, x *data.Matrix) error {
 	n, size := len(s.beta), x.Width()+len(s.Sums)
 	m := &newton{
@@ -50,7 +55,7 @@ func (s *solver) newton(ctx context.Context, x *data.Matrix) error {
 	return err
 }
 
-// firstSigma lets a variable cross its range as z moves by its natural size.
+// firstSigma scales the σ at which a variable crosses its range as z moves by its usual size.
 func (m *newton) firstSigma() float64 {
 	n := float64(len(m.beta))
 	span, length, mass := 0.0, 0.0, 0.0
@@ -58,17 +63,17 @@ func (m *newton) firstSigma() float64 {
 		span, mass = span+(m.Upper[v]-m.Lower[v])/n, mass+math.Abs(b)
 	}
 	if target := math.Sqrt(simd.Dot(m.Target, m.Target) / n); target > 0 {
-		return kSigma * span / target
+		return firstStiffness * span / target
 	}
 	for r := 0; r < len(m.Rows); r += 1 + len(m.Rows)/64 {
 		values := m.x.Row(int(m.Rows[r])).Values
 		length = max(length, simd.Dot(values, values))
 	}
-	return kSigma * min(span, mass/n) / (length * mass / math.Sqrt(n))
+	return firstStiffness * min(span, mass/n) / (length * mass / math.Sqrt(n))
 }
 
 func (m *newton) run(ctx context.Context) (solved bool, err error) {
-	for range 200 {
+	for range newtonSteps {
 		if err := ctx.Err(); err != nil {
 			return false, err
 		}
@@ -82,15 +87,12 @@ func (m *newton) run(ctx context.Context) (solved bool, err error) {
 		var multipliers [2]float64
 		copy(multipliers[:], m.u[m.width:])
 		near := gap <= m.Gap*size/2 || violation <= m.Tolerance(multipliers)/4
-		if kTrace > 0 {
-			fmt.Fprintf(os.Stderr, "sigma=%.3g size=%.8g gap=%.3g viol=%.3g dec=%.3g moved=%.3g\n", m.sigma, size, gap, violation, decrement, moved)
-		}
 		switch {
 		case near && decrement <= 1e-14*size:
 			return true, nil
-		case !near && decrement <= kDec*moved:
+		case !near && decrement <= settled*moved:
 			copy(m.anchor, m.beta)
-			m.sigma *= kGrow
+			m.sigma *= growth
 		default:
 			m.advance(direction, decrement)
 		}

@@ -13,7 +13,6 @@ import (
 type engine interface {
 	AddProduct(ctx context.Context, out []float64, rows, columns []int32, weights []float64) error
 	Noise(norm, largest float64) float64
-	Cost() float64
 	single() bool
 	// improve changes w.beta until the set's own violation, which starts at about violation, is at most stop.
 	improve(ctx context.Context, w *workingSet, violation, stop float64) (steps int, err error)
@@ -35,6 +34,9 @@ type smo[T gram.Float] struct {
 
 // hidden is far beyond any gradient, and finite so that it can carry a tag.
 const hidden = 1e30
+
+// stepsPerSlot ends the work on a set that is slow to settle, since the rest of the problem has a say too.
+const stepsPerSlot = 8
 
 var engines [2]sync.Pool // for float32 and float64
 
@@ -120,7 +122,7 @@ func (e *smo[T]) improve(ctx context.Context, w *workingSet, violation, stop flo
 		}
 	}
 	descend(0, 0, 0)
-	for limit := int(kSteps) * len(w.rows); steps < limit; steps++ {
+	for limit := stepsPerSlot * len(w.rows); steps < limit; steps++ {
 		i, j, best, from := -1, -1, T(-1), 0
 		for group, to := range w.ends {
 			if top := rising[group]; from < to {

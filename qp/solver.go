@@ -2,11 +2,8 @@ package qp
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"os"
 	"slices"
-	"time"
 
 	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/internal/simd"
@@ -28,12 +25,14 @@ type solver struct {
 	// spread is the range of product when it last looked solved.
 	spread float64
 
-	active  [2]side
-	rows    activeRows
-	dropped []batch
-	working workingSet
-	change  change
-	steps   int
+	active    [2]side
+	rows      activeRows
+	dropped   []batch
+	working   workingSet
+	violators violators
+	sums      []float64 // scratch, by active row
+	change    change
+	steps     int
 }
 
 // A freedom says which ways a variable can move.
@@ -43,7 +42,7 @@ const (
 	canRise freedom = 1 << iota
 	canFall
 	shrunk // the variable is not active
-	free = canRise | canFall
+	free   = canRise | canFall
 )
 
 // A change lists moves of coefficients, by row of the kernel matrix.
@@ -70,6 +69,7 @@ func newSolver(k *gram.Matrix, p Problem) *solver {
 		beta: make([]float64, n), freedom: make([]freedom, n),
 		coefficient: make([]float64, len(p.Rows)), product: make([]float64, len(p.Rows)),
 	}
+	s.violators = violators{freedom: s.freedom, taken: make([]bool, n)}
 	if single := k.Single(); single != nil && n > exactVariables {
 		s.engine = newEngine(single)
 	} else {
@@ -117,7 +117,6 @@ func (s *solver) stepLimit() int { return max(20_000_000, 2000*len(s.Rows)) }
 
 func (s *solver) run(ctx context.Context) (Outcome, error) {
 	first, stuck := 0.0, false
-	t0 := time.Now()
 	for {
 		violation := s.scan()
 		if math.IsNaN(violation) {
@@ -126,9 +125,6 @@ func (s *solver) run(ctx context.Context) (Outcome, error) {
 		first = max(first, violation)
 		tolerance := s.tolerance(violation)
 		noise := s.engine.Noise(math.Sqrt(max(s.squares, 0)), s.peak)
-		if kTrace > 0 {
-			fmt.Fprintf(os.Stderr, "t=%.2f viol=%.3g tol=%.3g noise=%.2g active=%d free=%d q=%d moved=%d steps=%d single=%v cost=%v\n", time.Since(t0).Seconds()*1e3, violation, tolerance, noise, len(s.active[0].variables)+len(s.active[1].variables), s.active[0].free+s.active[1].free, len(s.working.variables), len(s.change.rows), s.steps, s.engine.single(), s.engine.Cost())
-		}
 		solved := violation <= tolerance || s.gapIsClosed()
 		var err error
 		switch exhausted := s.steps >= s.stepLimit(); {
@@ -173,12 +169,15 @@ func (s *solver) report(first, violation, tolerance float64) {
 	}
 }
 
+// reduction is the share of the overall violation at which work on one set stops.
+const reduction = 0.1
+
 // round improves one working set, and reports whether nothing moved.
 func (s *solver) round(ctx context.Context, violation, tolerance float64) (stuck bool, err error) {
 	s.shrink(violation)
 	s.choose()
 	w := &s.working
-	stop := max(kReduce*violation, 0.9*tolerance)
+	stop := max(reduction*violation, 0.9*tolerance)
 	steps, err := s.engine.improve(ctx, w, violation, stop)
 	if err != nil {
 		return false, err
@@ -193,11 +192,7 @@ func (s *solver) round(ctx context.Context, violation, tolerance float64) (stuck
 			stuck = false
 		}
 	}
-	if share := float64(len(s.change.rows)) / float64(len(w.variables)); share < kLow {
-		w.thin = min(int(kThin), max(2, 2*w.thin))
-	} else if share > kLow+0.15 {
-		w.thin /= 2
-	}
+	s.violators.learn(float64(len(s.change.rows)) / float64(len(w.variables)))
 	return stuck, s.addProduct(ctx, &s.rows)
 }
 
@@ -206,46 +201,13 @@ func (s *solver) addProduct(ctx context.Context, rows *activeRows) error {
 	if len(rows.positions) == len(s.product) {
 		return s.engine.AddProduct(ctx, s.product, s.Rows, s.change.rows, s.change.amounts)
 	}
-	s.working.sums = simd.Grow(s.working.sums, len(rows.positions))
-	sums := s.working.sums
-	clear(sums)
-	err := s.engine.AddProduct(ctx, sums, rows.inMatrix, s.change.rows, s.change.amounts)
+	s.sums = simd.Grow(s.sums, len(rows.positions))
+	clear(s.sums)
+	err := s.engine.AddProduct(ctx, s.sums, rows.inMatrix, s.change.rows, s.change.amounts)
 	for k, r := range rows.positions {
-		s.product[r] += sums[k]
+		s.product[r] += s.sums[k]
 	}
 	return err
-}
-
-func (s *solver) gapIsClosed() bool {
-	return s.Gap > 0 && s.gap() <= s.Gap*math.Abs(s.objective())
-}
-
-// gap is the duality gap of the active variables. An infinite bound counts as
-// the largest coefficient, since any bound from there on has the same solution.
-func (s *solver) gap() (gap float64) {
-	multipliers := s.multipliers()
-	for group, side := range s.active {
-		for k, v := range side.variables {
-			if slope := side.gradient[k] - multipliers[group]; slope > 0 {
-				gap += slope * (s.beta[v] - s.finite(s.Lower[v]))
-			} else {
-				gap -= slope * (s.finite(s.Upper[v]) - s.beta[v])
-			}
-		}
-	}
-	return gap
-}
-
-func (s *solver) finite(bound float64) float64 {
-	if math.IsInf(bound, 0) {
-		return math.Copysign(s.peak, bound)
-	}
-	return bound
-}
-
-// objective is exact when no rows are dropped, and an estimate otherwise.
-func (s *solver) objective() float64 {
-	return simd.Dot(s.coefficient, s.product)/2 - simd.Dot(s.beta, s.Target)
 }
 
 func (s *solver) solution(outcome Outcome) *Solution {

@@ -34,9 +34,8 @@ func (s *solver) start(ctx context.Context) error {
 	return s.addProduct(ctx, &s.rows)
 }
 
-// startScale returns the factor that fits Start to this problem. It is the one
-// that meets a fixed sum. Where the sums are 0, it is the one that brings the
-// largest variables to their bounds, as suits a change of C, unless staying put is better.
+// startScale returns the factor that fits Start to this problem: the one that
+// meets a fixed sum or, where the sums are 0, the one that brings it within smaller bounds.
 func (s *solver) startScale() float64 {
 	if s.Start == nil {
 		return 1
@@ -52,18 +51,11 @@ func (s *solver) startScale() float64 {
 		}
 		return 1
 	}
-	scale, square := math.Inf(1), 0.0
+	scale := 1.0
 	for v, b := range s.Start {
 		if b != 0 {
 			scale = min(scale, max(s.Upper[v]/b, s.Lower[v]/b))
 		}
-		if s.StartProduct != nil {
-			square += b * s.StartProduct[s.row(int32(v))]
-		}
-	}
-	// The objective is a parabola in the scale, lowest at tᵀβ/βᵀKβ.
-	if math.IsInf(scale, 1) || (scale > 1 && (s.StartProduct == nil || (1+scale)/2*square > kScale*simd.Dot(s.Start, s.Target))) {
-		return 1
 	}
 	return scale
 }
