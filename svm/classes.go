@@ -136,3 +136,7 @@ func signedProblem(negative, positive []int32, bound func(row int32) float64) qp
 	}
 	return p
 }
+
+// machinesPerRow is how many machines make use of one stored kernel entry. A
+// support row mostly serves only the two or three pairs with its nearest classes.
+func machinesPerRow(classes int) int { return min(max(1, classes-1), 2) }

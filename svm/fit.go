@@ -29,7 +29,7 @@ func fit[M model.Model](ctx context.Context, f formulation, d *data.Set, oneVsRe
 	if err != nil {
 		return none, err
 	}
-	if r.matrix, err = gram.New(ctx, resolved, t.Set, gram.Options{Groups: t.class, Fits: max(1, len(t.classes)-1)}); err != nil {
+	if r.matrix, err = gram.New(ctx, resolved, t.Set, gram.Options{Groups: t.class, Fits: machinesPerRow(len(t.classes))}); err != nil {
 		return none, err
 	}
 	r.start = f.options().start.starter(t)

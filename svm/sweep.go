@@ -120,7 +120,7 @@ func runFamily(ctx context.Context, s model.Sweep, family []*chain, class []int,
 	var options gram.Options
 	place := make([]int32, s.Data.Len()) // one more than each row's position in the matrices
 	for _, c := range family {
-		kernels, options.Fits = append(kernels, c.kernel), options.Fits+len(c.candidates)*max(1, classes-1)
+		kernels, options.Fits = append(kernels, c.kernel), options.Fits+len(c.candidates)*machinesPerRow(classes)
 		for _, i := range c.positions {
 			if place[i] == 0 {
 				rows = append(rows, int(i))
