@@ -29,10 +29,10 @@ func basket() *data.Set {
 	return d
 }
 
-// Fit a classifier to structs, and ask it about a new one.
+// Fit a classifier to structs with no spec, and ask it about a new one.
 func Example() {
 	ctx := context.Background()
-	m, err := kernfit.Fit(ctx, "calibrate(svc)", basket())
+	m, err := kernfit.Fit(ctx, "", basket())
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -39,6 +39,7 @@ import (
 	"context"
 	"io/fs"
 
+	"github.com/kernfit/kernfit/auto"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/spec"
@@ -47,8 +48,12 @@ import (
 // Parse returns the estimator that a spec describes. See [spec.Parse].
 func Parse(text string) (model.Estimator, error) { return spec.Parse(text) }
 
-// Fit fits the model that a spec describes to d.
+// Fit fits the model that a spec describes to d. With an empty spec it picks
+// the task from the target, and prepares, searches and calibrates as [auto.Recipe] does.
 func Fit(ctx context.Context, text string, d *data.Set) (model.Model, error) {
+	if text == "" {
+		return auto.Fit(ctx, d)
+	}
 	e, err := Parse(text)
 	if err != nil {
 		return nil, err

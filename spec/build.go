@@ -53,6 +53,8 @@ func unknownName(n *node, wanted reflect.Type) *Error {
 	kind := kindOf(wanted)
 	other, found := lookUp(n.text, reflect.TypeFor[any]())
 	switch {
+	case n.is(autoWord) && kind == Model:
+		return mistake(n.at, "auto stands for a number, as in svc(c=auto); to have the model chosen too, give no spec")
 	case n.is(autoWord):
 		return mistake(n.at, "auto stands for a number; to search among %ss, list them as {a, b}", kind)
 	case !found:

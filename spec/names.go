@@ -1,13 +1,20 @@
 package spec
 
 import (
+	"github.com/kernfit/kernfit/auto"
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
+	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/prep"
 	"github.com/kernfit/kernfit/svm"
 	"github.com/kernfit/kernfit/tune"
+)
+
+const (
+	searchName = "search"
+	recipeName = "recipe"
 )
 
 // table has a line for each name. Its parameters come from the struct's json
@@ -21,6 +28,7 @@ var table = []entry{
 	{"ovr", multiclass.OneVsRest{}, "one classifier per class, against the rest"},
 	{"calibrate", calibrate.Calibrate{}, "probabilities, intervals or a false-alarm rate that hold on new rows"},
 	{searchName, tune.Search{}, "the search for {…} and auto, with your own metric or folds"},
+	{recipeName, auto.Recipe{}, "what a fit with no spec does: prepares, searches and calibrates"},
 
 	{"raw", prep.Raw{}, "leaves the columns in their own units"},
 	{"encode", prep.Encode{}, "the automatic encoding of categories and missing cells, with your own settings"},
@@ -44,8 +52,11 @@ var table = []entry{
 
 // wordsFor returns the values of a parameter that takes one of a few words, or else nil.
 func wordsFor(owner, key string) []string {
-	if key == "metric" && owner == searchName {
+	switch owner + "." + key {
+	case searchName + ".metric", recipeName + ".metric":
 		return metrics.Names()
+	case recipeName + ".task":
+		return []string{string(model.Classification), string(model.Regression), string(model.Novelty)}
 	}
 	return nil
 }

@@ -8,10 +8,7 @@ const (
 	maxNodes      = 4 << 20
 )
 
-const (
-	autoWord   = "auto"
-	searchName = "search"
-)
+const autoWord = "auto"
 
 // closed reports whether n is the argument of search(…), which takes care of the choices in it.
 func (n *node) closed(parent *node) bool {

@@ -9,6 +9,7 @@ package spec
 import (
 	"reflect"
 
+	"github.com/kernfit/kernfit/auto"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/pipeline"
@@ -66,7 +67,7 @@ func (b builder) whole(n *node) (model.Estimator, *Error) {
 // encoding puts e in a pipeline. A search stays outside, so that each fold learns its own encoding.
 func encoding(e model.Estimator) model.Estimator {
 	switch e := e.(type) {
-	case pipeline.Pipeline:
+	case pipeline.Pipeline, auto.Recipe: // a recipe makes its own pipelines
 		return e
 	case tune.Search:
 		for k, candidate := range e.Candidates {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kernfit/kernfit/auto"
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
@@ -38,6 +39,7 @@ func TestASpecMapsOntoGoValues(t *testing.T) {
 	for text, want := range map[string]model.Estimator{
 		"svc":                              piped(svm.SVC{}),
 		"svc(c=10, kernel=rbf(gamma=0.5))": piped(svm.SVC{C: 10, Kernel: kernel.RBF{Gamma: 0.5}}),
+		"recipe(Regression)":               auto.Recipe{Goal: model.Regression},
 		"svc(c=inf)":                       piped(svm.SVC{C: math.Inf(1)}),
 		"svr(epsilon=0)":                   piped(svm.SVR{Epsilon: new(0.0)}),
 		"svc(kernel=poly(2, offset=0))":    piped(svm.SVC{Kernel: kernel.Poly{Degree: 2, Offset: new(0.0)}}),
@@ -138,6 +140,7 @@ func TestAMistakeIsShownWhereItIs(t *testing.T) {
 		"svc(class_weight={‸a=1})":            "[a=1, b=2]",
 		"tfidf(on=[‸a=1]) | svc":              "without names",
 		"search(svc, metric=‸logloos)":        "did you mean log_loss?",
+		"‸auto":                               "give no spec",
 		"‸rbf":                                "svc(kernel=rbf)",
 		"‸standardize":                        "standardize | svc",
 		"‸svc | standardize":                  "a model comes last",
