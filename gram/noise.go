@@ -75,7 +75,7 @@ func probe(form kernel.Form, r2, unit float64, move perturbation) (worst, size f
 	try := func(s float64) {
 		// A move too small for float64 to show is magnified, and its effect scaled back.
 		delta := move(math.Abs(s), r2)
-		step := max(delta, 1e-9*math.Abs(s))
+		step := max(delta, 1e-9*math.Abs(s), math.SmallestNonzeroFloat64) // at s = 0, delta may underflow
 		value := form.Map(s)
 		worst = max(worst, math.Abs(form.Map(s+step)-value)*delta/step+unit*math.Abs(value))
 		size = max(size, math.Abs(value))
