@@ -167,6 +167,11 @@ func (s *Set) WithTarget(t *Target) *Set {
 	return &changed
 }
 
+// IsCode reports whether numeric column j stands for a category or a term, and so has no units.
+func (s *Set) IsCode(j int) bool {
+	return s.Columns != nil && (s.Columns[j].Kind == Indicator || s.Columns[j].Kind == Term)
+}
+
 // Place names row i for a message: by file and line where they are known.
 func (s *Set) Place(i int) string {
 	place := fmt.Sprintf("row %d", s.ID(i)+1)

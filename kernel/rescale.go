@@ -14,6 +14,7 @@ import (
 // fills more than half of a column, as in counts and indicators, it is measured
 // from that value, in the root mean square distance of the other cells. Rare
 // words and categories are then not blown up, and sparse rows stay sparse.
+// The columns that encode categories and text have no units, and stay as they are.
 //
 // A constant column has no effect where the data has a target. Without one,
 // the model describes the inputs themselves, and any move in it is a long way.
@@ -65,6 +66,8 @@ func (k Rescale) Resolve(d *data.Set) (Kernel, error) {
 			return nil, data.Invalid("column %s: its values are too large to square; divide them by a constant", d.ColumnName(j))
 		}
 		switch gap := mean[j] - common[j]; {
+		case d.IsCode(j) && (v > 0 || d.Target == nil):
+			k.Origin[j], k.Factor[j] = 0, 1
 		case v == 0 && d.Target == nil:
 			k.Factor[j] = 1 / ConstantSpread(mean[j])
 		case v == 0:
