@@ -71,21 +71,18 @@ type shape struct {
 
 func shapeOf(d *data.Set) shape {
 	mean, variance := d.X.Moments(d.Weights)
-	least, most := slices.Clone(mean), slices.Clone(mean)
-	graded, stored := make([]bool, len(mean)), make([]int, len(mean))
+	least, most := d.X.Extremes()
+	graded := make([]bool, len(mean))
 	for i := range d.Len() {
 		row := d.X.Row(i)
 		for k, x := range row.Values {
-			j := row.Column(k)
-			least[j], most[j], graded[j] = min(least[j], x), max(most[j], x), graded[j] || x != 0 && x != 1
-			stored[j]++
+			if x != 0 && x != 1 {
+				graded[row.Column(k)] = true
+			}
 		}
 	}
 	s, ranges := shape{binary: !slices.Contains(graded, true)}, []float64{}
 	for j, v := range variance {
-		if stored[j] < d.Len() {
-			least[j], most[j] = min(least[j], 0), max(most[j], 0)
-		}
 		if v > 0 {
 			ranges = append(ranges, most[j]-least[j])
 			s.heavyTailed = s.heavyTailed || graded[j] && max(most[j]-mean[j], mean[j]-least[j]) > heavyTail*math.Sqrt(v)

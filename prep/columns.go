@@ -11,11 +11,6 @@ import (
 	"github.com/kernfit/kernfit/job"
 )
 
-// measured reports whether column j is a quantity with units, and no code for a category or a word.
-func measured(d *data.Set, j int) bool {
-	return d.Columns == nil || d.Columns[j].Kind == data.Number || d.Columns[j].Kind == data.Date
-}
-
 // columnsOf describes the columns of d. Those without a name get their number.
 func columnsOf(d *data.Set) []data.Column {
 	if d.Columns != nil {

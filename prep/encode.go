@@ -49,7 +49,7 @@ func (e Encode) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 			features.Text = append(features.Text, d.Text[k])
 		}
 		if role == category {
-			encoding.Categories = append(encoding.Categories, newCategories(d.Text[k], d.Target == nil))
+			encoding.Categories = append(encoding.Categories, newCategories(ctx, d.Text[k], d.Target != nil))
 		}
 	}
 	encoding.Input = features.Schema()

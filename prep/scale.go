@@ -65,31 +65,12 @@ func (r Range) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 	if err != nil {
 		return nil, err
 	}
-	origin, spread := extremes(d.X)
+	origin, spread := d.X.Extremes()
 	for j, least := range origin {
 		spread[j] = (spread[j] - least) / (r.High - r.Low)
 		origin[j] = least - r.Low*spread[j]
 	}
 	return newAffine(d, origin, spread)
-}
-
-// extremes returns the smallest and the largest value of each column.
-func extremes(x *data.Matrix) (least, most []float64) {
-	least, most = slices.Repeat([]float64{math.Inf(1)}, x.Width()), slices.Repeat([]float64{math.Inf(-1)}, x.Width())
-	stored := make([]int, x.Width())
-	for i := range x.Len() {
-		row := x.Row(i)
-		for k, value := range row.Values {
-			j := row.Column(k)
-			least[j], most[j], stored[j] = min(least[j], value), max(most[j], value), stored[j]+1
-		}
-	}
-	for j, count := range stored {
-		if count < x.Len() {
-			least[j], most[j] = min(least[j], 0), max(most[j], 0)
-		}
-	}
-	return least, most
 }
 
 // Affine is the transform that maps column j to (x − Origin[j])·Factor[j].
@@ -106,13 +87,12 @@ func newAffine(d *data.Set, origin, spread []float64) (*Affine, error) {
 		switch {
 		case math.IsInf(s, 0) || math.IsNaN(s):
 			return nil, data.Invalid("column %s: its values are too large to scale; divide them by a constant", d.ColumnName(j))
-		case s == 0 && d.Target == nil:
-			a.Factor[j] = 1 / kernel.ConstantSpread(origin[j])
-		case s == 0:
-		case measured(d, j):
-			a.Factor[j] = 1 / s
-		default:
+		case d.IsCode(j) && (s > 0 || d.Target == nil):
 			a.Origin[j], a.Factor[j] = 0, 1
+		case s > 0:
+			a.Factor[j] = 1 / s
+		case d.Target == nil:
+			a.Factor[j] = 1 / kernel.ConstantSpread(origin[j])
 		}
 	}
 	for j, stays := range mostlyZero(d) {

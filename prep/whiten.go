@@ -45,9 +45,9 @@ func whiten(ctx context.Context, step string, d *data.Set, components int) (*Pro
 	}
 	p := &Projection{Prefix: "pc", Scale: scale}
 	for j, v := range variance {
-		if measured(d, j) && v > 0 {
+		if !d.IsCode(j) && v > 0 {
 			p.Mixed, scale.Origin[j] = append(p.Mixed, j), mean[j]
-		} else if !measured(d, j) || d.Target == nil {
+		} else if d.IsCode(j) || d.Target == nil {
 			p.Passed = append(p.Passed, j)
 		}
 	}

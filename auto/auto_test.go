@@ -1,0 +1,168 @@
+package auto_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kernfit/kernfit/auto"
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/metrics"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/modeltest"
+	"github.com/kernfit/kernfit/spec"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// draw returns n rows to fit and 1,000 to test. The last value of a row is its target.
+func draw(n int, row func(random *rand.Rand) []float64) (train, test *data.Set) {
+	random := rand.New(rand.NewPCG(1, 2))
+	set := func(n int) *data.Set {
+		rows, target := make([][]float64, n), make([]float64, n)
+		for i := range rows {
+			r := row(random)
+			rows[i], target[i] = r[:len(r)-1], r[len(r)-1]
+		}
+		return must(data.FromRows(rows)).WithTarget(&data.Target{Values: target})
+	}
+	return set(n), set(1000)
+}
+
+func class(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func score(t *testing.T, metric metrics.Metric, m model.Model, test *data.Set) float64 {
+	return must(metric.Score(must(m.Predict(t.Context(), test)), test))
+}
+
+func TestTheTargetDecidesTheTask(t *testing.T) {
+	for name, c := range map[string]struct {
+		value func(i int) float64
+		want  model.Task
+	}{
+		"two values":    {func(i int) float64 { return float64(i%2) / 2 }, model.Classification},
+		"digits":        {func(i int) float64 { return float64(i % 10) }, model.Classification},
+		"coded letters": {func(i int) float64 { return float64(1 + i%26) }, model.Classification},
+		"ages":          {func(i int) float64 { return float64(18 + i%40) }, model.Regression},
+		"counts":        {func(i int) float64 { return math.Floor(3 * math.Sqrt(float64(i))) }, model.Regression},
+		"halves":        {func(i int) float64 { return float64(i%5) / 2 }, model.Regression},
+	} {
+		values := make([]float64, 200)
+		for i := range values {
+			values[i] = c.value(i)
+		}
+		if got := auto.For(&data.Set{Target: &data.Target{Values: values}}).Task(); got != c.want {
+			t.Errorf("%s: the task is %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestTheScalingSuitsTheColumns(t *testing.T) {
+	for want, row := range map[string]func(*rand.Rand) []float64{
+		"tame | calibrate(svc": func(r *rand.Rand) []float64 {
+			u, v := r.NormFloat64(), r.NormFloat64()
+			return []float64{math.Exp(4 * u), math.Exp(4 * v), class(u*v > 0)}
+		},
+		"calibrate(svc": func(r *rand.Rand) []float64 {
+			u, v := r.Float64()-0.5, r.Float64()-0.5
+			return []float64{1e4 * u, v, class(u*v > 0)}
+		},
+		"raw | calibrate(svc": func(r *rand.Rand) (row []float64) { // faint pixels that scaling would turn into loud noise
+			for range 15 {
+				row = append(row, r.Float64()/4)
+			}
+			u, v := r.Float64()-0.5, r.Float64()-0.5
+			return append(row, 0.9*u, 0.9*v, class(u*v > 0))
+		},
+	} {
+		train, test := draw(1100, row)
+		m := must(auto.Fit(t.Context(), train))
+		if got, accuracy := spec.Format(m.Estimator()), score(t, metrics.Accuracy, m, test); !strings.HasPrefix(got, want) || accuracy < 0.85 {
+			t.Errorf("%s has accuracy %v; want %s…", got, accuracy, want)
+		}
+	}
+}
+
+func TestTheEstimateForRandomLabelsIsChance(t *testing.T) {
+	d, _ := draw(600, func(r *rand.Rand) []float64 { return []float64{r.Float64(), r.Float64(), float64(r.IntN(2))} })
+	mean := 0.0
+	for rows := range slices.Chunk(rand.New(rand.NewPCG(3, 4)).Perm(d.Len()), 60) {
+		mean += must(auto.Fit(t.Context(), d.Subset(rows))).Summary().Validation.Score / 10
+	}
+	if math.Abs(mean-0.5) > 0.05 {
+		t.Errorf("the mean estimate of accuracy is %v", mean)
+	}
+}
+
+func TestARareClassIsRanked(t *testing.T) {
+	train, test := draw(1100, func(r *rand.Rand) []float64 {
+		x := r.NormFloat64()
+		return []float64{x, r.NormFloat64(), class(r.Float64() < 0.02*x*x*x*x/(1+x*x/4))}
+	})
+	m := must(auto.Fit(t.Context(), train))
+	if metric, area := m.Summary().Validation.Metric, score(t, metrics.ROCArea, m, test); metric != "roc_auc" || area < 0.75 {
+		t.Errorf("a search by %s gives the ROC area %v", metric, area)
+	}
+}
+
+func TestRegressionComesNearTheNoiseAndCoversIt(t *testing.T) {
+	train, test := draw(300, func(r *rand.Rand) []float64 {
+		x := r.Float64()
+		return []float64{1e6 + 50*x, 1e3*math.Sin(12*x) + 100*r.NormFloat64()}
+	})
+	m := must(auto.Fit(t.Context(), train))
+	rmse, coverage, estimate := score(t, metrics.RMSE, m, test), score(t, metrics.Coverage, m, test), m.Summary().Validation.Score
+	if rmse > 115 || math.Abs(coverage-0.95) > 0.03 || math.Abs(estimate-rmse) > 15 {
+		t.Errorf("the RMSE is %v, its estimate %v, and the coverage %v", rmse, estimate, coverage)
+	}
+}
+
+func TestFalseAlarmsStayRareWhereNewCategoriesAndWordsAreUsual(t *testing.T) {
+	train, test := draw(600, func(r *rand.Rand) []float64 { return []float64{r.NormFloat64(), r.NormFloat64(), 0} })
+	zipf := rand.NewZipf(rand.New(rand.NewPCG(3, 4)), 1.3, 1, 1e4)
+	for _, d := range []*data.Set{train, test} {
+		d.Target, d.Text = nil, []data.TextColumn{{Name: "host"}, {Name: "note"}}
+		for range d.Len() {
+			d.Text[0].Values = append(d.Text[0].Values, fmt.Sprint("h", zipf.Uint64()))
+			d.Text[1].Values = append(d.Text[1].Values, fmt.Sprint(zipf.Uint64(), zipf.Uint64(), zipf.Uint64(), zipf.Uint64()))
+		}
+	}
+	if share := score(t, metrics.NovelFraction, must(auto.Fit(t.Context(), train)), test); share > 0.025 {
+		t.Errorf("%v of normal rows are novel", share)
+	}
+}
+
+func TestATargetOfNamesIsRefused(t *testing.T) {
+	d, _ := draw(100, func(r *rand.Rand) []float64 { return []float64{r.Float64(), 0} })
+	d.Target = &data.Target{Name: "who"}
+	for i := range d.Len() {
+		d.Target.Labels = append(d.Target.Labels, fmt.Sprint("name ", i))
+	}
+	if _, err := auto.Fit(t.Context(), d); !errors.Is(err, data.ErrInvalid) || !strings.Contains(err.Error(), "who has 100 different") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestContracts(t *testing.T) {
+	// Units matter by design: columns of like ranges are also tried unscaled.
+	options := modeltest.Options{DependsOn: modeltest.Chance | modeltest.Units | modeltest.Origin, FillsMissing: true}
+	for _, task := range []model.Task{model.Classification, model.Novelty} {
+		if err := modeltest.Check(auto.Recipe{Goal: task, Folds: 2}, options); err != nil {
+			t.Errorf("%s: %v", task, err)
+		}
+	}
+}
