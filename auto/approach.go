@@ -13,8 +13,9 @@ import (
 
 // An approach is a preparation and a kernel, whose numbers are yet to be searched.
 type approach struct {
-	steps  []prep.Step
-	kernel kernel.Kernel
+	steps    []prep.Step
+	kernel   kernel.Kernel
+	onlyText bool
 }
 
 const (
@@ -40,24 +41,24 @@ func approaches(ctx context.Context, d *data.Set) ([]approach, error) {
 	raw, tame := []prep.Step{prep.Raw{}}, []prep.Step{prep.Tame{}}
 	if len(d.Text) > 0 {
 		if d.X.Width() == 0 {
-			return []approach{{[]prep.Step{prep.TFIDF{}}, linear}}, nil
+			return []approach{{steps: []prep.Step{prep.TFIDF{}}, kernel: linear, onlyText: true}}, nil
 		}
 		steps := []prep.Step{prep.TFIDF{}, prep.Tame{}}
-		return []approach{{steps, linear}, {steps, gaussian}}, nil
+		return []approach{{steps: steps, kernel: linear}, {steps: steps, kernel: gaussian}}, nil
 	}
 	s := shapeOf(d)
 	var list []approach
 	if d.X.Width() >= wideColumns && s.likeUnits {
-		list = append(list, approach{raw, linear})
+		list = append(list, approach{steps: raw, kernel: linear})
 	}
 	if s.likeUnits {
-		list = append(list, approach{raw, gaussian})
+		list = append(list, approach{steps: raw, kernel: gaussian})
 	}
 	if !s.binary {
-		list = append(list, approach{nil, gaussian}) // the kernel rescales each column
+		list = append(list, approach{kernel: gaussian}) // the kernel rescales each column
 	}
 	if s.heavyTailed {
-		list = append(list, approach{tame, gaussian})
+		list = append(list, approach{steps: tame, kernel: gaussian})
 	}
 	return list, nil
 }

@@ -1,7 +1,6 @@
 package auto
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -16,7 +15,7 @@ import (
 	"github.com/kernfit/kernfit/tune"
 )
 
-// A search is a supervised recipe without its estimate for new rows.
+// A search is a supervised recipe whose metric is settled, without its estimate for new rows.
 type search struct{ recipe Recipe }
 
 func (s search) Task() model.Task { return s.recipe.Task() }
@@ -39,12 +38,8 @@ func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if best.kernel == (kernel.RBF{}) {
-		best.kernel = kernel.RBF{Gamma: tune.Auto}
-	}
 	r := s.recipe
-	candidate := pipeline.Pipeline{Steps: best.steps, Estimator: r.calibrated(s.machine(tune.Auto, best.kernel))}
-	m, err := tune.Search{Candidates: []model.Estimator{candidate}, Metric: r.Metric, Folds: r.Folds, Seed: r.Seed}.Fit(ctx, d)
+	m, err := tune.Search{Candidates: s.finalists(d, best), Metric: r.Metric, Folds: r.Folds, Seed: r.Seed}.Fit(ctx, d)
 	if err != nil {
 		return nil, err
 	}
@@ -55,18 +50,46 @@ func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 	return m, nil
 }
 
-func (s search) machine(c float64, k kernel.Kernel) model.Estimator {
-	if s.Task() == model.Regression {
-		return svm.SVR{C: c, Kernel: k}
+// finalists returns the candidates that search the numbers of an approach.
+func (s search) finalists(d *data.Set, a approach) []model.Estimator {
+	switch {
+	case a.kernel == kernel.RBF{}:
+		a.kernel = kernel.RBF{Gamma: tune.Auto}
+	case a.onlyText:
+		// Every row has length 1, so the range of c is known, and in one sweep each fold's terms are counted once.
+		return s.candidates(a, s.costs(d, 0.1, 0.3, 1, 3, 10, 30)...)
 	}
-	return svm.SVC{C: c, Kernel: k}
+	return s.candidates(a, tune.Auto)
+}
+
+// candidates returns the approach with each value of c.
+func (s search) candidates(a approach, costs ...float64) (list []model.Estimator) {
+	for _, c := range costs {
+		var machine model.Estimator = svm.SVC{C: c, Kernel: a.kernel}
+		if s.Task() == model.Regression {
+			machine = svm.SVR{C: c, Kernel: a.kernel}
+		}
+		list = append(list, pipeline.Pipeline{Steps: a.steps, Estimator: s.recipe.calibrated(machine)})
+	}
+	return list
+}
+
+// costs puts values of c on the scale of the target.
+func (s search) costs(d *data.Set, values ...float64) []float64 {
+	if y, err := data.NewDense(d.Len(), 1, d.Target.Values); err == nil && s.Task() == model.Regression {
+		_, variance := y.Moments(d.Weights)
+		for k := range values {
+			values[k] = kernel.Tidy(values[k] * math.Sqrt(variance[0]))
+		}
+	}
+	return values
 }
 
 // Approaches are compared on so many rows and folds, which tell accuracies apart by about half a percent.
 const pilotRows, pilotFolds = 3000, 3
 
 // compare scores each approach on a sample of d, with its kernel's default
-// width and both a soft and a hard margin. It returns the best, and the scores.
+// width and a low and a high c. It returns the best, and the scores.
 func (s search) compare(ctx context.Context, d *data.Set, list []approach) (approach, []model.Candidate, error) {
 	if len(list) == 1 {
 		return list[0], nil, nil
@@ -76,17 +99,19 @@ func (s search) compare(ctx context.Context, d *data.Set, list []approach) (appr
 		return approach{}, nil, err
 	}
 	sample := d.Subset(slices.Sorted(slices.Values(order[:min(len(order), pilotRows)])))
-	metric, err := metrics.Named(cmp.Or(s.recipe.Metric, metrics.Default(s.Task()).Name))
+	metric, err := metrics.Named(s.recipe.Metric)
 	if err != nil {
 		return approach{}, nil, err
 	}
 	pilot := tune.Search{Metric: metric.Name, Folds: pilotFolds, Seed: s.recipe.Seed}
 	var owners []approach
 	for _, a := range list {
-		for _, c := range s.pilotCosts(sample, a) {
-			candidate := pipeline.Pipeline{Steps: a.steps, Estimator: s.recipe.calibrated(s.machine(c, a.kernel))}
-			pilot.Candidates, owners = append(pilot.Candidates, candidate), append(owners, a)
+		costs := []float64{0} // the default
+		if a.kernel == (kernel.RBF{}) {
+			costs = s.costs(sample, 1, 10)
 		}
+		pilot.Candidates = append(pilot.Candidates, s.candidates(a, costs...)...)
+		owners = append(owners, slices.Repeat([]approach{a}, len(costs))...)
 	}
 	m, err := pilot.Fit(job.WithNotices(ctx, nil), sample)
 	if err != nil {
@@ -100,17 +125,4 @@ func (s search) compare(ctx context.Context, d *data.Set, list []approach) (appr
 		}
 	}
 	return owners[best], m.Candidates, nil
-}
-
-// pilotCosts returns the default c and, for the Gaussian kernel, one that is ten times as large.
-func (s search) pilotCosts(d *data.Set, a approach) []float64 {
-	if a.kernel != (kernel.RBF{}) {
-		return []float64{0}
-	}
-	unit := 1.0
-	if y, err := data.NewDense(d.Len(), 1, d.Target.Values); err == nil && s.Task() == model.Regression {
-		_, variance := y.Moments(d.Weights)
-		unit = math.Sqrt(variance[0])
-	}
-	return []float64{0, kernel.Tidy(10 * unit)}
 }
