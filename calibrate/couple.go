@@ -25,7 +25,7 @@ func (c *Coupler) Couple(p, pairwise []float64) {
 	}
 	c.state(p, pairwise)
 	// The minimum has (Qp)ᵢ = pᵀQp for every i. Each step makes that hold for one i.
-	const maxRounds, tolerance = 200, 1e-9
+	const maxRounds, tolerance = 200, 1e-8
 	sum, value := 1.0, 0.0
 	for i := range p {
 		value += p[i] * (c.diagonal[i]*p[i] - floats.Dot(c.q[i*k:(i+1)*k], p))
@@ -40,7 +40,7 @@ func (c *Coupler) Couple(p, pairwise []float64) {
 			p[i], sum, moved = next, sum+step, max(moved, math.Abs(step)/sum)
 		}
 	}
-	floats.Scale(1/floats.Sum(p), p)
+	normaliseSum(p)
 }
 
 // state writes the objective as pᵀQp, where Q is c.diagonal less c.q, and
@@ -63,5 +63,5 @@ func (c *Coupler) state(p, pairwise []float64) {
 		}
 		pairwise, p[i] = pairwise[k-i-1:], 1/(1+p[i])
 	}
-	floats.Scale(1/floats.Sum(p), p)
+	normaliseSum(p)
 }

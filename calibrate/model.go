@@ -23,6 +23,8 @@ type Model struct {
 	// order of [model.Prediction.Pairwise], the probability of its first class.
 	Classes  []string  `json:"classes,omitempty"`
 	Sigmoids []Sigmoid `json:"sigmoids,omitempty"`
+	// Sharpness is the power to which the probabilities of more than two classes are raised after coupling.
+	Sharpness float64 `json:"sharpness,omitempty"`
 	// Threshold is the least probability that earns the Positive label, where a
 	// precision or recall is wanted, or the score of Base below which a row is novel.
 	Threshold float64 `json:"threshold,omitempty"`
@@ -83,6 +85,9 @@ func (m *Model) Check() error {
 		if !finite(s.Slope) || !finite(s.Offset) {
 			return errors.New("calibrate: a sigmoid is not finite")
 		}
+	}
+	if m.Sharpness != 0 && !(m.Sharpness >= minSharpness && m.Sharpness <= maxSharpness) {
+		return errors.New("calibrate: the sharpness is out of range")
 	}
 	_, err := m.rule()
 	return err

@@ -14,10 +14,11 @@ import (
 type example struct {
 	scores *pairScores
 	row    int
+	class  int
 	weight float64
 }
 
-// fitProbabilities fits a sigmoid to each pair of classes, and then the threshold if one is wanted.
+// fitProbabilities fits a sigmoid to each pair of classes, then the sharpness, and the threshold if one is wanted.
 func (m *Model) fitProbabilities(ctx context.Context, d *data.Set, splits []model.Split) error {
 	trained, err := d.ForTraining(true)
 	if err != nil {
@@ -44,6 +45,9 @@ func (m *Model) fitProbabilities(ctx context.Context, d *data.Set, splits []mode
 			m.Sigmoids[pairIndex(a, b, k)] = fitPair(examples, a, b)
 		}
 	})
+	if k > 2 {
+		m.fitSharpness(ctx, examples)
+	}
 	if m.Settings.wantsThreshold() {
 		return m.fitThreshold(ctx, examples)
 	}
@@ -67,7 +71,7 @@ func (m *Model) examples(ctx context.Context, d *data.Set, splits []model.Split)
 		scores, err := newPairScores(p, m.Classes)
 		for r, i := range rows {
 			if scores.knows(class[i]) {
-				examples[class[i]] = append(examples[class[i]], example{&scores, r, d.Weight(i)})
+				examples[class[i]] = append(examples[class[i]], example{&scores, r, class[i], d.Weight(i)})
 			}
 		}
 		return err
@@ -112,11 +116,11 @@ func (m *Model) classOfRows(d *data.Set) []int {
 }
 
 // thin returns at most limit of the rows, evenly spaced.
-func thin(rows []int, limit int) []int {
+func thin[T any](rows []T, limit int) []T {
 	if len(rows) <= limit {
 		return rows
 	}
-	kept := make([]int, limit)
+	kept := make([]T, limit)
 	for k := range kept {
 		kept[k] = rows[k*len(rows)/limit]
 	}
@@ -168,9 +172,14 @@ func (m *Model) prober() func(p []float64, s *pairScores, i int) {
 				}
 			}
 		}
-		coupler.Couple(p, pairwise)
+		if coupler.Couple(p, pairwise); m.Sharpness != 0 {
+			sharpen(p, m.Sharpness)
+		}
 	}
 }
+
+// rowGrain returns how many rows of k classes make a task.
+func rowGrain(k int) int { return max(8, par.Grain(8*k*k)) }
 
 // batchScores bounds the pairwise scores that exist at once, to 32 MB.
 const batchScores = 4 << 20
@@ -226,7 +235,7 @@ func (m *Model) classifyBatch(ctx context.Context, d *data.Set, extras []model.E
 	k, p := len(m.Classes), *base
 	p.Classes, p.Class = m.Classes, make([]int, p.Rows)
 	p.Probabilities, p.ClassScores = make([]float64, p.Rows*k), make([]float64, p.Rows*k)
-	err = par.TryRanges(p.Rows, max(8, par.Grain(k*k)), func(from, to int) error {
+	err = par.TryRanges(p.Rows, rowGrain(k), func(from, to int) error {
 		probe := m.prober()
 		for i := from; i < to; i++ {
 			probabilities, merit := p.Probabilities[i*k:(i+1)*k], p.ClassScores[i*k:(i+1)*k]

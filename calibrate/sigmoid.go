@@ -16,36 +16,26 @@ func (s Sigmoid) At(score float64) float64 { return 1 / (1 + math.Exp(-s.Slope*s
 // its mind, unless the rows give good reason to move it.
 func FitSigmoid(scores []float64, positive []bool, weights []float64) Sigmoid {
 	p := newPlatt(scores, positive, weights)
-	centred := p.minimise(Sigmoid{}, true, false)
-	centred.Slope = max(centred.Slope, minSlope)
-	best := p.free()
-	if p.loss(centred)-p.loss(best) < offsetEvidence {
+	centred := p.minimise(p.at(Sigmoid{Slope: firstSlope}), slopeStep)
+	if centred.Slope < minSlope {
+		centred = p.at(Sigmoid{Slope: minSlope})
+	}
+	best := p.minimise(centred, fullStep)
+	if best.Slope < minSlope {
+		best = p.minimise(p.at(Sigmoid{Slope: minSlope}), offsetStep)
+	}
+	if centred.loss-best.loss < offsetEvidence {
 		best = centred
 	}
-	best.Slope /= p.unit
-	return best
-}
-
-// FitFreeSigmoid is [FitSigmoid] without the preference for a centred sigmoid, which is how LIBSVM fits it.
-func FitFreeSigmoid(scores []float64, positive []bool, weights []float64) Sigmoid {
-	p := newPlatt(scores, positive, weights)
-	best := p.free()
-	best.Slope /= p.unit
-	return best
-}
-
-// free returns the best rising sigmoid, with any offset.
-func (p platt) free() Sigmoid {
-	if best := p.minimise(Sigmoid{}, true, true); best.Slope >= minSlope {
-		return best
-	}
-	return p.minimise(Sigmoid{Slope: minSlope}, false, true)
+	return Sigmoid{best.Slope / p.unit, best.Offset}
 }
 
 const (
 	// minSlope, per root mean square of the scores, keeps the order of rows
 	// when held-out scores say nothing or mislead, as they do on tiny data.
 	minSlope = 0.01
+	// firstSlope is usual for a good classifier. It saves half the steps from 0.
+	firstSlope = 5
 	// offsetEvidence is the gain in log likelihood that chance exceeds one time in twenty.
 	offsetEvidence = 1.92
 )
@@ -85,58 +75,57 @@ func newPlatt(scores []float64, positive []bool, weights []float64) platt {
 	return p
 }
 
-// loss returns the cross-entropy between the targets and s.
-func (p platt) loss(s Sigmoid) float64 {
-	sum := 0.0
-	for _, r := range p.rows {
-		z := s.Slope*r.score + s.Offset
-		sum += r.weight * (max(z, 0) - r.target*z + math.Log1p(math.Exp(-math.Abs(z))))
-	}
-	return sum
+// A fit is a sigmoid with its loss, the cross-entropy from the targets, and
+// the loss's gradient and Hessian. In their names 1 is the slope and 0 the offset.
+type fit struct {
+	Sigmoid
+	loss, g1, g0, h11, h10, h00 float64
 }
 
-// minimise moves the parameters of s that are free by Newton steps, each halved until the loss falls.
-func (p platt) minimise(s Sigmoid, freeSlope, freeOffset bool) Sigmoid {
-	const maxSteps, minLength, tolerance = 100, 1e-10, 1e-9
-	loss := p.loss(s)
-	for range maxSteps {
-		step, gain := p.newton(s, freeSlope, freeOffset)
+func (p platt) at(s Sigmoid) fit {
+	const ridge = 1e-9 // keeps the Hessian invertible when all scores are equal
+	f := fit{Sigmoid: s, h11: ridge, h00: ridge}
+	for _, r := range p.rows {
+		z, target := s.Slope*r.score+s.Offset, r.target
+		if z > 0 { // look at the less likely class, whose odds cannot overflow
+			target = 1 - target
+		}
+		odds := math.Exp(-math.Abs(z))
+		q := odds / (1 + odds)
+		g, h := r.weight*(q-target), r.weight*q*(1-q)
+		if z > 0 {
+			g = -g
+		}
+		f.loss += r.weight * (target*math.Abs(z) + math.Log(1+odds))
+		f.g1, f.g0 = f.g1+g*r.score, f.g0+g
+		f.h11, f.h10, f.h00 = f.h11+h*r.score*r.score, f.h10+h*r.score, f.h00+h
+	}
+	return f
+}
+
+// Newton's steps for the slope alone, the offset alone, and both.
+func slopeStep(f fit) Sigmoid  { return Sigmoid{Slope: -f.g1 / f.h11} }
+func offsetStep(f fit) Sigmoid { return Sigmoid{Offset: -f.g0 / f.h00} }
+func fullStep(f fit) Sigmoid {
+	det := f.h11*f.h00 - f.h10*f.h10
+	return Sigmoid{(f.h10*f.g0 - f.h00*f.g1) / det, (f.h10*f.g1 - f.h11*f.g0) / det}
+}
+
+// minimise takes steps from f, each halved until the loss falls.
+func (p platt) minimise(f fit, newton func(fit) Sigmoid) fit {
+	const maxTries, tolerance = 200, 1e-8
+	length := 1.0
+	for range maxTries {
+		step := newton(f)
+		gain := -length * (f.g1*step.Slope + f.g0*step.Offset)
 		if !(gain > tolerance) {
 			break
 		}
-		for length := 1.0; ; length /= 2 {
-			if length < minLength {
-				return s
-			}
-			next := Sigmoid{s.Slope + length*step.Slope, s.Offset + length*step.Offset}
-			if l := p.loss(next); l < loss-1e-4*length*gain {
-				s, loss = next, l
-				break
-			}
+		if next := p.at(Sigmoid{f.Slope + length*step.Slope, f.Offset + length*step.Offset}); next.loss < f.loss-1e-4*gain {
+			f, length = next, 1
+		} else {
+			length /= 2
 		}
 	}
-	return s
-}
-
-// newton returns Newton's step from s, and the rate at which the loss falls along it.
-func (p platt) newton(s Sigmoid, freeSlope, freeOffset bool) (step Sigmoid, gain float64) {
-	const ridge = 1e-9      // keeps the Hessian invertible when all scores are equal
-	var g1, g0, h10 float64 // gradient and Hessian; 1 is the slope and 0 the offset
-	h11, h00 := ridge, ridge
-	for _, r := range p.rows {
-		q := s.At(r.score)
-		g, h := r.weight*(q-r.target), r.weight*q*(1-q)
-		g1, g0 = g1+g*r.score, g0+g
-		h11, h10, h00 = h11+h*r.score*r.score, h10+h*r.score, h00+h
-	}
-	switch {
-	case !freeOffset:
-		step.Slope = -g1 / h11
-	case !freeSlope:
-		step.Offset = -g0 / h00
-	default:
-		det := h11*h00 - h10*h10
-		step = Sigmoid{(h10*g0 - h00*g1) / det, (h10*g1 - h11*g0) / det}
-	}
-	return step, -g1*step.Slope - g0*step.Offset
+	return f
 }

@@ -11,21 +11,29 @@ import (
 	"github.com/kernfit/kernfit/model"
 )
 
-var (
-	// budget is the work of one exploration, in fits to all rows.
-	budget = 26.0
-	// A fit to a share of the rows is taken to cost that share to the power growth.
-	growth = 1.5
-	// Data of fewer rows gets the work that smallData would: a few milliseconds.
-	smallData = 1000.0
+// The costs were measured with the Gaussian SVM on data of 3,000 to 43,000 rows.
+const (
+	// budget is the work of one exploration, in fits to all rows. With the
+	// final fit, and with poor settings being slower than good ones, it comes to about 30.
+	budget = 22
+	// A trial costs its share of the rows to the power growth, with a test row counting as testCost of one.
+	growth, testCost = 1.2, 1.0 / 3
+	// Data of fewer rows gets the work that smallData would: some hundredths of a second.
+	smallData = 1000
+	// earlyPart is the most of the budget so far that the rounds before the latest may use.
+	earlyPart = 0.4
+
 	// Each round has roundRatio times the training rows of the one before, and the first at least minRoundRows.
 	roundRatio, minRoundRows = 3, 250
-	// A round holds out wantedTestRows, or as many as its folds have. They tell scores apart by about 0.5%.
+	// pilotRows is the size of the fit that finds the defaults.
+	pilotRows = 400
+	// A round uses enough folds to hold out wantedTestRows, which tell accuracies apart by about half a point.
 	wantedTestRows = 3000
-	// earlyPart is the part of the budget so far that the rounds before the latest may use.
-	earlyPart = 0.4
-	// wideStride is the first stride on each dial, and maxChallengers how many points go on after one fold.
-	wideStride, maxChallengers = 2, 2
+
+	// wideStride is the first stride of a round that can afford wideTrials, which is four rings of neighbours.
+	wideStride, wideTrials = 2, 16
+	// maxChallengers is the number of points that go on after the first fold.
+	maxChallengers = 2
 )
 
 // An exploration looks for the best point of a space. It climbs on a small
@@ -77,8 +85,6 @@ func explore(ctx context.Context, c *contest, e model.Estimator, plan folds.Plan
 	return entries, nil
 }
 
-const pilotRows = 500
-
 // A round is the part of an exploration at one size of training set.
 type round struct {
 	*exploration
@@ -92,13 +98,13 @@ type round struct {
 
 // rounds returns the rounds from the smallest. The last has the contest's own splits.
 func (c *contest) rounds(order []int) []*round {
-	folds := 0
-	for held := 0; folds < min(len(c.splits), 5) && held < wantedTestRows; folds++ {
-		held += len(c.splits[folds].Test)
+	count := 0
+	for held := 0; count < min(len(c.splits), folds.DefaultCount) && held < wantedTestRows; count++ {
+		held += len(c.splits[count].Test)
 	}
-	rounds := []*round{{contest: c, folds: folds}}
+	rounds := []*round{{contest: c, folds: count}}
 	for size := len(c.splits[0].Train) / roundRatio; size >= max(minRoundRows, 10*len(c.classes)); size /= roundRatio {
-		rounds = append(rounds, &round{contest: c.subsample(order, folds, size), folds: folds})
+		rounds = append(rounds, &round{contest: c.subsample(order, count, size), folds: count})
 	}
 	slices.Reverse(rounds)
 	return rounds
@@ -136,13 +142,15 @@ func (c *contest) subsample(order []int, folds, size int) *contest {
 func (r *round) cost(from, to int) float64 {
 	cost := 0.0
 	for _, split := range r.splits[from:to] {
-		cost += math.Pow(float64(len(split.Train))/r.rows, growth)
+		cost += math.Pow((float64(len(split.Train))+testCost*float64(len(split.Test)))/r.rows, growth)
 	}
 	return cost
 }
 
 // left returns the work that the round has left, less that of scoring its winner on the remaining folds.
-func (r *round) left() float64 { return r.limit - r.spent - r.cost(r.folds, min(len(r.splits), 5)) }
+func (r *round) left() float64 {
+	return r.limit - r.spent - r.cost(r.folds, min(len(r.splits), folds.DefaultCount))
+}
 
 // run climbs from the best point so far, in wide strides and then in short ones.
 func (r *round) run(ctx context.Context, first bool) error {
@@ -151,12 +159,16 @@ func (r *round) run(ctx context.Context, first bool) error {
 		return err
 	}
 	survey := r.survey(r.best, wideStride)
-	if first || float64(len(survey))*r.cost(0, 1) < r.left()/2 {
+	if first || float64(len(survey))*r.cost(0, 1) < r.left()/3 {
 		if _, err := r.challenge(ctx, survey, first); err != nil {
 			return err
 		}
 	}
-	for stride := wideStride; stride > 0; {
+	stride := wideStride
+	if r.left() < wideTrials*r.cost(0, 1) {
+		stride = 1
+	}
+	for stride > 0 {
 		moved, err := r.challenge(ctx, r.sides(r.best, stride), false)
 		if err == nil && !moved {
 			moved, err = r.challenge(ctx, r.corners(r.best, stride), false)
@@ -225,11 +237,18 @@ func (r *round) challenge(ctx context.Context, points []point, force bool) (bool
 		return false, err
 	}
 	entries = r.ranked(entries)
-	if len(entries) == 0 || (holder.err == nil && r.compare(entries[0].figure.Value, holder.figure.Value) >= 0) {
+	if len(entries) == 0 || (holder.err == nil && !r.beats(entries[0], holder)) {
 		return false, nil
 	}
 	r.best = entries[0].point
 	return true, nil
+}
+
+// beats reports whether a scores better than b by more than a single row could
+// make it. Chasing single rows leads far out along ridges, where fits are slow.
+func (r *round) beats(a, b *entry) bool {
+	x, y := a.figure.Value, b.figure.Value
+	return r.compare(x, y) < 0 && math.Abs(x-y) > 1.5*math.Abs(y)/float64(len(r.layout(r.folds).rows))
 }
 
 // finish scores the best point on all the splits, or the next best if it fails there.

@@ -172,7 +172,7 @@ func (s *space) corners(p point, stride int) (points []point) {
 func (s *space) survey(p point, stride int) []point {
 	points := slices.Concat(s.sides(p, stride), s.corners(p, stride))
 	for k, d := range s.dials {
-		for by := 2 * stride; !d.dear && by <= 4*stride; by += stride {
+		for by := 2 * stride; !d.dear && by <= 3*stride; by += stride {
 			points = append(points, s.moved(p, k, by), s.moved(p, k, -by))
 		}
 	}
