@@ -21,6 +21,10 @@ const (
 	DefaultFalseAlarm = 0.01
 )
 
+// noveltyFolds is more than usual, since a fit to fewer rows finds more of the
+// rest novel. With five folds and a narrow kernel, the rate fell 30% short.
+const noveltyFolds = 10
+
 // Calibrate fits Base to all rows, and once more per fold to learn how it does on rows that it has not seen.
 //
 // A classifier's label is its likeliest class, unless one of Cost, Precision and Recall is given.
@@ -77,7 +81,11 @@ func (c Calibrate) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 	}
 	// The folds get the complete settings, so that their scores are on the
 	// scale of the model's, and so that those settings refit to the same model.
-	c.Base, c.Folds = base.Estimator(), cmp.Or(c.Folds, folds.DefaultCount)
+	c.Base = base.Estimator()
+	if c.Task() == model.Novelty {
+		c.Folds = cmp.Or(c.Folds, noveltyFolds)
+	}
+	c.Folds = cmp.Or(c.Folds, folds.DefaultCount)
 	splits, err := folds.Plan{Count: c.Folds, Seed: c.Seed}.Split(ctx, d, c.Task())
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/model"
@@ -77,6 +78,9 @@ func (m *Model) Check() error {
 	}
 	if m.Settings.Task() != model.Classification {
 		return nil
+	}
+	if inner := m.Base.Summary().Classes; inner != nil && !slices.Equal(inner, m.Classes) {
+		return errors.New("calibrate: the model inside has other classes")
 	}
 	if len(m.Classes) < 2 || len(m.Sigmoids) != pairCount(len(m.Classes)) {
 		return errors.New("calibrate: there is not one sigmoid for each pair of classes")

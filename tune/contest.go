@@ -13,6 +13,9 @@ import (
 	"github.com/kernfit/kernfit/model"
 )
 
+// searching names the stage in reports of progress.
+const searching = "searching"
+
 // A contest scores estimators by one metric on one list of splits.
 type contest struct {
 	data    *data.Set
@@ -27,7 +30,6 @@ type contest struct {
 // An entry is an estimator in a contest.
 type entry struct {
 	estimator model.Estimator
-	point     point // in its space, if it has one
 	// predictions covers the first splits. figure is its score, and share its part of fullRows.
 	predictions []*model.Prediction
 	figure      metrics.Figure
@@ -60,7 +62,7 @@ func (c *contest) scoreAll(ctx context.Context, entries []*entry) error {
 		return nil
 	}
 	bytes := int64(c.data.Len()) * 8 * int64(3+2*len(c.classes))
-	step := job.Steps(ctx, "searching", len(entries)*len(c.splits))
+	step := job.Steps(ctx, searching, len(entries)*len(c.splits))
 	for batch := range slices.Chunk(entries, max(1, int(job.Memory(ctx)/4/bytes))) {
 		if err := c.advance(ctx, batch, len(c.splits), step); err != nil {
 			return err
@@ -74,9 +76,6 @@ func (c *contest) scoreAll(ctx context.Context, entries []*entry) error {
 
 // advance takes entries that have come equally far to the given number of splits, and scores them.
 func (c *contest) advance(ctx context.Context, entries []*entry, splits int, step func()) error {
-	if len(entries) == 0 || len(entries[0].predictions) >= splits {
-		return nil
-	}
 	from := len(entries[0].predictions)
 	sweep := model.Sweep{Data: c.data, Splits: c.splits[from:splits]}
 	trials := make([][]model.Trial, len(entries))
@@ -95,17 +94,12 @@ func (c *contest) advance(ctx context.Context, entries []*entry, splits int, ste
 			e.predictions, e.err = append(e.predictions, t.Prediction), cmp.Or(e.err, t.Err)
 		}
 		if e.err == nil {
-			e.figure, e.err = c.figure(e, splits)
+			l := c.layout(splits)
+			e.figure, e.err = c.metric.Figure(l.pool(e.predictions), l.truth)
 			e.share = float64(trainingRows(c.splits[:splits])) / float64(c.fullRows)
 		}
 	}
 	return nil
-}
-
-// figure scores an entry on the first splits.
-func (c *contest) figure(e *entry, splits int) (metrics.Figure, error) {
-	l := c.layout(splits)
-	return c.metric.Figure(l.pool(e.predictions[:splits]), l.truth)
 }
 
 // standIn returns e without any calibration that the metric has no use for.

@@ -2,7 +2,7 @@ package tune
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"math"
 	"slices"
 
@@ -27,13 +27,8 @@ const (
 	roundRatio, minRoundRows = 3, 250
 	// pilotRows is the size of the fit that finds the defaults.
 	pilotRows = 400
-	// A round uses enough folds to hold out wantedTestRows, which tell accuracies apart by about half a point.
+	// A round has enough folds to hold out wantedTestRows, which tell accuracies apart by about half a point.
 	wantedTestRows = 3000
-
-	// wideStride is the first stride of a round that can afford wideTrials, which is four rings of neighbours.
-	wideStride, wideTrials = 2, 16
-	// maxChallengers is the number of points that go on after the first fold.
-	maxChallengers = 2
 )
 
 // An exploration looks for the best point of a space. It climbs on a small
@@ -41,14 +36,12 @@ const (
 // best point moves with the number of rows.
 type exploration struct {
 	*space
-	rows float64 // that a fit of cost 1 has
-	// order lists the points by their first trial, and entries has the latest result of each.
-	order   []string
-	entries map[string]*entry
-	best    point
-
-	progress func(done float64)
-	spent    float64
+	rows  float64 // of a fit that costs 1
+	spent float64
+	best  point
+	// order lists the points by their first trial, and latest has the last result of each.
+	order  []point
+	latest map[point]*entry
 }
 
 // explore returns the points that it tried for a candidate with Autos. Unless all failed, one is scored in full.
@@ -57,19 +50,14 @@ func explore(ctx context.Context, c *contest, e model.Estimator, plan folds.Plan
 	if err != nil {
 		return nil, err
 	}
-	pilot := c.data.Subset(slices.Sorted(slices.Values(order[:min(len(order), max(pilotRows, 2*len(c.classes)))])))
-	s, err := newSpace(ctx, e, func(e model.Estimator) (model.Model, error) { return c.standIn(e).Train(job.Quiet(ctx), pilot) })
+	s, err := newSpace(e, func(e model.Estimator) (model.Estimator, error) { return c.complete(ctx, e, order) })
 	if err != nil {
-		return []*entry{{estimator: leftOut(e, 0), err: err}}, ctx.Err()
+		return []*entry{{estimator: e, err: err}}, ctx.Err()
 	}
-	x := &exploration{
-		space: s, rows: max(float64(len(order)), smallData), entries: map[string]*entry{}, best: s.middle(),
-		progress: func(done float64) { job.Progress(ctx, "searching", done) },
-	}
+	x := &exploration{space: s, rows: max(float64(len(order)), smallData), best: s.middle(), latest: map[point]*entry{}}
 	rounds := c.rounds(order)
 	for k, r := range rounds {
-		r.exploration = x
-		r.limit = budget * math.Pow(earlyPart, float64(len(rounds)-1-k))
+		r.exploration, r.limit = x, budget*math.Pow(earlyPart, float64(len(rounds)-1-k))
 		if err := r.run(ctx, k == 0); err != nil {
 			return nil, err
 		}
@@ -78,22 +66,29 @@ func explore(ctx context.Context, c *contest, e model.Estimator, plan folds.Plan
 		return nil, err
 	}
 	entries := make([]*entry, len(x.order))
-	for k, key := range x.order {
-		entries[k] = x.entries[key]
+	for k, p := range x.order {
+		entries[k] = x.latest[p]
 		entries[k].predictions = nil
 	}
 	return entries, nil
 }
 
-// A round is the part of an exploration at one size of training set.
-type round struct {
-	*exploration
-	*contest
-	// folds is the number of splits that a point must win on.
-	folds int
-	// limit is the most that the exploration may have spent when the round ends.
-	limit float64
-	tried map[string]*entry
+// complete fills in the defaults of e from a fit to the first rows of order,
+// so that they suit whatever steps come before them. A subsample can lack what
+// a fit needs, such as the rank that a step asks for, so all rows get a try too.
+func (c *contest) complete(ctx context.Context, e model.Estimator, order []int) (model.Estimator, error) {
+	rows := order[:min(len(order), max(pilotRows, 2*len(c.classes)))]
+	m, err := c.standIn(e).Train(job.Quiet(ctx), c.data.Subset(rows))
+	if stalled, ok := errors.AsType[*model.ConvergenceError](err); ok && stalled.Estimator != nil {
+		return stalled.Estimator, nil
+	}
+	if err != nil && len(rows) < len(order) {
+		m, err = c.standIn(e).Train(job.Quiet(ctx), c.data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.Estimator(), nil
 }
 
 // rounds returns the rounds from the smallest. The last has the contest's own splits.
@@ -110,162 +105,29 @@ func (c *contest) rounds(order []int) []*round {
 	return rounds
 }
 
-// subsample returns the contest on its first folds, cut down to the training
-// rows that come first in order, and to a number of test rows in proportion.
-func (c *contest) subsample(order []int, folds, size int) *contest {
-	small := &contest{classes: c.classes, metric: c.metric, fullRows: c.fullRows}
+// subsample returns the contest on its first count splits, each cut down to the
+// size training rows, and as many test rows, that come first in order.
+func (c *contest) subsample(order []int, count, size int) *contest {
 	var used []int
-	position := map[int]int{}
-	first := func(rows []int, count int) (kept []int) {
-		for _, i := range order {
+	position := slices.Repeat([]int{-1}, c.data.Len())
+	first := func(rows []int) (kept []int) {
+		for k := 0; k < len(order) && len(kept) < size; k++ {
+			i := order[k]
 			if _, in := slices.BinarySearch(rows, i); !in {
 				continue
 			}
-			if _, known := position[i]; !known {
+			if position[i] < 0 {
 				position[i], used = len(used), append(used, i)
 			}
-			if kept = append(kept, position[i]); len(kept) == count {
-				break
-			}
+			kept = append(kept, position[i])
 		}
 		slices.Sort(kept)
 		return kept
 	}
-	for _, split := range c.splits[:folds] {
-		small.splits = append(small.splits, model.Split{Train: first(split.Train, size), Test: first(split.Test, size)})
+	small := &contest{classes: c.classes, metric: c.metric, fullRows: c.fullRows}
+	for _, split := range c.splits[:count] {
+		small.splits = append(small.splits, model.Split{Train: first(split.Train), Test: first(split.Test)})
 	}
 	small.data = c.data.Subset(used)
 	return small
-}
-
-// cost returns the work of taking one point from one number of splits to another.
-func (r *round) cost(from, to int) float64 {
-	cost := 0.0
-	for _, split := range r.splits[from:to] {
-		cost += math.Pow((float64(len(split.Train))+testCost*float64(len(split.Test)))/r.rows, growth)
-	}
-	return cost
-}
-
-// left returns the work that the round has left, less that of scoring its winner on the remaining folds.
-func (r *round) left() float64 {
-	return r.limit - r.spent - r.cost(r.folds, min(len(r.splits), folds.DefaultCount))
-}
-
-// run climbs from the best point so far, in wide strides and then in short ones.
-func (r *round) run(ctx context.Context, first bool) error {
-	r.tried = map[string]*entry{}
-	if err := r.take(ctx, r.enter([]point{r.best}), r.folds); err != nil {
-		return err
-	}
-	survey := r.survey(r.best, wideStride)
-	if first || float64(len(survey))*r.cost(0, 1) < r.left()/3 {
-		if _, err := r.challenge(ctx, survey, first); err != nil {
-			return err
-		}
-	}
-	stride := wideStride
-	if r.left() < wideTrials*r.cost(0, 1) {
-		stride = 1
-	}
-	for stride > 0 {
-		moved, err := r.challenge(ctx, r.sides(r.best, stride), false)
-		if err == nil && !moved {
-			moved, err = r.challenge(ctx, r.corners(r.best, stride), false)
-		}
-		if err != nil {
-			return err
-		}
-		if !moved {
-			stride--
-		}
-	}
-	return nil
-}
-
-// enter returns new entries for the points that this round has not tried.
-func (r *round) enter(points []point) (entries []*entry) {
-	for _, p := range points {
-		key := fmt.Sprint(p)
-		if r.tried[key] != nil {
-			continue
-		}
-		if r.entries[key] == nil {
-			r.order = append(r.order, key)
-		}
-		e := &entry{estimator: r.at(p), point: p}
-		r.tried[key], r.entries[key], entries = e, e, append(entries, e)
-	}
-	return entries
-}
-
-// take advances entries to a number of splits, and books the work.
-func (r *round) take(ctx context.Context, entries []*entry, splits int) error {
-	if len(entries) == 0 || len(entries[0].predictions) >= splits {
-		return nil
-	}
-	from := len(entries[0].predictions)
-	before, work := r.spent, float64(len(entries))*r.cost(from, splits)
-	r.spent += work
-	inner := job.WithProgress(ctx, func(_ string, done float64) { r.progress(min(1, (before+done*work)/budget)) })
-	return r.advance(ctx, entries, splits, job.Steps(inner, "", len(entries)*(splits-from)))
-}
-
-// challenge tries points on one fold, as many as the round can afford. The few
-// that do best, if no worse than the best point so far, get the round's other
-// folds. It reports whether one of them has become the best point.
-func (r *round) challenge(ctx context.Context, points []point, force bool) (bool, error) {
-	points = slices.DeleteFunc(points, func(p point) bool { return r.tried[fmt.Sprint(p)] != nil })
-	if affordable := int((r.left() - r.cost(1, r.folds)) / r.cost(0, 1)); !force {
-		points = points[:max(0, min(len(points), affordable))]
-	}
-	entries := r.enter(points)
-	if err := r.take(ctx, entries, 1); err != nil {
-		return false, err
-	}
-	holder := r.tried[fmt.Sprint(r.best)]
-	entries = r.ranked(entries)
-	if holder.err == nil {
-		if bar, err := r.figure(holder, 1); err == nil {
-			entries = slices.DeleteFunc(entries, func(e *entry) bool { return r.compare(e.figure.Value, bar.Value) > 0 })
-		}
-	}
-	if r.folds > 1 {
-		entries = entries[:min(len(entries), maxChallengers, max(1, int(r.left()/r.cost(1, r.folds))))]
-	}
-	if err := r.take(ctx, entries, r.folds); err != nil {
-		return false, err
-	}
-	entries = r.ranked(entries)
-	if len(entries) == 0 || (holder.err == nil && !r.beats(entries[0], holder)) {
-		return false, nil
-	}
-	r.best = entries[0].point
-	return true, nil
-}
-
-// beats reports whether a scores better than b by more than a single row could
-// make it. Chasing single rows leads far out along ridges, where fits are slow.
-func (r *round) beats(a, b *entry) bool {
-	x, y := a.figure.Value, b.figure.Value
-	return r.compare(x, y) < 0 && math.Abs(x-y) > 1.5*math.Abs(y)/float64(len(r.layout(r.folds).rows))
-}
-
-// finish scores the best point on all the splits, or the next best if it fails there.
-func (r *round) finish(ctx context.Context) error {
-	var others []*entry
-	for _, key := range r.order {
-		if e := r.tried[key]; e != nil {
-			others = append(others, e)
-		}
-	}
-	for _, e := range append([]*entry{r.tried[fmt.Sprint(r.best)]}, r.ranked(others)...) {
-		if e.err != nil {
-			continue
-		}
-		if err := r.take(ctx, []*entry{e}, len(r.splits)); err != nil || e.err == nil {
-			return err
-		}
-	}
-	return nil
 }

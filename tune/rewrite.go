@@ -17,9 +17,9 @@ type part struct {
 	// owner is the nearest struct around the value, and key names the field of it that the value is in.
 	owner reflect.Value
 	key   string
-	// item marks a value in a list or a map, and rescaled one in a [kernel.Rescale].
-	item, rescaled bool
-	depth          int
+	// item marks a value in a list or a map, pointed one behind a pointer, and rescaled one in a [kernel.Rescale].
+	item, pointed, rescaled bool
+	depth                   int
 }
 
 // maxDepth is far above the nesting of real settings, and stops a cycle of pointers.
@@ -68,10 +68,11 @@ func (p part) at(v reflect.Value) part {
 
 func (p part) rewriteContent(visit func(part) bool) bool {
 	content := p.at(p.value.Elem())
+	content.pointed = p.value.Kind() == reflect.Pointer
 	if !content.rewrite(visit) {
 		return false
 	}
-	if p.value.Kind() == reflect.Pointer {
+	if content.pointed {
 		content.value = content.value.Addr()
 	}
 	p.value.Set(content.value)

@@ -1,8 +1,6 @@
 package tune
 
 import (
-	"context"
-	"errors"
 	"reflect"
 	"slices"
 
@@ -43,34 +41,25 @@ type space struct {
 	rescale []bool
 }
 
-// A point is a position on each dial.
-type point []int
-
-// newSpace learns the defaults of e's Autos from a fit to pilot, a few rows.
-// That way they are right for whatever steps come before them.
-func newSpace(ctx context.Context, e model.Estimator, pilot func(model.Estimator) (model.Model, error)) (*space, error) {
-	fields := autos(e)
-	if len(fields) > maxDials {
-		return nil, data.Invalid("auto stands in %d places of one candidate; at most %d can be searched together", len(fields), maxDials)
+// newSpace takes the ranges of e's Autos from the defaults that complete fills in.
+func newSpace(e model.Estimator, complete func(model.Estimator) (model.Estimator, error)) (*space, error) {
+	places := autos(e)
+	if len(places) > maxDials {
+		return nil, data.Invalid("auto stands in %d places of one candidate; at most %d can be searched together", len(places), maxDials)
 	}
-	m, err := pilot(leftOut(e, 0))
+	defaults, err := complete(leftOut(e, 0))
 	// The default ν is out of reach where classes are far from even.
-	hasNu := slices.ContainsFunc(fields, func(a auto) bool { return a.key == "nu" })
-	for nu := 0.1; err != nil && hasNu && nu > 1e-4 && ctx.Err() == nil; nu /= 5 {
-		m, err = pilot(leftOut(e, kernel.Tidy(nu)))
+	hasNu := slices.ContainsFunc(places, func(a auto) bool { return a.key == "nu" })
+	for nu := 0.1; err != nil && hasNu && nu > 1e-4; nu /= 5 {
+		defaults, err = complete(leftOut(e, kernel.Tidy(nu)))
 	}
-	complete := model.Estimator(nil)
-	if stalled, ok := errors.AsType[*model.ConvergenceError](err); ok && stalled.Estimator != nil {
-		complete = stalled.Estimator
-	} else if err != nil {
+	if err != nil {
 		return nil, err
-	} else {
-		complete = m.Estimator()
 	}
 	owners := map[reflect.Type][]part{}
-	inspect(complete, func(p part) { owners[p.value.Type()] = append(owners[p.value.Type()], p) })
+	inspect(defaults, func(p part) { owners[p.value.Type()] = append(owners[p.value.Type()], p) })
 	s := &space{template: e}
-	for _, a := range fields {
+	for _, a := range places {
 		owner, d := part{}, dial{}
 		if same := owners[a.owner.Type()]; a.nth < len(same) {
 			owner = same[a.nth]
@@ -89,14 +78,13 @@ const maxDials = 16
 
 // leftOut returns e with its Autos left out, but for those of ν, which get nu.
 func leftOut(e model.Estimator, nu float64) model.Estimator {
-	emptied := false
 	return rewrite(e, func(p part) bool {
+		x, _ := number(p.value)
 		switch {
-		case emptied && p.value.Kind() == reflect.Pointer && p.value.Type().Elem().Kind() != reflect.Struct:
-			p.value.SetZero()
-		case !p.isAuto():
-			emptied = false
+		case x != Auto, p.pointed: // the pointer is visited next, and becomes nil
 			return false
+		case p.value.Kind() == reflect.Pointer:
+			p.value.SetZero()
 		case p.item:
 			p.set(1)
 		case p.key == "nu" && nu > 0:
@@ -128,53 +116,4 @@ func (s *space) at(at point) model.Estimator {
 		}
 		return true
 	})
-}
-
-func (s *space) middle() point {
-	p := make(point, len(s.dials))
-	for k, d := range s.dials {
-		p[k] = (len(d.values) - 1) / 2
-	}
-	return p
-}
-
-// moved returns p with one dial turned, as far as it goes.
-func (s *space) moved(p point, dial, by int) point {
-	p = slices.Clone(p)
-	p[dial] = min(max(p[dial]+by, 0), len(s.dials[dial].values)-1)
-	return p
-}
-
-// sides returns the points that are a stride from p on one dial, the more flexible first.
-func (s *space) sides(p point, stride int) (points []point) {
-	for _, by := range []int{stride, -stride} {
-		for k := range s.dials {
-			points = append(points, s.moved(p, k, by))
-		}
-	}
-	return points
-}
-
-// corners returns those that are a stride from p on two dials. Good settings
-// lie along ridges, such as that of a larger c with a wider kernel.
-func (s *space) corners(p point, stride int) (points []point) {
-	for _, by := range [][2]int{{stride, -stride}, {-stride, stride}, {stride, stride}, {-stride, -stride}} {
-		for a := range s.dials {
-			for b := range a {
-				points = append(points, s.moved(s.moved(p, b, by[0]), a, by[1]))
-			}
-		}
-	}
-	return points
-}
-
-// survey returns points around p, and along the whole of each dial that is not dear.
-func (s *space) survey(p point, stride int) []point {
-	points := slices.Concat(s.sides(p, stride), s.corners(p, stride))
-	for k, d := range s.dials {
-		for by := 2 * stride; !d.dear && by <= 3*stride; by += stride {
-			points = append(points, s.moved(p, k, by), s.moved(p, k, -by))
-		}
-	}
-	return points
 }
