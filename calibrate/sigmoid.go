@@ -16,18 +16,35 @@ func (s Sigmoid) At(score float64) float64 { return 1 / (1 + math.Exp(-s.Slope*s
 // its mind, unless the rows give good reason to move it.
 func FitSigmoid(scores []float64, positive []bool, weights []float64) Sigmoid {
 	p := newPlatt(scores, positive, weights)
-	centred := p.minimise(p.at(Sigmoid{Slope: firstSlope}), slopeStep)
-	if centred.Slope < minSlope {
-		centred = p.at(Sigmoid{Slope: minSlope})
-	}
-	best := p.minimise(centred, fullStep)
-	if best.Slope < minSlope {
-		best = p.minimise(p.at(Sigmoid{Slope: minSlope}), offsetStep)
-	}
+	centred := p.centred()
+	best := p.free(centred)
 	if centred.loss-best.loss < offsetEvidence {
 		best = centred
 	}
 	return Sigmoid{best.Slope / p.unit, best.Offset}
+}
+
+// FitFreeSigmoid is [FitSigmoid] without the preference for a centred sigmoid, which is how LIBSVM fits it.
+func FitFreeSigmoid(scores []float64, positive []bool, weights []float64) Sigmoid {
+	p := newPlatt(scores, positive, weights)
+	best := p.free(p.centred())
+	return Sigmoid{best.Slope / p.unit, best.Offset}
+}
+
+// centred returns the best rising sigmoid without an offset.
+func (p platt) centred() fit {
+	if best := p.minimise(p.at(Sigmoid{Slope: firstSlope}), slopeStep); best.Slope >= minSlope {
+		return best
+	}
+	return p.at(Sigmoid{Slope: minSlope})
+}
+
+// free returns the best rising sigmoid, with any offset.
+func (p platt) free(start fit) fit {
+	if best := p.minimise(start, fullStep); best.Slope >= minSlope {
+		return best
+	}
+	return p.minimise(p.at(Sigmoid{Slope: minSlope}), offsetStep)
 }
 
 const (

@@ -23,8 +23,8 @@ func TestFitSigmoidFindsTheTrueCurveOnAnyScale(t *testing.T) {
 }
 
 func TestFitSigmoidMeetsPlattsTargetsOnTwoScores(t *testing.T) {
-	got := calibrate.FitSigmoid([]float64{1, -1}, []bool{true, false}, []float64{3, 500})
-	if math.Abs(got.At(1)-4.0/5) > 0.1 || got.At(-1) > 0.003 {
+	got := calibrate.FitFreeSigmoid([]float64{1, -1}, []bool{true, false}, []float64{3, 500})
+	if math.Abs(got.At(1)-4.0/5) > 1e-4 || math.Abs(got.At(-1)-1.0/502) > 1e-5 {
 		t.Errorf("got %v and %v, want 4/5 and 1/502", got.At(1), got.At(-1))
 	}
 }

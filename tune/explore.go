@@ -15,7 +15,7 @@ import (
 const (
 	// budget is the work of one exploration, in fits to all rows. With the
 	// final fit, and with poor settings being slower than good ones, it comes to about 30.
-	budget = 22
+	budget = 21
 	// A trial costs its share of the rows to the power growth, with a test row counting as testCost of one.
 	growth, testCost = 1.2, 1.0 / 3
 	// Data of fewer rows gets the work that smallData would: some hundredths of a second.

@@ -16,6 +16,12 @@ const (
 	wideTrials = 12
 	// ampleTrials are enough for any climb. A round that can afford more judges each on more folds.
 	ampleTrials = 30
+	// moveMargin is the gain, in standard errors, that a move needs. Chasing less
+	// leads far out along ridges, where fits are slow.
+	moveMargin = 0.5
+	// carryMargin is the lead over the middle that lets a round start where the
+	// last one ended. It is larger, as a subsample favours too smooth a model.
+	carryMargin = 1
 )
 
 // A round is the part of an exploration at one size of training set. It climbs
@@ -51,14 +57,17 @@ func (r *round) run(ctx context.Context, first bool) error {
 	for r.climbFolds > 1 && r.trials() < ampleTrials {
 		r.climbFolds--
 	}
-	// The middle gets another chance, as a subsample favours too smooth a model.
-	start, points := r.best, []point{r.best, r.middle()}
-	survey := r.survey()
-	if survey = survey[:min(len(survey), ampleTrials)]; first || r.trials() > 2*len(survey) {
-		points = append(points, survey...)
-	}
-	if _, err := r.try(ctx, points...); err != nil {
+	if _, err := r.try(ctx, r.best, r.middle()); err != nil {
 		return err
+	}
+	if !r.beats(r.tried[r.best], r.tried[r.middle()], carryMargin) && r.tried[r.middle()].err == nil {
+		r.best = r.middle()
+	}
+	start, survey := r.best, r.survey()
+	if survey = survey[:min(len(survey), ampleTrials)]; first || r.trials() > 2*len(survey) {
+		if _, err := r.try(ctx, survey...); err != nil {
+			return err
+		}
 	}
 	// Few trials are best spent on short steps, but a dear dial's are too short to tell from luck.
 	strides := []stride{wide, {cheap: 1, dear: 1}}
@@ -105,7 +114,7 @@ func (r *round) try(ctx context.Context, points ...point) (paid bool, _ error) {
 		return false, err
 	}
 	for _, p := range points {
-		if r.beats(r.tried[p], r.tried[r.best]) {
+		if r.beats(r.tried[p], r.tried[r.best], moveMargin) {
 			r.best, paid = p, true
 		}
 	}
@@ -125,14 +134,19 @@ func (r *round) take(ctx context.Context, splits int, entries ...*entry) error {
 	return r.advance(ctx, entries, splits, job.Steps(part, searching, len(entries)*(splits-from)))
 }
 
-// beats reports whether a scores better than b by more than a single row could
-// make it. Chasing single rows leads far out along ridges, where fits are slow.
-func (r *round) beats(a, b *entry) bool {
+// beats reports whether a scores better than b by so many standard errors. The
+// error is a rough one: that of a count of mistakes for a score that is 1 at
+// best, and that of a spread for a loss. A single row never decides.
+func (r *round) beats(a, b *entry, margin float64) bool {
 	if a.err != nil || b.err != nil {
 		return a.err == nil
 	}
-	x, y, rows := a.figure.Value, b.figure.Value, len(r.layout(len(b.predictions)).rows)
-	return r.compare(x, y) < 0 && math.Abs(x-y) > 1.5*math.Abs(y)/float64(rows)
+	x, y, rows := a.figure.Value, b.figure.Value, float64(len(r.layout(len(b.predictions)).rows))
+	needed := margin * y / math.Sqrt(2*rows)
+	if r.metric.HigherIsBetter {
+		needed = max(margin*math.Sqrt(max(0, 1-y)/(2*rows)), 1.5/rows)
+	}
+	return r.compare(x, y) < 0 && math.Abs(x-y) > needed
 }
 
 // confirm goes back to start unless the best point beats it on all the round's folds.
@@ -143,7 +157,7 @@ func (r *round) confirm(ctx context.Context, start point) error {
 	if err := r.take(ctx, r.folds, r.tried[start], r.tried[r.best]); err != nil {
 		return err
 	}
-	if !r.beats(r.tried[r.best], r.tried[start]) {
+	if !r.beats(r.tried[r.best], r.tried[start], moveMargin) {
 		r.best = start
 	}
 	return nil
