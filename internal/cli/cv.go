@@ -14,6 +14,7 @@ import (
 	"github.com/kernfit/kernfit/folds"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/metrics"
+	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/spec"
 	"github.com/kernfit/kernfit/tune"
 )
@@ -77,14 +78,16 @@ func (a *app) crossValidate(ctx context.Context, path string, f cvFlags) error {
 
 	r := newReport()
 	t.describe(r)
-	if task := t.estimator.Task(); task.Supervised() && held.Truth.Target.Name != "" {
-		r.fact("target", "Target", held.Truth.Target.Name)
+	description{estimator: t.estimator, Summary: model.Summary{Input: t.rows.Schema(), Classes: held.Prediction.Classes}}.target(r)
+	if f.spec == "" {
+		r.line("Spec", "chosen anew in each fold, as fit would")
+	} else {
+		r.fact("spec", "Spec", spec.Format(t.estimator))
 	}
-	r.fact("spec", "Spec", spec.Format(t.estimator))
 	if err := f.describeFolds(r, held, t.metric); err != nil {
 		return err
 	}
-	r.set("fit_seconds", elapsed.Seconds())
+	r.set("predict_seconds", elapsed.Seconds())
 	r.line("Time", "%s to read, %s to cross-validate", duration(t.reading), duration(elapsed))
 	scores, err := metrics.Evaluate(held.Prediction, held.Truth)
 	if err != nil {

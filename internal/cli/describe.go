@@ -105,6 +105,9 @@ func (d description) validation(r *report) {
 	}
 	r.set("validation", v)
 	m := d.metric()
-	r.block(fmt.Sprintf("On new rows, expect about %s %s; the baseline, which ignores the inputs, gets %s.", figure(m, &v.Score), m.Title, figure(m, &v.Baseline)), "").
-		note = fmt.Sprintf("This is the winner's score on %s, and so a little hopeful; kernfit cv allows for the search.", count(v.Rows, "held-out row"))
+	b := r.block(fmt.Sprintf("On new rows, expect %s of about %s, against %s for a baseline that ignores the inputs.", m.Title, figure(m, &v.Score), figure(m, &v.Baseline)), "")
+	b.note = fmt.Sprintf("This is the winner's %d-fold score on %s, so a little hopeful; cv allows for the search.", v.Folds, count(v.Rows, "row"))
+	if v.Nested {
+		b.note = fmt.Sprintf("This is from %d-fold cross-validation of the whole search, on %s.", v.Folds, count(v.Rows, "row"))
+	}
 }

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
@@ -53,6 +55,10 @@ func (a *app) evaluate(ctx context.Context, m model.Model, path string, options 
 	rows, reading, err := a.read(ctx, path, forModel(m, options))
 	if err != nil {
 		return nil, err
+	}
+	if rows.Target == nil && m.Estimator().Task().Supervised() {
+		return nil, data.Invalid("%s has no %s to compare the predictions with; name the column that holds it with --target, or use predict",
+			sourceName(path), strings.TrimSpace("target "+m.Summary().Input.Target))
 	}
 	job.Progress(ctx, "predicting", 0)
 	began := time.Now()

@@ -52,6 +52,9 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
 	if err != nil {
 		return err
 	}
+	if !t.searches && (f.metric != "" || f.folds != 0) {
+		job.Notice(ctx, "--metric and --folds steer a search, and this model has none; for a cross-validated score, use cv")
+	}
 	job.Progress(ctx, "fitting", 0)
 	m, err := t.estimator.Train(ctx, t.rows.Set)
 	fitting := time.Since(t.parsed)

@@ -29,6 +29,7 @@ const grace = 700 * time.Millisecond
 
 // Main runs the process's command line, and exits.
 func Main() {
+	postponeGC()
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		time.Sleep(grace)
@@ -48,7 +49,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		}
 	}()
 	root := a.rootCommand()
-	root.SetArgs(args[1:])
+	root.SetArgs(commandLine(args))
 	command, err := root.ExecuteContextC(ctx)
 	a.console.close()
 	switch {

@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit/auto"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
@@ -16,35 +18,54 @@ import (
 	"github.com/kernfit/kernfit/tune"
 )
 
+var tasks = []string{string(model.Classification), string(model.Regression), string(model.Novelty)}
+
 // trainingFlags are those that fit and cv share.
 type trainingFlags struct {
-	spec, metric string
-	folds        int
-	read         table.Options
+	spec, task, metric string
+	folds              int
+	read               table.Options
 }
 
 func (f *trainingFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVarP(&f.spec, "model", "m", "", "the `SPEC` of the model; see kernfit spec (default: chosen from the data)")
+	flags.StringVarP(&f.spec, "model", "m", "", "the model's `SPEC`; see kernfit spec (default: chosen from the data)")
+	flags.StringVar(&f.task, "task", "", "without --model, the `TASK`: "+strings.Join(tasks, ", "))
 	flags.StringVar(&f.read.Target, "target", "", "the `COL` to predict (default: the last)")
 	flags.StringSliceVar(&f.read.Ignore, "ignore", nil, "`COLS` that are not inputs")
-	flags.StringSliceVar(&f.read.Text, "text", nil, "`COLS` to read as categories or text, though they hold numbers")
+	flags.StringSliceVar(&f.read.Text, "text", nil, "`COLS` to read as categories, though they hold numbers")
 	flags.StringVar(&f.read.Weight, "weight", "", "the `COL` that says how many times each row counts")
-	flags.StringVar(&f.metric, "metric", "", "choose a model by `NAME`: "+strings.Join(metrics.Names(), ", "))
+	flags.StringVar(&f.metric, "metric", "", "score by `NAME`: "+strings.Join(metrics.Names(), ", "))
 	flags.IntVar(&f.folds, "folds", 0, "cross-validate on `N` folds (default 5)")
 	flags.StringVar(&f.read.Group, "group", "", "keep rows with the same `COL` in one fold")
-	flags.StringVar(&f.read.Time, "time", "", "validate each row by those with an earlier `COL`")
+	flags.StringVar(&f.read.Time, "time", "", "predict held-out rows only from those with an earlier `COL`")
+	command.MarkFlagsMutuallyExclusive("model", "task")
 	command.MarkFlagsMutuallyExclusive("group", "time")
+	command.PreRunE = func(*cobra.Command, []string) error { return f.check(flags.Changed) }
 	completeFlag(command, "model", completeSpec)
 	completeColumns(command, "target", "ignore", "text", "weight", "group", "time")
+	completeWords(command, "task", tasks...)
 	completeWords(command, "metric", metrics.Names()...)
 	completeWords(command, "folds")
 	addDialectFlags(command, &f.read.Dialect)
 }
 
+func (f *trainingFlags) check(given func(flag string) bool) (err error) {
+	switch {
+	case given("task") && !slices.Contains(tasks, f.task):
+		return data.Invalid("--task %s: use one of %s", f.task, strings.Join(tasks, ", "))
+	case given("folds") && f.folds < 2:
+		return data.Invalid("--folds %d: cross-validation takes 2 folds or more", f.folds)
+	case given("metric"):
+		_, err = metrics.Named(f.metric)
+	}
+	return err
+}
+
 // A training is an estimator with its rows, ready to fit.
 type training struct {
 	estimator model.Estimator
+	searches  bool
 	metric    metrics.Metric
 	rows      *table.Table
 	source    string
@@ -54,43 +75,42 @@ type training struct {
 
 // prepare reads the spec before the data, so that a mistake in it shows at once.
 func (a *app) prepare(ctx context.Context, path string, f trainingFlags) (t training, err error) {
-	if f.metric != "" {
-		if t.metric, err = metrics.Named(f.metric); err != nil {
-			return t, err
-		}
-	}
+	task := model.Task(f.task)
 	if f.spec != "" {
 		if t.estimator, err = spec.ParseSeeded(f.spec, a.seed); err != nil {
 			return t, err
 		}
-		f.read.NoTarget = !t.estimator.Task().Supervised() && f.read.Target == ""
+		task = t.estimator.Task()
 	}
+	// A target that is named is no input, even for a model that has no use for it.
+	f.read.NoTarget = task != "" && !task.Supervised() && f.read.Target == ""
 	if t.rows, t.reading, err = a.read(ctx, path, f.read); err != nil {
 		return t, err
 	}
 	t.source, t.parsed = sourceName(path), time.Now()
-	if f.spec == "" {
-		return t, data.Invalid("give a model with -m")
+	if t.estimator == nil {
+		t.estimator = auto.Recipe{Goal: cmp.Or(task, auto.For(t.rows.Set).Goal), Seed: a.seed}
 	}
-	return t, t.steer(ctx, f)
+	return t, t.steer(f)
 }
 
 // steer gives a search the metric and the folds that its spec leaves out.
-func (t *training) steer(ctx context.Context, f trainingFlags) (err error) {
-	task := t.estimator.Task()
-	if f.metric != "" && t.metric.Task != task {
-		return data.Invalid("--metric %s is for %s, but the task is %s", f.metric, t.metric.Task, task)
+func (t *training) steer(f trainingFlags) (err error) {
+	task, name := t.estimator.Task(), f.metric
+	switch e := t.estimator.(type) {
+	case tune.Search:
+		e.Metric, e.Folds = cmp.Or(e.Metric, f.metric), cmp.Or(e.Folds, f.folds)
+		t.estimator, t.searches, name = e, true, cmp.Or(f.metric, e.Metric)
+	case auto.Recipe:
+		e.Metric, e.Folds = f.metric, f.folds
+		t.estimator, t.searches = e, task.Supervised()
 	}
-	search, searches := t.estimator.(tune.Search)
-	if searches {
-		search.Metric, search.Folds = cmp.Or(search.Metric, t.metric.Name), cmp.Or(search.Folds, f.folds)
-		t.estimator = search
-	}
-	if f.metric == "" {
+	if name == "" {
 		t.metric = metrics.Default(task)
-		if search.Metric != "" {
-			t.metric, err = metrics.Named(search.Metric)
-		}
+		return nil
+	}
+	if t.metric, err = metrics.Named(name); err == nil && t.metric.Task != task {
+		return data.Invalid("the metric %s is for %s, but the task is %s", name, t.metric.Task, task)
 	}
 	return err
 }
