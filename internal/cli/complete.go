@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +11,16 @@ import (
 	"github.com/kernfit/kernfit/spec"
 	"github.com/kernfit/kernfit/table"
 )
+
+// addCompletionCommand adds cobra's, which by itself would answer an unknown shell with help and success.
+func addCompletionCommand(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	command, _, _ := root.Find([]string{"completion"})
+	command.Short, command.Args = "Print a completion script for bash, zsh, fish or PowerShell", cobra.ArbitraryArgs
+	command.RunE = func(*cobra.Command, []string) error {
+		return errors.New("completion needs a shell: bash, zsh, fish or powershell")
+	}
+}
 
 // completeFlag panics on a flag that the command lacks, which any run of the program shows.
 func completeFlag(command *cobra.Command, flag string, complete cobra.CompletionFunc) {

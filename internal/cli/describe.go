@@ -79,7 +79,7 @@ func (d description) supportVectors(r *report) {
 		return
 	}
 	r.set("support_vectors", d.SupportVectors)
-	r.line("Support", "%s, %s of the rows", count(d.SupportVectors, "support vector"), percent(float64(d.SupportVectors)/float64(max(1, d.Rows))))
+	r.line("Support", "%s from %s", count(d.SupportVectors, "support vector"), count(d.Rows, "row"))
 }
 
 func (d description) optimum(r *report) {

@@ -65,6 +65,7 @@ Given only a table, it prepares the columns, tunes a model, and says how well it
 	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.cvCommand(), a.inspectCommand(), a.specCommand())
 	root.AddCommand(a.dropinCommands()...)
 	root.AddCommand(a.versionCommand())
+	addCompletionCommand(root)
 	for _, command := range root.Commands() {
 		command.Flags().SortFlags = false
 	}
