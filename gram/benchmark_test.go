@@ -13,15 +13,15 @@ import (
 // BenchmarkFusedProduct gives the Gaussian product's rate on all cores. It
 // counts only the 2·columns operations of an entry's dot product.
 func BenchmarkFusedProduct(b *testing.B) {
-	const n, moved = 16384, 768
-	for _, path := range simd.Paths[:max(1, len(simd.Paths)-1)] {
+	const n, moved, rounds = 16384, 768, 1 << 18
+	for _, path := range simd.Paths[:len(simd.Paths)-1] {
 		restore := path.Use()
 		peak := 0.0
 		b.Run(path.Name+"/peak", func(b *testing.B) {
 			for b.Loop() {
-				par.For(runtime.GOMAXPROCS(0), func(int) { path.Spin(1 << 20) })
+				par.For(runtime.GOMAXPROCS(0), func(int) { simd.For[float32]().Spin(rounds) })
 			}
-			peak = float64(runtime.GOMAXPROCS(0)*b.N) * path.Spin(1<<20) / float64(b.Elapsed().Nanoseconds())
+			peak = float64(runtime.GOMAXPROCS(0)*b.N) * 24 * 64 * rounds / float64(b.Elapsed().Nanoseconds())
 			b.ReportMetric(peak, "GFLOP/s")
 		})
 		for _, width := range []int{8, 100, 256, 784} {

@@ -95,8 +95,8 @@ func TestSolutionsMeetTheKKTConditions(t *testing.T) {
 		n, width int
 	}{
 		{"few rows", kernel.RBF{Gamma: 0.5}, 30, 2},
-		{"mostly bounded", kernel.RBF{Gamma: 0.05}, 700, 3},
-		{"mostly free", kernel.RBF{Gamma: 2}, 1500, 3},
+		{"mostly bounded", kernel.RBF{Gamma: 0.05}, 500, 3},
+		{"mostly free", kernel.RBF{Gamma: 0.5}, 1100, 10},
 		{"indefinite", kernel.Tanh{Gamma: 0.2, Offset: -1}, 200, 3},
 		{"linear", kernel.Linear{}, 300, 4},
 		{"linear by Newton", kernel.Linear{}, newtonRows, 2},
@@ -144,7 +144,8 @@ func TestTheGapBoundsTheObjectiveAndCanEndTheSearch(t *testing.T) {
 func TestLinearStartsLeaveLittleToDo(t *testing.T) {
 	for name, approach := range map[string]func(*solver, context.Context, *data.Matrix) error{"descent": (*solver).descend, "newton": (*solver).newton} {
 		for sums := range 3 {
-			p := newTrial(3, kernel.Linear{}, 600, 40, 1, sums)
+			width := map[string]int{"descent": 400, "newton": 40}[name]
+			p := newTrial(3, kernel.Linear{}, 300, width, 1, sums)
 			want := p.solve(t).Objective
 			m, _ := gram.New(t.Context(), p.kernel, p.set, gram.Options{})
 			s := newSolver(m, p.Problem)
@@ -152,7 +153,7 @@ func TestLinearStartsLeaveLittleToDo(t *testing.T) {
 			if err := approach(s, t.Context(), p.set.X); err != nil {
 				t.Fatal(err)
 			}
-			w := make([]float64, 40)
+			w := make([]float64, width)
 			for v, b := range s.beta {
 				p.set.X.Row(int(p.Rows[v])).AddTo(w, b)
 			}

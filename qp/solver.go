@@ -119,16 +119,16 @@ func (s *solver) run(ctx context.Context) (Outcome, error) {
 	first, stuck := 0.0, false
 	for {
 		violation := s.scan()
-		if math.IsNaN(violation) {
-			return NotFinite, nil
-		}
 		first = max(first, violation)
 		tolerance := s.tolerance(violation)
 		noise := s.engine.Noise(math.Sqrt(max(s.squares, 0)), s.peak)
+		if math.IsNaN(violation) || noise*0 != 0 {
+			return NotFinite, nil
+		}
 		solved := violation <= tolerance || s.gapIsClosed()
 		var err error
 		switch exhausted := s.steps >= s.stepLimit(); {
-		case !solved && !stuck && !exhausted && violation > 2*noise:
+		case !solved && !stuck && !exhausted && violation > s.floor(tolerance, noise):
 			s.report(first, violation, tolerance)
 			stuck, err = s.round(ctx, violation, max(tolerance, noise))
 		case len(s.dropped) > 0:
@@ -148,6 +148,15 @@ func (s *solver) run(ctx context.Context) (Outcome, error) {
 			return 0, err
 		}
 	}
+}
+
+// floor is the violation at which the present precision has done what it can.
+// Where even float64 cannot reach the tolerance, it is pointless to get close.
+func (s *solver) floor(tolerance, noise float64) float64 {
+	if tolerance < noise && !s.engine.single() {
+		return 1e4 * noise
+	}
+	return 2 * noise
 }
 
 // tolerance tightens the problem's own where the solution is so flat, as with

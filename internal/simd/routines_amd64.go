@@ -50,6 +50,9 @@ func exp2Sum32x16(out []float64, block []float32, weights []float32, rate float3
 func exp2Add32x16(dst []float32, src []float32, next []float32, rate float32, weight float32)
 
 //go:noescape
+func spin32x16(rounds int)
+
+//go:noescape
 func scatter32x16(dst []float32, block []float32, stride int)
 
 //go:noescape
@@ -93,6 +96,9 @@ func exp2Sum64x8(out []float64, block []float64, weights []float64, rate float64
 
 //go:noescape
 func exp2Add64x8(dst []float64, src []float64, next []float64, rate float64, weight float64)
+
+//go:noescape
+func spin64x8(rounds int)
 
 //go:noescape
 func scatter64x8(dst []float64, block []float64, stride int)
@@ -141,6 +147,9 @@ func exp2Sum32x8(out []float64, block []float32, weights []float32, rate float32
 
 //go:noescape
 func exp2Add32x8(dst []float32, src []float32, next []float32, rate float32, weight float32)
+
+//go:noescape
+func spin32x8(rounds int)
 
 //go:noescape
 func scatter32x8(dst []float32, block []float32, stride int)
@@ -192,6 +201,9 @@ func exp2Sum64x4(out []float64, block []float64, weights []float64, rate float64
 
 //go:noescape
 func exp2Add64x4(dst []float64, src []float64, next []float64, rate float64, weight float64)
+
+//go:noescape
+func spin64x4(rounds int)
 
 //go:noescape
 func scatter64x4(dst []float64, block []float64, stride int)

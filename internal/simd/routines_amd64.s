@@ -2568,6 +2568,82 @@ l82:
 	VZEROUPPER
 	RET
 
+// func spin32x16(rounds int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·spin32x16(SB), NOSPLIT, $0-8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	MOVQ   rounds+0(FP), AX
+	JMP    l84
+
+l83:
+	VFMADD231PS Z12, Z12, Z0
+	VFMADD231PS Z12, Z12, Z1
+	VFMADD231PS Z12, Z12, Z2
+	VFMADD231PS Z12, Z12, Z3
+	VFMADD231PS Z12, Z12, Z4
+	VFMADD231PS Z12, Z12, Z5
+	VFMADD231PS Z12, Z12, Z6
+	VFMADD231PS Z12, Z12, Z7
+	VFMADD231PS Z12, Z12, Z8
+	VFMADD231PS Z12, Z12, Z9
+	VFMADD231PS Z12, Z12, Z10
+	VFMADD231PS Z12, Z12, Z11
+	VFMADD231PS Z12, Z12, Z0
+	VFMADD231PS Z12, Z12, Z1
+	VFMADD231PS Z12, Z12, Z2
+	VFMADD231PS Z12, Z12, Z3
+	VFMADD231PS Z12, Z12, Z4
+	VFMADD231PS Z12, Z12, Z5
+	VFMADD231PS Z12, Z12, Z6
+	VFMADD231PS Z12, Z12, Z7
+	VFMADD231PS Z12, Z12, Z8
+	VFMADD231PS Z12, Z12, Z9
+	VFMADD231PS Z12, Z12, Z10
+	VFMADD231PS Z12, Z12, Z11
+	VFMADD231PS Z12, Z12, Z0
+	VFMADD231PS Z12, Z12, Z1
+	VFMADD231PS Z12, Z12, Z2
+	VFMADD231PS Z12, Z12, Z3
+	VFMADD231PS Z12, Z12, Z4
+	VFMADD231PS Z12, Z12, Z5
+	VFMADD231PS Z12, Z12, Z6
+	VFMADD231PS Z12, Z12, Z7
+	VFMADD231PS Z12, Z12, Z8
+	VFMADD231PS Z12, Z12, Z9
+	VFMADD231PS Z12, Z12, Z10
+	VFMADD231PS Z12, Z12, Z11
+	VFMADD231PS Z12, Z12, Z0
+	VFMADD231PS Z12, Z12, Z1
+	VFMADD231PS Z12, Z12, Z2
+	VFMADD231PS Z12, Z12, Z3
+	VFMADD231PS Z12, Z12, Z4
+	VFMADD231PS Z12, Z12, Z5
+	VFMADD231PS Z12, Z12, Z6
+	VFMADD231PS Z12, Z12, Z7
+	VFMADD231PS Z12, Z12, Z8
+	VFMADD231PS Z12, Z12, Z9
+	VFMADD231PS Z12, Z12, Z10
+	VFMADD231PS Z12, Z12, Z11
+	SUBQ        $0x00000001, AX
+
+l84:
+	CMPQ AX, $0x00000001
+	JGE  l83
+	VZEROUPPER
+	RET
+
 // func scatter32x16(dst []float32, block []float32, stride int)
 // Requires: AVX, AVX512F
 TEXT ·scatter32x16(SB), NOSPLIT, $0-56
@@ -2575,9 +2651,9 @@ TEXT ·scatter32x16(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l84
+	JMP  l86
 
-l83:
+l85:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS 64(CX), Z0
@@ -2590,9 +2666,9 @@ l83:
 	LEAQ    (AX)(DX*4), AX
 	SUBQ    $0x00000040, BX
 
-l84:
+l86:
 	CMPQ BX, $0x00000040
-	JGE  l83
+	JGE  l85
 	VZEROUPPER
 	RET
 
@@ -2612,9 +2688,9 @@ TEXT ·descend32x16(SB), NOSPLIT, $0-108
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l86
+	JMP          l88
 
-l85:
+l87:
 	VMOVUPS     (CX), Z6
 	VSUBPS      (DX), Z6, Z6
 	VFMADD213PS (AX), Z0, Z6
@@ -2653,9 +2729,9 @@ l85:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, SI
 
-l86:
+l88:
 	CMPQ          SI, $0x00000040
-	JGE           l85
+	JGE           l87
 	VMINPS        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VMINPS        Y4, Y0, Y0
@@ -2716,9 +2792,9 @@ TEXT ·partner32x16(SB), NOSPLIT, $0-120
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l88
+	JMP          l90
 
-l87:
+l89:
 	VMOVUPS    (AX), Z11
 	VADDPS     (CX), Z11, Z11
 	VSUBPS     Z0, Z11, Z11
@@ -2781,9 +2857,9 @@ l87:
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000040, SI
 
-l88:
+l90:
 	CMPQ          SI, $0x00000040
-	JGE           l87
+	JGE           l89
 	VMAXPS        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y0
 	VMAXPS        Y7, Y0, Y0
@@ -2816,12 +2892,12 @@ TEXT ·dots64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l90
-
-l89:
-	XORQ DI, DI
+	JMP    l92
 
 l91:
+	XORQ DI, DI
+
+l93:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2853,7 +2929,7 @@ l91:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l92:
+l94:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	VMOVUPS      128(R8), Z26
@@ -2892,7 +2968,7 @@ l92:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l92
+	JNZ          l94
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z24
 	VBROADCASTSD (DX), Z25
@@ -2975,22 +3051,22 @@ l92:
 	VMOVUPS      Z23, 1472(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l91
+	JLT          l93
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l90:
+l92:
 	CMPQ SI, $0x00000006
-	JGE  l89
-	JMP  l94
-
-l93:
-	XORQ DI, DI
+	JGE  l91
+	JMP  l96
 
 l95:
+	XORQ DI, DI
+
+l97:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3004,7 +3080,7 @@ l95:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l96:
+l98:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -3022,7 +3098,7 @@ l96:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l96
+	JNZ          l98
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z9
@@ -3053,22 +3129,22 @@ l96:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l95
+	JLT          l97
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l94:
+l96:
 	CMPQ SI, $0x00000002
-	JGE  l93
-	JMP  l98
-
-l97:
-	XORQ DI, DI
+	JGE  l95
+	JMP  l100
 
 l99:
+	XORQ DI, DI
+
+l101:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3078,7 +3154,7 @@ l99:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l100:
+l102:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -3091,7 +3167,7 @@ l100:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l100
+	JNZ          l102
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z5
@@ -3109,16 +3185,16 @@ l100:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l99
+	JLT          l101
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l98:
+l100:
 	CMPQ SI, $0x00000001
-	JGE  l97
+	JGE  l99
 	VZEROUPPER
 	RET
 
@@ -3131,12 +3207,12 @@ TEXT ·distances64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l102
-
-l101:
-	XORQ DI, DI
+	JMP    l104
 
 l103:
+	XORQ DI, DI
+
+l105:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3168,7 +3244,7 @@ l103:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l104:
+l106:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	VMOVUPS      128(R8), Z26
@@ -3231,7 +3307,7 @@ l104:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l104
+	JNZ          l106
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z24
 	VBROADCASTSD (DX), Z24
@@ -3266,22 +3342,22 @@ l104:
 	VMOVUPS      Z23, 1472(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l103
+	JLT          l105
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l102:
+l104:
 	CMPQ SI, $0x00000006
-	JGE  l101
-	JMP  l106
-
-l105:
-	XORQ DI, DI
+	JGE  l103
+	JMP  l108
 
 l107:
+	XORQ DI, DI
+
+l109:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3295,7 +3371,7 @@ l107:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l108:
+l110:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -3321,7 +3397,7 @@ l108:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l108
+	JNZ          l110
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z8
@@ -3336,22 +3412,22 @@ l108:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l107
+	JLT          l109
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l106:
+l108:
 	CMPQ SI, $0x00000002
-	JGE  l105
-	JMP  l110
-
-l109:
-	XORQ DI, DI
+	JGE  l107
+	JMP  l112
 
 l111:
+	XORQ DI, DI
+
+l113:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3361,7 +3437,7 @@ l111:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l112:
+l114:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -3378,7 +3454,7 @@ l112:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l112
+	JNZ          l114
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z4
@@ -3388,16 +3464,16 @@ l112:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l111
+	JLT          l113
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l110:
+l112:
 	CMPQ SI, $0x00000001
-	JGE  l109
+	JGE  l111
 	VZEROUPPER
 	RET
 
@@ -3414,17 +3490,17 @@ TEXT ·sparseDots64x8(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Z0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l114
+	JMP          l116
 
-l113:
+l115:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ   (BX), R11
-	JMP    l116
+	JMP    l118
 
-l115:
+l117:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -3436,9 +3512,9 @@ l115:
 	VFMADD231PD  192(R12), Z5, Z4
 	INCQ         R11
 
-l116:
+l118:
 	CMPQ         R11, 8(BX)
-	JLT          l115
+	JLT          l117
 	VBROADCASTSD (R9), Z5
 	VADDPD       (R8), Z5, Z6
 	VFMADD213PD  Z6, Z0, Z1
@@ -3457,9 +3533,9 @@ l116:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l114:
+l116:
 	CMPQ R10, $0x00000001
-	JGE  l113
+	JGE  l115
 	VZEROUPPER
 	RET
 
@@ -3484,9 +3560,9 @@ TEXT ·exp64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l118
+	JMP          l120
 
-l117:
+l119:
 	VMOVUPS     (CX), Z15
 	VMULPD      Z0, Z15, Z15
 	VMINPD      Z14, Z15, Z15
@@ -3567,9 +3643,9 @@ l117:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l118:
+l120:
 	CMPQ DX, $0x00000020
-	JGE  l117
+	JGE  l119
 	VZEROUPPER
 	RET
 
@@ -3664,9 +3740,9 @@ TEXT ·sqrt64x8(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l120
+	JMP    l122
 
-l119:
+l121:
 	VMOVUPS (CX), Z1
 	VMAXPD  Z0, Z1, Z1
 	VSQRTPD Z1, Z1
@@ -3687,9 +3763,9 @@ l119:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l120:
+l122:
 	CMPQ DX, $0x00000020
-	JGE  l119
+	JGE  l121
 	VZEROUPPER
 	RET
 
@@ -3701,9 +3777,9 @@ TEXT ·affine64x8(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l122
+	JMP          l124
 
-l121:
+l123:
 	VMOVUPS     (CX), Z2
 	VFMADD213PD Z1, Z0, Z2
 	VMOVUPS     Z2, (AX)
@@ -3720,9 +3796,9 @@ l121:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l122:
+l124:
 	CMPQ DX, $0x00000020
-	JGE  l121
+	JGE  l123
 	VZEROUPPER
 	RET
 
@@ -3735,9 +3811,9 @@ TEXT ·reciprocal64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l124
+	JMP          l126
 
-l123:
+l125:
 	VMOVUPS (CX), Z2
 	VADDPD  Z0, Z2, Z2
 	VDIVPD  Z2, Z1, Z2
@@ -3758,9 +3834,9 @@ l123:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l124:
+l126:
 	CMPQ DX, $0x00000020
-	JGE  l123
+	JGE  l125
 	VZEROUPPER
 	RET
 
@@ -3770,9 +3846,9 @@ TEXT ·multiply64x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l126
+	JMP  l128
 
-l125:
+l127:
 	VMOVUPS (CX), Z0
 	VMULPD  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -3789,9 +3865,9 @@ l125:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l126:
+l128:
 	CMPQ DX, $0x00000020
-	JGE  l125
+	JGE  l127
 	VZEROUPPER
 	RET
 
@@ -3802,9 +3878,9 @@ TEXT ·accumulate64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l128
+	JMP          l130
 
-l127:
+l129:
 	VMOVUPS     (CX), Z1
 	VFMADD213PD (AX), Z0, Z1
 	VMOVUPS     Z1, (AX)
@@ -3821,9 +3897,9 @@ l127:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l128:
+l130:
 	CMPQ DX, $0x00000020
-	JGE  l127
+	JGE  l129
 	VZEROUPPER
 	RET
 
@@ -3838,9 +3914,9 @@ TEXT ·sum64x8(SB), NOSPLIT, $0-96
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   weights_len+80(FP), BX
-	JMP    l130
+	JMP    l132
 
-l129:
+l131:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -3853,9 +3929,9 @@ l129:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l130:
+l132:
 	CMPQ    BX, $0x00000001
-	JGE     l129
+	JGE     l131
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -3892,9 +3968,9 @@ TEXT ·exp2Sum64x8(SB), NOSPLIT, $0-80
 	VXORPS       Z16, Z16, Z16
 	VXORPS       Z17, Z17, Z17
 	MOVQ         weights_len+56(FP), DX
-	JMP          l132
+	JMP          l134
 
-l131:
+l133:
 	VBROADCASTSD (CX), Z18
 	VMULPD       (AX), Z0, Z19
 	VCMPPD       $0x1d, Z13, Z19, K1
@@ -3968,9 +4044,9 @@ l131:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l132:
+l134:
 	CMPQ    DX, $0x00000001
-	JGE     l131
+	JGE     l133
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Z14, Z14
 	VMOVUPS Z14, (AX)
@@ -4005,9 +4081,9 @@ TEXT ·exp2Add64x8(SB), NOSPLIT, $0-88
 	VBROADCASTSD x3e050af86545ec36_64x4<>+0(SB), Z13
 	VBROADCASTSD xc08e000000000000_64x4<>+0(SB), Z14
 	MOVQ         src_len+32(FP), BX
-	JMP          l134
+	JMP          l136
 
-l133:
+l135:
 	PREFETCHT0  (DX)
 	VMULPD      (CX), Z0, Z15
 	VCMPPD      $0x1d, Z14, Z15, K1
@@ -4089,9 +4165,85 @@ l133:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l134:
+l136:
 	CMPQ BX, $0x00000020
-	JGE  l133
+	JGE  l135
+	VZEROUPPER
+	RET
+
+// func spin64x8(rounds int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·spin64x8(SB), NOSPLIT, $0-8
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	MOVQ   rounds+0(FP), AX
+	JMP    l138
+
+l137:
+	VFMADD231PD Z12, Z12, Z0
+	VFMADD231PD Z12, Z12, Z1
+	VFMADD231PD Z12, Z12, Z2
+	VFMADD231PD Z12, Z12, Z3
+	VFMADD231PD Z12, Z12, Z4
+	VFMADD231PD Z12, Z12, Z5
+	VFMADD231PD Z12, Z12, Z6
+	VFMADD231PD Z12, Z12, Z7
+	VFMADD231PD Z12, Z12, Z8
+	VFMADD231PD Z12, Z12, Z9
+	VFMADD231PD Z12, Z12, Z10
+	VFMADD231PD Z12, Z12, Z11
+	VFMADD231PD Z12, Z12, Z0
+	VFMADD231PD Z12, Z12, Z1
+	VFMADD231PD Z12, Z12, Z2
+	VFMADD231PD Z12, Z12, Z3
+	VFMADD231PD Z12, Z12, Z4
+	VFMADD231PD Z12, Z12, Z5
+	VFMADD231PD Z12, Z12, Z6
+	VFMADD231PD Z12, Z12, Z7
+	VFMADD231PD Z12, Z12, Z8
+	VFMADD231PD Z12, Z12, Z9
+	VFMADD231PD Z12, Z12, Z10
+	VFMADD231PD Z12, Z12, Z11
+	VFMADD231PD Z12, Z12, Z0
+	VFMADD231PD Z12, Z12, Z1
+	VFMADD231PD Z12, Z12, Z2
+	VFMADD231PD Z12, Z12, Z3
+	VFMADD231PD Z12, Z12, Z4
+	VFMADD231PD Z12, Z12, Z5
+	VFMADD231PD Z12, Z12, Z6
+	VFMADD231PD Z12, Z12, Z7
+	VFMADD231PD Z12, Z12, Z8
+	VFMADD231PD Z12, Z12, Z9
+	VFMADD231PD Z12, Z12, Z10
+	VFMADD231PD Z12, Z12, Z11
+	VFMADD231PD Z12, Z12, Z0
+	VFMADD231PD Z12, Z12, Z1
+	VFMADD231PD Z12, Z12, Z2
+	VFMADD231PD Z12, Z12, Z3
+	VFMADD231PD Z12, Z12, Z4
+	VFMADD231PD Z12, Z12, Z5
+	VFMADD231PD Z12, Z12, Z6
+	VFMADD231PD Z12, Z12, Z7
+	VFMADD231PD Z12, Z12, Z8
+	VFMADD231PD Z12, Z12, Z9
+	VFMADD231PD Z12, Z12, Z10
+	VFMADD231PD Z12, Z12, Z11
+	SUBQ        $0x00000001, AX
+
+l138:
+	CMPQ AX, $0x00000001
+	JGE  l137
 	VZEROUPPER
 	RET
 
@@ -4102,9 +4254,9 @@ TEXT ·scatter64x8(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l136
+	JMP  l140
 
-l135:
+l139:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS 64(CX), Z0
@@ -4117,9 +4269,9 @@ l135:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l136:
+l140:
 	CMPQ BX, $0x00000020
-	JGE  l135
+	JGE  l139
 	VZEROUPPER
 	RET
 
@@ -4139,9 +4291,9 @@ TEXT ·descend64x8(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l138
+	JMP          l142
 
-l137:
+l141:
 	VMOVUPS     (CX), Z6
 	VSUBPD      (DX), Z6, Z6
 	VFMADD213PD (AX), Z0, Z6
@@ -4180,9 +4332,9 @@ l137:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l138:
+l142:
 	CMPQ          SI, $0x00000020
-	JGE           l137
+	JGE           l141
 	VMINPD        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VMINPD        Y4, Y0, Y0
@@ -4241,9 +4393,9 @@ TEXT ·partner64x8(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l140
+	JMP          l144
 
-l139:
+l143:
 	VMOVUPS    (AX), Z11
 	VADDPD     (CX), Z11, Z11
 	VSUBPD     Z0, Z11, Z11
@@ -4306,9 +4458,9 @@ l139:
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000020, SI
 
-l140:
+l144:
 	CMPQ          SI, $0x00000020
-	JGE           l139
+	JGE           l143
 	VMAXPD        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y0
 	VMAXPD        Y7, Y0, Y0
@@ -4337,12 +4489,12 @@ TEXT ·dots32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l142
+	JMP    l146
 
-l141:
+l145:
 	XORQ DI, DI
 
-l143:
+l147:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4362,7 +4514,7 @@ l143:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l144:
+l148:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -4387,7 +4539,7 @@ l144:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l144
+	JNZ          l148
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y13
@@ -4434,22 +4586,22 @@ l144:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l143
+	JLT          l147
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l142:
+l146:
 	CMPQ SI, $0x00000006
-	JGE  l141
-	JMP  l146
+	JGE  l145
+	JMP  l150
 
-l145:
+l149:
 	XORQ DI, DI
 
-l147:
+l151:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4459,7 +4611,7 @@ l147:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l148:
+l152:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -4471,7 +4623,7 @@ l148:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l148
+	JNZ          l152
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y5
@@ -4490,22 +4642,22 @@ l148:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l147
+	JLT          l151
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l146:
+l150:
 	CMPQ SI, $0x00000002
-	JGE  l145
-	JMP  l150
+	JGE  l149
+	JMP  l154
 
-l149:
+l153:
 	XORQ DI, DI
 
-l151:
+l155:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -4513,7 +4665,7 @@ l151:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l152:
+l156:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -4522,7 +4674,7 @@ l152:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l152
+	JNZ          l156
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y3
@@ -4534,16 +4686,16 @@ l152:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l151
+	JLT          l155
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l150:
+l154:
 	CMPQ SI, $0x00000001
-	JGE  l149
+	JGE  l153
 	VZEROUPPER
 	RET
 
@@ -4556,12 +4708,12 @@ TEXT ·distances32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l154
+	JMP    l158
 
-l153:
+l157:
 	XORQ DI, DI
 
-l155:
+l159:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4581,7 +4733,7 @@ l155:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l156:
+l160:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -4618,7 +4770,7 @@ l156:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l156
+	JNZ          l160
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y12
@@ -4641,22 +4793,22 @@ l156:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l155
+	JLT          l159
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l154:
+l158:
 	CMPQ SI, $0x00000006
-	JGE  l153
-	JMP  l158
+	JGE  l157
+	JMP  l162
 
-l157:
+l161:
 	XORQ DI, DI
 
-l159:
+l163:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4666,7 +4818,7 @@ l159:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l160:
+l164:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -4682,7 +4834,7 @@ l160:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l160
+	JNZ          l164
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y4
@@ -4693,22 +4845,22 @@ l160:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l159
+	JLT          l163
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l158:
+l162:
 	CMPQ SI, $0x00000002
-	JGE  l157
-	JMP  l162
+	JGE  l161
+	JMP  l166
 
-l161:
+l165:
 	XORQ DI, DI
 
-l163:
+l167:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -4716,7 +4868,7 @@ l163:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l164:
+l168:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -4727,7 +4879,7 @@ l164:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l164
+	JNZ          l168
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y2
@@ -4735,16 +4887,16 @@ l164:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l163
+	JLT          l167
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l162:
+l166:
 	CMPQ SI, $0x00000001
-	JGE  l161
+	JGE  l165
 	VZEROUPPER
 	RET
 
@@ -4757,12 +4909,12 @@ TEXT ·shorts32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l166
+	JMP    l170
 
-l165:
+l169:
 	XORQ DI, DI
 
-l167:
+l171:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4782,7 +4934,7 @@ l167:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l168:
+l172:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -4819,7 +4971,7 @@ l168:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l168
+	JNZ          l172
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y13
@@ -4902,22 +5054,22 @@ l168:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l167
+	JLT          l171
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l166:
+l170:
 	CMPQ SI, $0x00000006
-	JGE  l165
-	JMP  l170
+	JGE  l169
+	JMP  l174
 
-l169:
+l173:
 	XORQ DI, DI
 
-l171:
+l175:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4927,7 +5079,7 @@ l171:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l172:
+l176:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -4943,7 +5095,7 @@ l172:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l172
+	JNZ          l176
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y5
@@ -4974,22 +5126,22 @@ l172:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l171
+	JLT          l175
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l170:
+l174:
 	CMPQ SI, $0x00000002
-	JGE  l169
-	JMP  l174
+	JGE  l173
+	JMP  l178
 
-l173:
+l177:
 	XORQ DI, DI
 
-l175:
+l179:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -4997,7 +5149,7 @@ l175:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l176:
+l180:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -5008,7 +5160,7 @@ l176:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l176
+	JNZ          l180
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y3
@@ -5026,16 +5178,16 @@ l176:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l175
+	JLT          l179
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l174:
+l178:
 	CMPQ SI, $0x00000001
-	JGE  l173
+	JGE  l177
 	VZEROUPPER
 	RET
 
@@ -5052,9 +5204,9 @@ TEXT ·sparseDots32x8(SB), NOSPLIT, $0-196
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSS scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l178
+	JMP          l182
 
-l177:
+l181:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -5064,9 +5216,9 @@ l177:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l180
+	JMP    l184
 
-l179:
+l183:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -5082,9 +5234,9 @@ l179:
 	VFMADD231PS  224(R12), Y9, Y8
 	INCQ         R11
 
-l180:
+l184:
 	CMPQ         R11, 8(BX)
-	JLT          l179
+	JLT          l183
 	VBROADCASTSS (R9), Y9
 	VADDPS       (R8), Y9, Y10
 	VFMADD213PS  Y10, Y0, Y1
@@ -5115,9 +5267,9 @@ l180:
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
 
-l178:
+l182:
 	CMPQ R10, $0x00000001
-	JGE  l177
+	JGE  l181
 	VZEROUPPER
 	RET
 
@@ -5128,9 +5280,9 @@ TEXT ·exp32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l182
+	JMP          l186
 
-l181:
+l185:
 	VMOVUPS     (CX), Y1
 	VMULPS      Y0, Y1, Y1
 	VMINPS      x42fe0000_32x8<>+0(SB), Y1, Y1
@@ -5279,9 +5431,9 @@ l181:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l182:
+l186:
 	CMPQ DX, $0x00000040
-	JGE  l181
+	JGE  l185
 	VZEROUPPER
 	RET
 
@@ -5298,9 +5450,9 @@ TEXT ·sqrt32x8(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l184
+	JMP    l188
 
-l183:
+l187:
 	VMOVUPS (CX), Y1
 	VMAXPS  Y0, Y1, Y1
 	VSQRTPS Y1, Y1
@@ -5337,9 +5489,9 @@ l183:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l184:
+l188:
 	CMPQ DX, $0x00000040
-	JGE  l183
+	JGE  l187
 	VZEROUPPER
 	RET
 
@@ -5351,9 +5503,9 @@ TEXT ·affine32x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l186
+	JMP          l190
 
-l185:
+l189:
 	VMOVUPS     (CX), Y2
 	VFMADD213PS Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -5382,9 +5534,9 @@ l185:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l186:
+l190:
 	CMPQ DX, $0x00000040
-	JGE  l185
+	JGE  l189
 	VZEROUPPER
 	RET
 
@@ -5396,9 +5548,9 @@ TEXT ·reciprocal32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l188
+	JMP          l192
 
-l187:
+l191:
 	VMOVUPS (CX), Y2
 	VADDPS  Y0, Y2, Y2
 	VDIVPS  Y2, Y1, Y2
@@ -5435,9 +5587,9 @@ l187:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l188:
+l192:
 	CMPQ DX, $0x00000040
-	JGE  l187
+	JGE  l191
 	VZEROUPPER
 	RET
 
@@ -5447,9 +5599,9 @@ TEXT ·multiply32x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l190
+	JMP  l194
 
-l189:
+l193:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -5478,9 +5630,9 @@ l189:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l190:
+l194:
 	CMPQ DX, $0x00000040
-	JGE  l189
+	JGE  l193
 	VZEROUPPER
 	RET
 
@@ -5491,9 +5643,9 @@ TEXT ·accumulate32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l192
+	JMP          l196
 
-l191:
+l195:
 	VMOVUPS     (CX), Y1
 	VFMADD213PS (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -5522,9 +5674,9 @@ l191:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l192:
+l196:
 	CMPQ DX, $0x00000040
-	JGE  l191
+	JGE  l195
 	VZEROUPPER
 	RET
 
@@ -5543,9 +5695,9 @@ TEXT ·sum32x8(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l194
+	JMP    l198
 
-l193:
+l197:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -5562,9 +5714,9 @@ l193:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 
-l194:
+l198:
 	CMPQ         BX, $0x00000001
-	JGE          l193
+	JGE          l197
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y0, X8
 	VCVTPS2PD    X0, Y0
@@ -5640,9 +5792,9 @@ TEXT ·exp2Sum32x8(SB), NOSPLIT, $0-76
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l196
+	JMP          l200
 
-l195:
+l199:
 	VBROADCASTSS (CX), Y9
 	VMULPS       (AX), Y0, Y10
 	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
@@ -5776,9 +5928,9 @@ l195:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 
-l196:
+l200:
 	CMPQ         DX, $0x00000001
-	JGE          l195
+	JGE          l199
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y1, X0
 	VCVTPS2PD    X1, Y1
@@ -5848,9 +6000,9 @@ TEXT ·exp2Add32x8(SB), NOSPLIT, $0-80
 	VBROADCASTSS rate+72(FP), Y0
 	VBROADCASTSS weight+76(FP), Y1
 	MOVQ         src_len+32(FP), BX
-	JMP          l198
+	JMP          l202
 
-l197:
+l201:
 	PREFETCHT0  (DX)
 	VMULPS      (CX), Y0, Y2
 	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
@@ -5996,9 +6148,133 @@ l197:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l198:
+l202:
 	CMPQ BX, $0x00000040
-	JGE  l197
+	JGE  l201
+	VZEROUPPER
+	RET
+
+// func spin32x8(rounds int)
+// Requires: AVX, FMA3
+TEXT ·spin32x8(SB), NOSPLIT, $0-8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   rounds+0(FP), AX
+	JMP    l204
+
+l203:
+	VFMADD231PS Y12, Y12, Y0
+	VFMADD231PS Y12, Y12, Y1
+	VFMADD231PS Y12, Y12, Y2
+	VFMADD231PS Y12, Y12, Y3
+	VFMADD231PS Y12, Y12, Y4
+	VFMADD231PS Y12, Y12, Y5
+	VFMADD231PS Y12, Y12, Y6
+	VFMADD231PS Y12, Y12, Y7
+	VFMADD231PS Y12, Y12, Y8
+	VFMADD231PS Y12, Y12, Y9
+	VFMADD231PS Y12, Y12, Y10
+	VFMADD231PS Y12, Y12, Y11
+	VFMADD231PS Y12, Y12, Y0
+	VFMADD231PS Y12, Y12, Y1
+	VFMADD231PS Y12, Y12, Y2
+	VFMADD231PS Y12, Y12, Y3
+	VFMADD231PS Y12, Y12, Y4
+	VFMADD231PS Y12, Y12, Y5
+	VFMADD231PS Y12, Y12, Y6
+	VFMADD231PS Y12, Y12, Y7
+	VFMADD231PS Y12, Y12, Y8
+	VFMADD231PS Y12, Y12, Y9
+	VFMADD231PS Y12, Y12, Y10
+	VFMADD231PS Y12, Y12, Y11
+	VFMADD231PS Y12, Y12, Y0
+	VFMADD231PS Y12, Y12, Y1
+	VFMADD231PS Y12, Y12, Y2
+	VFMADD231PS Y12, Y12, Y3
+	VFMADD231PS Y12, Y12, Y4
+	VFMADD231PS Y12, Y12, Y5
+	VFMADD231PS Y12, Y12, Y6
+	VFMADD231PS Y12, Y12, Y7
+	VFMADD231PS Y12, Y12, Y8
+	VFMADD231PS Y12, Y12, Y9
+	VFMADD231PS Y12, Y12, Y10
+	VFMADD231PS Y12, Y12, Y11
+	VFMADD231PS Y12, Y12, Y0
+	VFMADD231PS Y12, Y12, Y1
+	VFMADD231PS Y12, Y12, Y2
+	VFMADD231PS Y12, Y12, Y3
+	VFMADD231PS Y12, Y12, Y4
+	VFMADD231PS Y12, Y12, Y5
+	VFMADD231PS Y12, Y12, Y6
+	VFMADD231PS Y12, Y12, Y7
+	VFMADD231PS Y12, Y12, Y8
+	VFMADD231PS Y12, Y12, Y9
+	VFMADD231PS Y12, Y12, Y10
+	VFMADD231PS Y12, Y12, Y11
+	VFMADD231PS Y12, Y12, Y0
+	VFMADD231PS Y12, Y12, Y1
+	VFMADD231PS Y12, Y12, Y2
+	VFMADD231PS Y12, Y12, Y3
+	VFMADD231PS Y12, Y12, Y4
+	VFMADD231PS Y12, Y12, Y5
+	VFMADD231PS Y12, Y12, Y6
+	VFMADD231PS Y12, Y12, Y7
+	VFMADD231PS Y12, Y12, Y8
+	VFMADD231PS Y12, Y12, Y9
+	VFMADD231PS Y12, Y12, Y10
+	VFMADD231PS Y12, Y12, Y11
+	VFMADD231PS Y12, Y12, Y0
+	VFMADD231PS Y12, Y12, Y1
+	VFMADD231PS Y12, Y12, Y2
+	VFMADD231PS Y12, Y12, Y3
+	VFMADD231PS Y12, Y12, Y4
+	VFMADD231PS Y12, Y12, Y5
+	VFMADD231PS Y12, Y12, Y6
+	VFMADD231PS Y12, Y12, Y7
+	VFMADD231PS Y12, Y12, Y8
+	VFMADD231PS Y12, Y12, Y9
+	VFMADD231PS Y12, Y12, Y10
+	VFMADD231PS Y12, Y12, Y11
+	VFMADD231PS Y12, Y12, Y0
+	VFMADD231PS Y12, Y12, Y1
+	VFMADD231PS Y12, Y12, Y2
+	VFMADD231PS Y12, Y12, Y3
+	VFMADD231PS Y12, Y12, Y4
+	VFMADD231PS Y12, Y12, Y5
+	VFMADD231PS Y12, Y12, Y6
+	VFMADD231PS Y12, Y12, Y7
+	VFMADD231PS Y12, Y12, Y8
+	VFMADD231PS Y12, Y12, Y9
+	VFMADD231PS Y12, Y12, Y10
+	VFMADD231PS Y12, Y12, Y11
+	VFMADD231PS Y12, Y12, Y0
+	VFMADD231PS Y12, Y12, Y1
+	VFMADD231PS Y12, Y12, Y2
+	VFMADD231PS Y12, Y12, Y3
+	VFMADD231PS Y12, Y12, Y4
+	VFMADD231PS Y12, Y12, Y5
+	VFMADD231PS Y12, Y12, Y6
+	VFMADD231PS Y12, Y12, Y7
+	VFMADD231PS Y12, Y12, Y8
+	VFMADD231PS Y12, Y12, Y9
+	VFMADD231PS Y12, Y12, Y10
+	VFMADD231PS Y12, Y12, Y11
+	SUBQ        $0x00000001, AX
+
+l204:
+	CMPQ AX, $0x00000001
+	JGE  l203
 	VZEROUPPER
 	RET
 
@@ -6009,9 +6285,9 @@ TEXT ·scatter32x8(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l200
+	JMP  l206
 
-l199:
+l205:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -6032,9 +6308,9 @@ l199:
 	LEAQ    (AX)(DX*4), AX
 	SUBQ    $0x00000040, BX
 
-l200:
+l206:
 	CMPQ BX, $0x00000040
-	JGE  l199
+	JGE  l205
 	VZEROUPPER
 	RET
 
@@ -6050,9 +6326,9 @@ TEXT ·descend32x8(SB), NOSPLIT, $0-108
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l202
+	JMP          l208
 
-l201:
+l207:
 	VMOVUPS     (CX), Y4
 	VSUBPS      (DX), Y4, Y4
 	VFMADD213PS (AX), Y0, Y4
@@ -6131,9 +6407,9 @@ l201:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, SI
 
-l202:
+l208:
 	CMPQ         SI, $0x00000040
-	JGE          l201
+	JGE          l207
 	VMINPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPS       X2, X0, X0
@@ -6174,9 +6450,9 @@ TEXT ·partner32x8(SB), NOSPLIT, $0-120
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l204
+	JMP          l210
 
-l203:
+l209:
 	VMOVUPS (AX), Y9
 	VADDPS  (CX), Y9, Y9
 	VSUBPS  Y0, Y9, Y9
@@ -6303,9 +6579,9 @@ l203:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000040, SI
 
-l204:
+l210:
 	CMPQ         SI, $0x00000040
-	JGE          l203
+	JGE          l209
 	VMAXPS       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPS       X5, X0, X0
@@ -6332,9 +6608,9 @@ TEXT ·pack32x8(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l206
+	JMP          l212
 
-l205:
+l211:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -6362,9 +6638,9 @@ l205:
 	IMULQ   SI, R14
 	LEAQ    (BX)(R14*4), R14
 	MOVQ    AX, BX
-	JMP     l208
+	JMP     l214
 
-l207:
+l213:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R11), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -6424,16 +6700,16 @@ l207:
 	ADDQ        $0x00000800, BX
 	SUBQ        $0x00000008, SI
 
-l208:
+l214:
 	CMPQ SI, $0x00000008
-	JGE  l207
+	JGE  l213
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000008, DX
 
-l206:
+l212:
 	CMPQ DX, $0x00000008
-	JGE  l205
+	JGE  l211
 	VZEROUPPER
 	RET
 
@@ -6446,9 +6722,9 @@ TEXT ·center32x8(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l210
+	JMP    l216
 
-l209:
+l215:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VCVTPD2PSY  Y2, X2
@@ -6466,9 +6742,9 @@ l209:
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000008, BX
 
-l210:
+l216:
 	CMPQ         BX, $0x00000008
-	JGE          l209
+	JGE          l215
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -6487,12 +6763,12 @@ TEXT ·dots64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l212
+	JMP    l218
 
-l211:
+l217:
 	XORQ DI, DI
 
-l213:
+l219:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6512,7 +6788,7 @@ l213:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l214:
+l220:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -6537,7 +6813,7 @@ l214:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l214
+	JNZ          l220
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y13
@@ -6584,22 +6860,22 @@ l214:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l213
+	JLT          l219
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l212:
+l218:
 	CMPQ SI, $0x00000006
-	JGE  l211
-	JMP  l216
+	JGE  l217
+	JMP  l222
 
-l215:
+l221:
 	XORQ DI, DI
 
-l217:
+l223:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6609,7 +6885,7 @@ l217:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l218:
+l224:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -6621,7 +6897,7 @@ l218:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l218
+	JNZ          l224
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y5
@@ -6640,22 +6916,22 @@ l218:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l217
+	JLT          l223
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l216:
+l222:
 	CMPQ SI, $0x00000002
-	JGE  l215
-	JMP  l220
+	JGE  l221
+	JMP  l226
 
-l219:
+l225:
 	XORQ DI, DI
 
-l221:
+l227:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -6663,7 +6939,7 @@ l221:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l222:
+l228:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -6672,7 +6948,7 @@ l222:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l222
+	JNZ          l228
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y3
@@ -6684,16 +6960,16 @@ l222:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l221
+	JLT          l227
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l220:
+l226:
 	CMPQ SI, $0x00000001
-	JGE  l219
+	JGE  l225
 	VZEROUPPER
 	RET
 
@@ -6706,12 +6982,12 @@ TEXT ·distances64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l224
+	JMP    l230
 
-l223:
+l229:
 	XORQ DI, DI
 
-l225:
+l231:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6731,7 +7007,7 @@ l225:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l226:
+l232:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -6768,7 +7044,7 @@ l226:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l226
+	JNZ          l232
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y12
@@ -6791,22 +7067,22 @@ l226:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l225
+	JLT          l231
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l224:
+l230:
 	CMPQ SI, $0x00000006
-	JGE  l223
-	JMP  l228
+	JGE  l229
+	JMP  l234
 
-l227:
+l233:
 	XORQ DI, DI
 
-l229:
+l235:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6816,7 +7092,7 @@ l229:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l230:
+l236:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -6832,7 +7108,7 @@ l230:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l230
+	JNZ          l236
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -6843,22 +7119,22 @@ l230:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l229
+	JLT          l235
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l228:
+l234:
 	CMPQ SI, $0x00000002
-	JGE  l227
-	JMP  l232
+	JGE  l233
+	JMP  l238
 
-l231:
+l237:
 	XORQ DI, DI
 
-l233:
+l239:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -6866,7 +7142,7 @@ l233:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l234:
+l240:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -6877,7 +7153,7 @@ l234:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l234
+	JNZ          l240
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -6885,16 +7161,16 @@ l234:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l233
+	JLT          l239
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l232:
+l238:
 	CMPQ SI, $0x00000001
-	JGE  l231
+	JGE  l237
 	VZEROUPPER
 	RET
 
@@ -6911,9 +7187,9 @@ TEXT ·sparseDots64x4(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l236
+	JMP          l242
 
-l235:
+l241:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -6923,9 +7199,9 @@ l235:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l238
+	JMP    l244
 
-l237:
+l243:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -6941,9 +7217,9 @@ l237:
 	VFMADD231PD  224(R12), Y9, Y8
 	INCQ         R11
 
-l238:
+l244:
 	CMPQ         R11, 8(BX)
-	JLT          l237
+	JLT          l243
 	VBROADCASTSD (R9), Y9
 	VADDPD       (R8), Y9, Y10
 	VFMADD213PD  Y10, Y0, Y1
@@ -6974,9 +7250,9 @@ l238:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l236:
+l242:
 	CMPQ R10, $0x00000001
-	JGE  l235
+	JGE  l241
 	VZEROUPPER
 	RET
 
@@ -6987,9 +7263,9 @@ TEXT ·exp64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l240
+	JMP          l246
 
-l239:
+l245:
 	VMOVUPS     (CX), Y1
 	VMULPD      Y0, Y1, Y1
 	VMINPD      x408ff80000000000_64x4<>+0(SB), Y1, Y1
@@ -7178,9 +7454,9 @@ l239:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l240:
+l246:
 	CMPQ DX, $0x00000020
-	JGE  l239
+	JGE  l245
 	VZEROUPPER
 	RET
 
@@ -7197,9 +7473,9 @@ TEXT ·sqrt64x4(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l242
+	JMP    l248
 
-l241:
+l247:
 	VMOVUPS (CX), Y1
 	VMAXPD  Y0, Y1, Y1
 	VSQRTPD Y1, Y1
@@ -7236,9 +7512,9 @@ l241:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l242:
+l248:
 	CMPQ DX, $0x00000020
-	JGE  l241
+	JGE  l247
 	VZEROUPPER
 	RET
 
@@ -7250,9 +7526,9 @@ TEXT ·affine64x4(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l244
+	JMP          l250
 
-l243:
+l249:
 	VMOVUPS     (CX), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -7281,9 +7557,9 @@ l243:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l244:
+l250:
 	CMPQ DX, $0x00000020
-	JGE  l243
+	JGE  l249
 	VZEROUPPER
 	RET
 
@@ -7295,9 +7571,9 @@ TEXT ·reciprocal64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l246
+	JMP          l252
 
-l245:
+l251:
 	VMOVUPS (CX), Y2
 	VADDPD  Y0, Y2, Y2
 	VDIVPD  Y2, Y1, Y2
@@ -7334,9 +7610,9 @@ l245:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l246:
+l252:
 	CMPQ DX, $0x00000020
-	JGE  l245
+	JGE  l251
 	VZEROUPPER
 	RET
 
@@ -7346,9 +7622,9 @@ TEXT ·multiply64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l248
+	JMP  l254
 
-l247:
+l253:
 	VMOVUPS (CX), Y0
 	VMULPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7377,9 +7653,9 @@ l247:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l248:
+l254:
 	CMPQ DX, $0x00000020
-	JGE  l247
+	JGE  l253
 	VZEROUPPER
 	RET
 
@@ -7390,9 +7666,9 @@ TEXT ·accumulate64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l250
+	JMP          l256
 
-l249:
+l255:
 	VMOVUPS     (CX), Y1
 	VFMADD213PD (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -7421,9 +7697,9 @@ l249:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l250:
+l256:
 	CMPQ DX, $0x00000020
-	JGE  l249
+	JGE  l255
 	VZEROUPPER
 	RET
 
@@ -7442,9 +7718,9 @@ TEXT ·sum64x4(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l252
+	JMP    l258
 
-l251:
+l257:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -7461,9 +7737,9 @@ l251:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l252:
+l258:
 	CMPQ    BX, $0x00000001
-	JGE     l251
+	JGE     l257
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7499,9 +7775,9 @@ TEXT ·exp2Sum64x4(SB), NOSPLIT, $0-80
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l254
+	JMP          l260
 
-l253:
+l259:
 	VBROADCASTSD (CX), Y9
 	VMULPD       (AX), Y0, Y10
 	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
@@ -7675,9 +7951,9 @@ l253:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l254:
+l260:
 	CMPQ    DX, $0x00000001
-	JGE     l253
+	JGE     l259
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -7707,9 +7983,9 @@ TEXT ·exp2Add64x4(SB), NOSPLIT, $0-88
 	VBROADCASTSD rate+72(FP), Y0
 	VBROADCASTSD weight+80(FP), Y1
 	MOVQ         src_len+32(FP), BX
-	JMP          l256
+	JMP          l262
 
-l255:
+l261:
 	PREFETCHT0  (DX)
 	VMULPD      (CX), Y0, Y2
 	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
@@ -7895,9 +8171,133 @@ l255:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l256:
+l262:
 	CMPQ BX, $0x00000020
-	JGE  l255
+	JGE  l261
+	VZEROUPPER
+	RET
+
+// func spin64x4(rounds int)
+// Requires: AVX, FMA3
+TEXT ·spin64x4(SB), NOSPLIT, $0-8
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   rounds+0(FP), AX
+	JMP    l264
+
+l263:
+	VFMADD231PD Y12, Y12, Y0
+	VFMADD231PD Y12, Y12, Y1
+	VFMADD231PD Y12, Y12, Y2
+	VFMADD231PD Y12, Y12, Y3
+	VFMADD231PD Y12, Y12, Y4
+	VFMADD231PD Y12, Y12, Y5
+	VFMADD231PD Y12, Y12, Y6
+	VFMADD231PD Y12, Y12, Y7
+	VFMADD231PD Y12, Y12, Y8
+	VFMADD231PD Y12, Y12, Y9
+	VFMADD231PD Y12, Y12, Y10
+	VFMADD231PD Y12, Y12, Y11
+	VFMADD231PD Y12, Y12, Y0
+	VFMADD231PD Y12, Y12, Y1
+	VFMADD231PD Y12, Y12, Y2
+	VFMADD231PD Y12, Y12, Y3
+	VFMADD231PD Y12, Y12, Y4
+	VFMADD231PD Y12, Y12, Y5
+	VFMADD231PD Y12, Y12, Y6
+	VFMADD231PD Y12, Y12, Y7
+	VFMADD231PD Y12, Y12, Y8
+	VFMADD231PD Y12, Y12, Y9
+	VFMADD231PD Y12, Y12, Y10
+	VFMADD231PD Y12, Y12, Y11
+	VFMADD231PD Y12, Y12, Y0
+	VFMADD231PD Y12, Y12, Y1
+	VFMADD231PD Y12, Y12, Y2
+	VFMADD231PD Y12, Y12, Y3
+	VFMADD231PD Y12, Y12, Y4
+	VFMADD231PD Y12, Y12, Y5
+	VFMADD231PD Y12, Y12, Y6
+	VFMADD231PD Y12, Y12, Y7
+	VFMADD231PD Y12, Y12, Y8
+	VFMADD231PD Y12, Y12, Y9
+	VFMADD231PD Y12, Y12, Y10
+	VFMADD231PD Y12, Y12, Y11
+	VFMADD231PD Y12, Y12, Y0
+	VFMADD231PD Y12, Y12, Y1
+	VFMADD231PD Y12, Y12, Y2
+	VFMADD231PD Y12, Y12, Y3
+	VFMADD231PD Y12, Y12, Y4
+	VFMADD231PD Y12, Y12, Y5
+	VFMADD231PD Y12, Y12, Y6
+	VFMADD231PD Y12, Y12, Y7
+	VFMADD231PD Y12, Y12, Y8
+	VFMADD231PD Y12, Y12, Y9
+	VFMADD231PD Y12, Y12, Y10
+	VFMADD231PD Y12, Y12, Y11
+	VFMADD231PD Y12, Y12, Y0
+	VFMADD231PD Y12, Y12, Y1
+	VFMADD231PD Y12, Y12, Y2
+	VFMADD231PD Y12, Y12, Y3
+	VFMADD231PD Y12, Y12, Y4
+	VFMADD231PD Y12, Y12, Y5
+	VFMADD231PD Y12, Y12, Y6
+	VFMADD231PD Y12, Y12, Y7
+	VFMADD231PD Y12, Y12, Y8
+	VFMADD231PD Y12, Y12, Y9
+	VFMADD231PD Y12, Y12, Y10
+	VFMADD231PD Y12, Y12, Y11
+	VFMADD231PD Y12, Y12, Y0
+	VFMADD231PD Y12, Y12, Y1
+	VFMADD231PD Y12, Y12, Y2
+	VFMADD231PD Y12, Y12, Y3
+	VFMADD231PD Y12, Y12, Y4
+	VFMADD231PD Y12, Y12, Y5
+	VFMADD231PD Y12, Y12, Y6
+	VFMADD231PD Y12, Y12, Y7
+	VFMADD231PD Y12, Y12, Y8
+	VFMADD231PD Y12, Y12, Y9
+	VFMADD231PD Y12, Y12, Y10
+	VFMADD231PD Y12, Y12, Y11
+	VFMADD231PD Y12, Y12, Y0
+	VFMADD231PD Y12, Y12, Y1
+	VFMADD231PD Y12, Y12, Y2
+	VFMADD231PD Y12, Y12, Y3
+	VFMADD231PD Y12, Y12, Y4
+	VFMADD231PD Y12, Y12, Y5
+	VFMADD231PD Y12, Y12, Y6
+	VFMADD231PD Y12, Y12, Y7
+	VFMADD231PD Y12, Y12, Y8
+	VFMADD231PD Y12, Y12, Y9
+	VFMADD231PD Y12, Y12, Y10
+	VFMADD231PD Y12, Y12, Y11
+	VFMADD231PD Y12, Y12, Y0
+	VFMADD231PD Y12, Y12, Y1
+	VFMADD231PD Y12, Y12, Y2
+	VFMADD231PD Y12, Y12, Y3
+	VFMADD231PD Y12, Y12, Y4
+	VFMADD231PD Y12, Y12, Y5
+	VFMADD231PD Y12, Y12, Y6
+	VFMADD231PD Y12, Y12, Y7
+	VFMADD231PD Y12, Y12, Y8
+	VFMADD231PD Y12, Y12, Y9
+	VFMADD231PD Y12, Y12, Y10
+	VFMADD231PD Y12, Y12, Y11
+	SUBQ        $0x00000001, AX
+
+l264:
+	CMPQ AX, $0x00000001
+	JGE  l263
 	VZEROUPPER
 	RET
 
@@ -7908,9 +8308,9 @@ TEXT ·scatter64x4(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l258
+	JMP  l266
 
-l257:
+l265:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -7931,9 +8331,9 @@ l257:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l258:
+l266:
 	CMPQ BX, $0x00000020
-	JGE  l257
+	JGE  l265
 	VZEROUPPER
 	RET
 
@@ -7949,9 +8349,9 @@ TEXT ·descend64x4(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l260
+	JMP          l268
 
-l259:
+l267:
 	VMOVUPS     (CX), Y4
 	VSUBPD      (DX), Y4, Y4
 	VFMADD213PD (AX), Y0, Y4
@@ -8030,9 +8430,9 @@ l259:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l260:
+l268:
 	CMPQ         SI, $0x00000020
-	JGE          l259
+	JGE          l267
 	VMINPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPD       X2, X0, X0
@@ -8071,9 +8471,9 @@ TEXT ·partner64x4(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l262
+	JMP          l270
 
-l261:
+l269:
 	VMOVUPS (AX), Y9
 	VADDPD  (CX), Y9, Y9
 	VSUBPD  Y0, Y9, Y9
@@ -8192,9 +8592,9 @@ l261:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000020, SI
 
-l262:
+l270:
 	CMPQ         SI, $0x00000020
-	JGE          l261
+	JGE          l269
 	VMAXPD       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPD       X5, X0, X0
@@ -8217,9 +8617,9 @@ TEXT ·pack64x4(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l264
+	JMP          l272
 
-l263:
+l271:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -8235,9 +8635,9 @@ l263:
 	IMULQ   SI, R10
 	LEAQ    (BX)(R10*8), R10
 	MOVQ    AX, BX
-	JMP     l266
+	JMP     l274
 
-l265:
+l273:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R9), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -8265,16 +8665,16 @@ l265:
 	ADDQ        $0x00000400, BX
 	SUBQ        $0x00000004, SI
 
-l266:
+l274:
 	CMPQ SI, $0x00000004
-	JGE  l265
+	JGE  l273
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000010, CX
 	SUBQ $0x00000004, DX
 
-l264:
+l272:
 	CMPQ DX, $0x00000004
-	JGE  l263
+	JGE  l271
 	VZEROUPPER
 	RET
 
@@ -8287,9 +8687,9 @@ TEXT ·center64x4(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l268
+	JMP    l276
 
-l267:
+l275:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VMOVUPS     Y2, (DX)
@@ -8303,9 +8703,9 @@ l267:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, BX
 
-l268:
+l276:
 	CMPQ         BX, $0x00000008
-	JGE          l267
+	JGE          l275
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -8322,9 +8722,9 @@ TEXT ·zeroIfFinite64x4(SB), NOSPLIT, $0-32
 	VXORPS Y1, Y1, Y1
 	MOVQ   x_base+0(FP), AX
 	MOVQ   x_len+8(FP), CX
-	JMP    l270
+	JMP    l278
 
-l269:
+l277:
 	VMOVUPS (AX), Y2
 	VSUBPD  Y2, Y2, Y2
 	VORPS   Y2, Y0, Y0
@@ -8334,9 +8734,9 @@ l269:
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 
-l270:
+l278:
 	CMPQ         CX, $0x00000008
-	JGE          l269
+	JGE          l277
 	VORPS        Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VORPS        X0, X1, X1
@@ -8362,9 +8762,9 @@ TEXT ·quantize64x4(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l272
+	JMP          l280
 
-l271:
+l279:
 	VMOVUPS     (AX), Y10
 	VSUBPD      Y0, Y10, Y10
 	VMULPD      Y1, Y10, Y10
@@ -8397,9 +8797,9 @@ l271:
 	ADDQ        $0x00000010, CX
 	SUBQ        $0x00000008, DX
 
-l272:
+l280:
 	CMPQ         DX, $0x00000008
-	JGE          l271
+	JGE          l279
 	VMAXPD       Y5, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X0
 	VMAXPD       X4, X0, X0
@@ -8435,9 +8835,9 @@ TEXT ·dot64x4(SB), NOSPLIT, $0-56
 	MOVQ   x_base+0(FP), AX
 	MOVQ   y_base+24(FP), CX
 	MOVQ   x_len+8(FP), DX
-	JMP    l274
+	JMP    l282
 
-l273:
+l281:
 	VMOVUPS     (AX), Y2
 	VFMADD231PD (CX), Y2, Y0
 	VMOVUPS     32(AX), Y2
@@ -8446,9 +8846,9 @@ l273:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l274:
+l282:
 	CMPQ         DX, $0x00000008
-	JGE          l273
+	JGE          l281
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -8465,9 +8865,9 @@ TEXT ·addScaled64x4(SB), NOSPLIT, $0-56
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l276
+	JMP          l284
 
-l275:
+l283:
 	VMOVUPS     (AX), Y1
 	VFMADD213PD (CX), Y0, Y1
 	VMOVUPS     Y1, (CX)
@@ -8478,9 +8878,9 @@ l275:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l276:
+l284:
 	CMPQ DX, $0x00000008
-	JGE  l275
+	JGE  l283
 	VZEROUPPER
 	RET
 
@@ -8492,12 +8892,12 @@ TEXT ·update64x4(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l278
+	JMP  l286
 
-l277:
+l285:
 	XORQ SI, SI
 
-l279:
+l287:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -8520,9 +8920,9 @@ l279:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l281
+	JMP        l289
 
-l280:
+l288:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -8549,9 +8949,9 @@ l280:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l281:
+l289:
 	CMPQ         R8, $0x00000020
-	JGE          l280
+	JGE          l288
 	VBROADCASTSD scale+96(FP), Y12
 	VFMADD213PD  (AX)(SI*1), Y12, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -8579,22 +8979,22 @@ l281:
 	VMOVUPS      Y11, 1312(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l279
+	JLT          l287
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l278:
+l286:
 	CMPQ BX, $0x000000c0
-	JGE  l277
+	JGE  l285
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l283
+	JMP  l291
 
-l282:
+l290:
 	XORQ SI, SI
 
-l284:
+l292:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -8611,9 +9011,9 @@ l284:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l286
+	JMP        l294
 
-l285:
+l293:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
@@ -8634,9 +9034,9 @@ l285:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l286:
+l294:
 	CMPQ         R8, $0x00000020
-	JGE          l285
+	JGE          l293
 	VBROADCASTSD scale+96(FP), Y8
 	VFMADD213PD  (AX)(SI*1), Y8, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -8656,22 +9056,22 @@ l286:
 	VMOVUPS      Y7, 800(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l284
+	JLT          l292
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l283:
+l291:
 	CMPQ BX, $0x00000080
-	JGE  l282
+	JGE  l290
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l288
+	JMP  l296
 
-l287:
+l295:
 	XORQ SI, SI
 
-l289:
+l297:
 	PREFETCHT1 (AX)(SI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -8679,9 +9079,9 @@ l289:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l291
+	JMP        l299
 
-l290:
+l298:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
@@ -8693,9 +9093,9 @@ l290:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l291:
+l299:
 	CMPQ         R8, $0x00000020
-	JGE          l290
+	JGE          l298
 	VBROADCASTSD scale+96(FP), Y2
 	VFMADD213PD  (AX)(SI*1), Y2, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -8703,14 +9103,14 @@ l291:
 	VMOVUPS      Y1, 32(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l289
+	JLT          l297
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l288:
+l296:
 	CMPQ BX, $0x00000020
-	JGE  l287
+	JGE  l295
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET
@@ -8730,9 +9130,9 @@ TEXT ·lineDots64x4(SB), NOSPLIT, $0-72
 	VMOVUPS 192(DX), Y6
 	VMOVUPS 224(DX), Y7
 	MOVQ    out_len+8(FP), DX
-	JMP     l293
+	JMP     l301
 
-l292:
+l300:
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
 	VXORPS      Y10, Y10, Y10
@@ -8780,9 +9180,9 @@ l292:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000004, DX
 
-l293:
+l301:
 	CMPQ DX, $0x00000004
-	JGE  l292
+	JGE  l300
 	VZEROUPPER
 	RET
 
@@ -8794,12 +9194,12 @@ TEXT ·update64x8(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l295
+	JMP  l303
 
-l294:
+l302:
 	XORQ SI, SI
 
-l296:
+l304:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -8852,9 +9252,9 @@ l296:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l298
+	JMP        l306
 
-l297:
+l305:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
@@ -8895,9 +9295,9 @@ l297:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l298:
+l306:
 	CMPQ         R8, $0x00000020
-	JGE          l297
+	JGE          l305
 	VBROADCASTSD scale+96(FP), Z24
 	VFMADD213PD  (AX)(SI*1), Z24, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -8949,22 +9349,22 @@ l298:
 	VMOVUPS      Z23, 1472(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l296
+	JLT          l304
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l295:
+l303:
 	CMPQ BX, $0x000000c0
-	JGE  l294
+	JGE  l302
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l300
+	JMP  l308
 
-l299:
+l307:
 	XORQ SI, SI
 
-l301:
+l309:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -9001,9 +9401,9 @@ l301:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l303
+	JMP        l311
 
-l302:
+l310:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z16
 	VMOVUPS      64(DI), Z17
@@ -9034,9 +9434,9 @@ l302:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l303:
+l311:
 	CMPQ         R8, $0x00000020
-	JGE          l302
+	JGE          l310
 	VBROADCASTSD scale+96(FP), Z16
 	VFMADD213PD  (AX)(SI*1), Z16, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -9072,22 +9472,22 @@ l303:
 	VMOVUPS      Z15, 960(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l301
+	JLT          l309
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l300:
+l308:
 	CMPQ BX, $0x00000080
-	JGE  l299
+	JGE  l307
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l305
+	JMP  l313
 
-l304:
+l312:
 	XORQ SI, SI
 
-l306:
+l314:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -9100,9 +9500,9 @@ l306:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l308
+	JMP        l316
 
-l307:
+l315:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z4
 	VMOVUPS      64(DI), Z5
@@ -9118,9 +9518,9 @@ l307:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l308:
+l316:
 	CMPQ         R8, $0x00000020
-	JGE          l307
+	JGE          l315
 	VBROADCASTSD scale+96(FP), Z4
 	VFMADD213PD  (AX)(SI*1), Z4, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -9132,14 +9532,14 @@ l308:
 	VMOVUPS      Z3, 192(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l306
+	JLT          l314
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l305:
+l313:
 	CMPQ BX, $0x00000020
-	JGE  l304
+	JGE  l312
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET

@@ -82,6 +82,10 @@ type Routines[T Float] struct {
 	// slope = max(gradient + down − gi, 0) and curvature = max(halfDiagonal + halfKii − ki, flat).
 	Partner func(gradient, down, halfDiagonal, ki []T, gi, halfKii, flat T) (gain, violation T)
 
+	// Spin does nothing but 24·Lanes operations of multiplying or adding for each round, to measure the processor's peak.
+	// Plain Go has none.
+	Spin func(rounds int)
+
 	center func(dst []T, x, origin []float64) (norm float64)
 }
 

@@ -16,6 +16,7 @@ func main() {
 		t.sum()
 		t.expSum()
 		t.expAdd()
+		t.spin()
 		t.scatter()
 		t.descend()
 		t.partner()

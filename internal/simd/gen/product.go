@@ -180,3 +180,17 @@ func (t target) addLine(sums []reg.VecVirtual, lines, number reg.Register, weigh
 		t.fma(at(number, v*t.bytes()), w, sum)
 	}
 }
+
+// spin keeps twelve independent sums going, which hides the latency of each.
+func (t target) spin() {
+	t.begin("spin", "(rounds int)")
+	sums, x := t.zeros(12), t.zeros(1)[0]
+	while(integer("rounds"), 1, func() {
+		for range line / t.bytes() {
+			for _, sum := range sums {
+				t.fma(x, x, sum)
+			}
+		}
+	})
+	end()
+}
