@@ -28,6 +28,8 @@ type Prediction struct {
 
 	// Value is a regressor's prediction.
 	Value []float64
+	// SD is the standard deviation of a new measurement. FunctionSD is that of the function behind it, without the noise.
+	SD, FunctionSD []float64
 	// Lower and Upper bound an interval for the target.
 	Lower, Upper []float64
 	// Coverage is the share of targets that the intervals are meant to hold.

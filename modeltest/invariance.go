@@ -117,6 +117,7 @@ func (t *trial) units() error {
 	for _, factor := range []float64{1e6, 1e-6} {
 		want := *t.prediction
 		want.Value, want.Lower, want.Upper = scaled(want.Value, factor), scaled(want.Lower, factor), scaled(want.Upper, factor)
+		want.SD, want.FunctionSD = scaled(want.SD, factor), scaled(want.FunctionSD, factor)
 		target := &data.Target{Name: t.train.Target.Name, Values: scaled(t.train.Target.Values, factor)}
 		if err := t.agrees(t.train.WithTarget(target), t.test, &want); err != nil {
 			return explain("of the target", err)

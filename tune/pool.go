@@ -47,6 +47,8 @@ func (l *layout) pool(parts []*model.Prediction) *model.Prediction {
 		ClassScores:   gather(l, parts, k, func(p *model.Prediction) []float64 { return p.ClassScores }),
 		Probabilities: gather(l, parts, k, func(p *model.Prediction) []float64 { return p.Probabilities }),
 		Value:         gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.Value }),
+		SD:            gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.SD }),
+		FunctionSD:    gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.FunctionSD }),
 		Lower:         gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.Lower }),
 		Upper:         gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.Upper }),
 		Novel:         gather(l, parts, 1, func(p *model.Prediction) []bool { return p.Novel }),

@@ -178,6 +178,8 @@ func predictionRecords(p *model.Prediction, classScores bool) records {
 	r.addValues(p.Value, "", "prediction")
 	r.addValues(p.Score, "", "score")
 	r.addValues(p.Probabilities, "p_", p.Classes...)
+	r.addValues(p.SD, "", "sd")
+	r.addValues(p.FunctionSD, "", "sd_function")
 	r.addValues(p.Lower, "", "lower")
 	r.addValues(p.Upper, "", "upper")
 	if p.Novel != nil {
