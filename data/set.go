@@ -82,6 +82,19 @@ type Row struct {
 	Text string
 	// ID is the row's position in the set it was first part of.
 	ID int
+
+	set *Set // nil where it has no second text column
+	at  int
+}
+
+// Cell returns the row's cell in the named text column, where it is a row of a set that has several.
+func (r Row) Cell(column string) (cell string, found bool) {
+	for k := 0; r.set != nil && k < len(r.set.Text); k++ {
+		if c := r.set.Text[k]; c.Name == column {
+			return c.Values[r.at], true
+		}
+	}
+	return "", false
 }
 
 // FromRows copies rows of equal length into a set without a target.
@@ -108,6 +121,9 @@ func (s *Set) Row(i int) Row {
 	row := Row{Vector: s.X.Row(i), ID: s.ID(i)}
 	if len(s.Text) > 0 {
 		row.Text = s.Text[0].Values[i]
+	}
+	if len(s.Text) > 1 {
+		row.set, row.at = s, i
 	}
 	return row
 }

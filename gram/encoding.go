@@ -32,6 +32,8 @@ type panel[T simd.Float] struct {
 	rows        []int32
 	sparse      sparsePanel[T]
 	pairs       []data.Row
+	text        textPanel[T]
+	composite   compositePanel[T]
 }
 
 // An encoded set is a store with what is known of its accuracy.
@@ -72,17 +74,38 @@ func encodeDouble(kernels []kernel.Kernel, d *data.Set) *encoded[float64] {
 
 // encodeFloats returns nil when precision T is too coarse or too narrow.
 func encodeFloats[T simd.Float](kernels []kernel.Kernel, d *data.Set) *encoded[T] {
+	if isComposite(kernels[0]) {
+		return usable(encodeComposite(kernels[0], d, encodeSource[T]), kernels)
+	}
+	if k, ok := kernels[0].(kernel.Subsequence); ok {
+		return encodeSubsequences[T](k, d)
+	}
 	formula, ok := kernels[0].(kernel.Formula)
 	if !ok {
 		return encodePairs[T](kernels[0], d)
 	}
 	of := formula.Form().Of
 	var e *encoded[T]
-	if d.X.IsSparse() && sparseCost*d.X.Stored() < d.Len()*d.X.Width() {
+	switch {
+	case simd.Size[T]() == 4 && slices.ContainsFunc(kernels, hasPole):
+	case of == kernel.ChiSquared:
+		e = encodeChiSquared[T](d)
+	case d.X.IsSparse() && sparseCost*d.X.Stored() < d.Len()*d.X.Width():
 		e = encodeSparse[T](of, d)
-	} else {
+	default:
 		e = encodeDense[T](kernels, of, d)
 	}
+	return usable(e, kernels)
+}
+
+// hasPole reports whether a new row may magnify rounding without limit.
+func hasPole(k kernel.Kernel) bool {
+	_, pole := k.(kernel.InfPoly)
+	return pole
+}
+
+// usable returns e, or nil where it is too noisy.
+func usable[T simd.Float](e *encoded[T], kernels []kernel.Kernel) *encoded[T] {
 	if e == nil || !(worstNoise(e, kernels) <= usableNoise[T]()) {
 		return nil
 	}

@@ -57,7 +57,11 @@ func NewFamily(ctx context.Context, kernels []kernel.Kernel, d *data.Set, option
 	}
 	cores := make([]kernel.Kernel, len(kernels))
 	for i, k := range kernels {
-		cores[i] = core(k)
+		if cores[i] = core(k); i > 0 {
+			if err := checkRows(cores[i], d); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if isLinear(cores[0]) {
 		return slices.Repeat([]*Matrix{linearMatrix(d)}, len(kernels)), nil
@@ -87,10 +91,10 @@ func (m *Matrix) Factor() *data.Matrix { return m.linear }
 func Related(a, b kernel.Kernel) bool { return reflect.DeepEqual(outline(a), outline(b)) }
 
 // outline drops from a kernel the steps that follow its statistic.
-func outline(k kernel.Kernel) kernel.Kernel {
+func outline(k kernel.Kernel) any {
 	switch k := k.(type) {
 	case kernel.Embedding:
-		return k.WithInner(outline(k.Inner()))
+		return [2]any{k.WithInner(nil), outline(k.Inner())}
 	case kernel.Linear:
 		return k
 	case kernel.Formula:
@@ -107,17 +111,28 @@ func core(k kernel.Kernel) kernel.Kernel {
 	return k
 }
 
-// embed returns the rows as core(k) sees them.
+// embed returns the rows as core(k) sees them, or the first that is outside its domain.
 func embed(k kernel.Kernel, d *data.Set) (*data.Set, error) {
+	if err := checkRows(k, d); err != nil {
+		return nil, err
+	}
 	e, ok := k.(kernel.Embedding)
 	if !ok {
 		return d, nil
 	}
-	d, err := e.Embed(d)
+	d, err := mapOf(e).Embed(d)
 	if err != nil {
 		return nil, err
 	}
 	return embed(e.Inner(), d)
+}
+
+func hasVectorPath(k kernel.Kernel) bool {
+	switch k.(type) {
+	case kernel.Formula, kernel.Subsequence:
+		return true
+	}
+	return isComposite(k)
 }
 
 func isLinear(k kernel.Kernel) bool {

@@ -82,7 +82,7 @@ func probe(form kernel.Form, r2, unit float64, move perturbation) (worst, size f
 	}
 	try(0)
 	for s, n := 4*r2, 0; n < 24; s, n = s/4, n+1 {
-		if form.Of == kernel.SquaredDistance {
+		if form.Of != kernel.Dot {
 			try(s)
 		} else {
 			try(s / 4)

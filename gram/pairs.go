@@ -24,6 +24,9 @@ func formOf(k kernel.Kernel) kernel.Form {
 }
 
 func encodePairs[T simd.Float](k kernel.Kernel, d *data.Set) *encoded[T] {
+	if isComposite(k) {
+		return encodeComposite(k, d, encodeSourcePairs[T])
+	}
 	if f, ok := k.(kernel.Formula); ok {
 		k = kernel.Form{Of: f.Form().Of}
 	}

@@ -16,6 +16,7 @@ type scratch[T simd.Float] struct {
 	sums           []float64
 	weights, spill []T
 	rows           store[T]
+	strips         [][]T
 }
 
 var scratches [2]sync.Pool // for float32 and float64

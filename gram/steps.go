@@ -19,7 +19,7 @@ type mapping[T simd.Float] struct {
 func mappingOf[T simd.Float](k kernel.Kernel) mapping[T] {
 	form := formOf(k)
 	m := mapping[T]{steps: form.Steps}
-	if last := len(form.Steps) - 1; last >= 0 && form.Of == kernel.SquaredDistance {
+	if last := len(form.Steps) - 1; last >= 0 && form.Of != kernel.Dot {
 		if e, ok := form.Steps[last].(kernel.Exp); ok && T(e.Rate) < 0 {
 			m.steps, m.decay = form.Steps[:last], T(max(e.Rate*math.Log2E, -largest[T]()*largest[T]()))
 		}
@@ -63,27 +63,64 @@ func (m mapping[T]) addSum(out []float64, block, spare, weights []T) {
 
 var everyLine = upTo(blockLines)
 
-func (m mapping[T]) applySteps(block, spare []T) {
-	r := simd.For[T]()
-	for _, step := range m.steps {
+func (m mapping[T]) applySteps(block, spare []T) { applySteps(block, block, spare, m.steps) }
+
+// applySteps sets dst, which may be src, to the result of the steps. spare is at least as long, and is overwritten.
+func applySteps[T simd.Float](dst, src, spare []T, steps []kernel.Step) {
+	r, spare := simd.For[T](), spare[:len(dst)]
+	if len(steps) == 0 {
+		copy(dst, src)
+	}
+	for _, step := range steps {
 		switch s := step.(type) {
 		case kernel.Affine:
-			r.Affine(block, block, T(s.Scale), T(s.Offset))
+			r.Affine(dst, src, T(s.Scale), T(s.Offset))
 		case kernel.Exp:
-			r.Exp2(block, block, T(s.Rate*math.Log2E))
+			r.Exp2(dst, src, T(max(s.Rate*math.Log2E, -largest[T]()*largest[T]())))
 		case kernel.Sqrt:
-			r.Sqrt(block, block)
+			r.Sqrt(dst, src)
+		case kernel.Log1p:
+			r.Log1p(dst, src)
 		case kernel.Squash: // tanh s = 1 − 2/(e^2s + 1)
-			r.Exp2(block, block, 2*math.Log2E)
-			r.Reciprocal(block, block, 1)
-			r.Affine(block, block, -2, 1)
+			r.Exp2(dst, src, 2*math.Log2E)
+			r.Reciprocal(dst, dst, 1)
+			r.Affine(dst, dst, -2, 1)
 		case kernel.Power:
-			raise(block, spare[:len(block)], s.Degree)
+			copy(dst, src)
+			raise(dst, spare, s.Degree)
+		case kernel.Damped:
+			damp(dst, src, spare, s)
+		case kernel.Cardinal: // the nudge makes 0/0 a 1
+			r.Affine(dst, src, 1, T(1/largest[T]()))
+			r.Reciprocal(spare, dst, 0)
+			r.SinPi(dst, dst)
+			r.Multiply(dst, spare)
+			r.Affine(dst, dst, 1/math.Pi, 0)
 		default:
-			for k, x := range block {
-				block[k] = T(step.Apply(float64(x)))
+			for k, x := range src {
+				dst[k] = T(step.Apply(float64(x)))
 			}
 		}
+		src = dst
+	}
+}
+
+// damp sums the terms p[k]·xᵏ·exp(−x) by Horner's rule. The exponential is in each from the start, so that none overflows.
+func damp[T simd.Float](dst, src, x []T, p kernel.Damped) {
+	r := simd.For[T]()
+	copy(x, src)
+	const lines = 8
+	var memory [lines * 64]T
+	for len(x) > 0 {
+		n := min(len(x), lines*simd.Lanes[T]())
+		decay := memory[:n]
+		r.Exp2(decay, x[:n], -math.Log2E)
+		r.Affine(dst[:n], decay, T(p[len(p)-1]), 0)
+		for k := len(p) - 2; k >= 0; k-- {
+			r.Multiply(dst[:n], x[:n])
+			r.Accumulate(dst[:n], decay, T(p[k]))
+		}
+		dst, x = dst[n:], x[n:]
 	}
 }
 

@@ -59,7 +59,7 @@ func NewSums(k kernel.Kernel, rows *data.Set, coefficients *data.Matrix, toleran
 		}
 	}
 	add := func(build func() stage) { sums.stages = append(sums.stages, sync.OnceValue(build)) }
-	if _, formula := cores[0].(kernel.Formula); formula && rows.Len() > 0 {
+	if hasVectorPath(cores[0]) && rows.Len() > 0 {
 		if rows.Len() > exactTerms && tolerance > 0 && !isLinear(cores[0]) {
 			add(func() stage { return newStage(encodeGrid(cores, rows), cores[0], coefficients, tolerance) })
 			add(func() stage { return newStage(encodeFloats[float32](cores, rows), cores[0], coefficients, tolerance) })

@@ -26,14 +26,22 @@ type Statistic int
 const (
 	Dot             Statistic = iota // x·y
 	SquaredDistance                  // ‖x − y‖²
+	ChiSquared                       // Σ (xⱼ − yⱼ)²/(xⱼ + yⱼ), of rows without negative values
 )
+
+// Form returns f, which is thus a [Formula] itself.
+func (f Form) Form() Form { return f }
 
 // Eval returns the kernel's value on two rows.
 func (f Form) Eval(x, y data.Row) float64 {
-	if f.Of == Dot {
+	switch f.Of {
+	case Dot:
 		return f.Map(x.Dot(y.Vector))
+	case ChiSquared:
+		return f.Map(chiSquared(x.Vector, y.Vector))
+	default:
+		return f.Map(x.SquaredDistance(y.Vector))
 	}
-	return f.Map(x.SquaredDistance(y.Vector))
 }
 
 // Map returns the kernel's value where its statistic is s.
@@ -78,3 +86,49 @@ type Squash struct{}
 
 // Apply returns tanh(s).
 func (Squash) Apply(s float64) float64 { return math.Tanh(s) }
+
+// Log1p is the step log(1 + s).
+type Log1p struct{}
+
+// Apply returns log(1 + s).
+func (Log1p) Apply(s float64) float64 { return math.Log1p(s) }
+
+// Cardinal is the step sin(πs)/(πs), for s from 0.
+type Cardinal struct{}
+
+// Apply returns sin(πs)/(πs).
+func (Cardinal) Apply(s float64) float64 {
+	if s == 0 {
+		return 1
+	}
+	return math.Sin(math.Pi*s) / (math.Pi * s)
+}
+
+// Damped is the step p(s)·exp(−s) for s from 0, where the polynomial p has these coefficients, lowest first.
+type Damped []float64
+
+// Apply returns p(s)·exp(−s).
+func (p Damped) Apply(s float64) (value float64) {
+	decay := math.Exp(-s)
+	for k := len(p) - 1; k >= 0 && decay > 0; k-- {
+		value = value*s + p[k]
+	}
+	return value * decay
+}
+
+// Derivative returns the step (p′(s) − p(s))·exp(−s).
+func (p Damped) Derivative() Damped {
+	q := make(Damped, len(p))
+	for k, c := range p {
+		if q[k] = -c; k > 0 {
+			q[k-1] += float64(k) * c
+		}
+	}
+	return q
+}
+
+// A SmoothStep is a step of your own that knows its derivative. Gradients take differences of any other.
+type SmoothStep interface {
+	Step
+	Slope(s float64) float64
+}

@@ -36,8 +36,15 @@ type Embedding interface {
 	Embed(d *data.Set) (*data.Set, error)
 	// Inner returns the kernel on the mapped rows.
 	Inner() Kernel
-	// WithInner returns the same map in front of another kernel.
+	// WithInner returns the same map in front of another kernel, which is nil or like Inner's.
 	WithInner(inner Kernel) Kernel
+}
+
+// A Restricted kernel is defined for some rows only. The engine checks both training rows and new ones.
+type Restricted interface {
+	Kernel
+	// CheckRows reports the first row of d that is outside the kernel's domain.
+	CheckRows(d *data.Set) error
 }
 
 // Resolve checks k and fills in what it leaves out from the training rows d.
@@ -46,8 +53,10 @@ func Resolve(k Kernel, d *data.Set) (Kernel, error) {
 	if k == nil {
 		k = RBF{}
 	}
-	if _, numeric := k.(Formula); numeric && len(d.Text) > 0 {
-		return nil, data.Invalid("column %s holds text, and this kernel takes numbers; encode it first, as a pipeline does", d.Text[0].Name)
+	if _, numeric := k.(Formula); numeric {
+		if err := checkNumeric(d); err != nil {
+			return nil, err
+		}
 	}
 	if r, ok := k.(Resolver); ok {
 		return r.Resolve(d)
@@ -57,11 +66,23 @@ func Resolve(k Kernel, d *data.Set) (Kernel, error) {
 
 // Check reports a kernel that lacks a part, as one from a damaged file may.
 func Check(k Kernel) error {
-	if e, ok := k.(Embedding); ok {
-		return Check(e.Inner())
+	for _, inner := range inside(k) {
+		if err := Check(inner); err != nil {
+			return err
+		}
 	}
 	if k == nil {
 		return data.Invalid("the kernel is missing")
+	}
+	return nil
+}
+
+func checkNumeric(d *data.Set) error {
+	switch {
+	case len(d.Text) > 0:
+		return data.Invalid("column %s holds text, and this kernel takes numbers; encode it first, as a pipeline does", d.Text[0].Name)
+	case d.X.Width() == 0:
+		return data.Invalid("this kernel takes numbers, and there is no numeric column")
 	}
 	return nil
 }

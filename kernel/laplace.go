@@ -1,10 +1,6 @@
 package kernel
 
-import (
-	"math"
-
-	"github.com/kernfit/kernfit/data"
-)
+import "github.com/kernfit/kernfit/data"
 
 // Laplace is the kernel exp(−‖x − y‖/Length), with the Euclidean distance. It
 // suits functions with kinks. Without a Length, the columns are rescaled (see
@@ -20,12 +16,10 @@ func (k Laplace) Eval(x, y data.Row) float64 { return k.Form().Eval(x, y) }
 func (k Laplace) Form() Form { return Form{SquaredDistance, []Step{Sqrt{}, Exp{-1 / k.Length}}} }
 
 // Resolve implements [Resolver].
-func (k Laplace) Resolve(d *data.Set) (Kernel, error) {
-	switch {
-	case k.Length != 0:
-		return k, checkPositive("laplace", "length", k.Length)
-	case !d.Prepared:
-		return Rescale{Kernel: k}.Resolve(d)
-	}
-	return Laplace{Length: Tidy(math.Sqrt(Spread(d, SquaredDistance)))}, nil
-}
+func (k Laplace) Resolve(d *data.Set) (Kernel, error) { return resolveLength(k, "laplace", d) }
+
+// Parameters implements [Tunable].
+func (k Laplace) Parameters() []Parameter { return []Parameter{lengthParameter(k.Length)} }
+
+// WithParameters implements [Tunable].
+func (Laplace) WithParameters(values []float64) Kernel { return Laplace{values[0]} }

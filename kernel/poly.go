@@ -12,10 +12,12 @@ import (
 // to 3 and Offset to 1. Without a Gamma, the columns are rescaled (see
 // [Rescale]) and Gamma is one over the mean of ‖x‖².
 type Poly struct {
-	Degree int      `json:"degree,omitempty"`
+	Degree float64  `json:"degree,omitempty"`
 	Gamma  float64  `json:"gamma,omitempty"`
 	Offset *float64 `json:"offset,omitempty"`
 }
+
+const maxDegree = 1 << 20
 
 // Eval returns k(x, y).
 func (k Poly) Eval(x, y data.Row) float64 { return k.Form().Eval(x, y) }
@@ -23,7 +25,23 @@ func (k Poly) Eval(x, y data.Row) float64 { return k.Form().Eval(x, y) }
 // Form implements [Formula].
 func (k Poly) Form() Form {
 	k = k.withDefaults()
-	return Form{Dot, []Step{Affine{k.Gamma, *k.Offset}, Power{k.Degree}}}
+	var power Step = Power{int(k.Degree)}
+	if k.Degree != math.Trunc(k.Degree) {
+		power = fractionalPower(k.Degree)
+	}
+	return Form{Dot, []Step{Affine{k.Gamma, *k.Offset}, power}}
+}
+
+type fractionalPower float64
+
+func (p fractionalPower) Apply(s float64) float64 { return math.Pow(s, float64(p)) }
+
+// CheckRows implements [Restricted]. A fractional degree is no kernel on any rows, and can be written only to check that.
+func (k Poly) CheckRows(*data.Set) error {
+	if k.Degree != math.Trunc(k.Degree) {
+		return data.Invalid("poly: degree is %v; it must be a whole number, or the result is no kernel (check-kernel shows why)", k.Degree)
+	}
+	return nil
 }
 
 func (k Poly) withDefaults() Poly {
@@ -34,8 +52,8 @@ func (k Poly) withDefaults() Poly {
 func (k Poly) Resolve(d *data.Set) (Kernel, error) {
 	k = k.withDefaults()
 	switch {
-	case k.Degree < 0:
-		return nil, data.Invalid("poly: degree is %d; it must be at least 1", k.Degree)
+	case !(k.Degree > 0 && k.Degree <= maxDegree):
+		return nil, data.Invalid("poly: degree is %v; it must be from 1 to %d", k.Degree, maxDegree)
 	case k.Gamma == 0 && !d.Prepared:
 		return Rescale{Kernel: k}.Resolve(d)
 	case k.Gamma == 0:
@@ -49,4 +67,16 @@ func checkOffset(kernel string, offset float64) error {
 		return data.Invalid("%s: offset is %v; it must be a finite number", kernel, offset)
 	}
 	return nil
+}
+
+// Parameters implements [Tunable].
+func (k Poly) Parameters() []Parameter {
+	offset := positive("offset", *k.withDefaults().Offset, reach, Effect{Step: 1, Offset: 1})
+	offset.Fixed, offset.Positive = k.Offset != nil, offset.Value > 0
+	return []Parameter{gammaParameter(k.Gamma), offset}
+}
+
+// WithParameters implements [Tunable].
+func (k Poly) WithParameters(values []float64) Kernel {
+	return Poly{k.Degree, values[0], new(values[1])}
 }

@@ -39,3 +39,19 @@ func (k RBF) Resolve(d *data.Set) (Kernel, error) {
 	}
 	return RBF{Gamma: Tidy(1 / Spread(d, SquaredDistance))}, nil
 }
+
+// Parameters implements [Tunable]. The one parameter is Gamma or Length, whichever is set.
+func (k RBF) Parameters() []Parameter {
+	if k.Gamma != 0 {
+		return []Parameter{gammaParameter(k.Gamma)}
+	}
+	return []Parameter{lengthParameter(k.Length)}
+}
+
+// WithParameters implements [Tunable].
+func (k RBF) WithParameters(values []float64) Kernel {
+	if k.Gamma != 0 {
+		return RBF{Gamma: values[0]}
+	}
+	return RBF{Length: values[0]}
+}

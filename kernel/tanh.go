@@ -29,3 +29,12 @@ func (k Tanh) Resolve(d *data.Set) (Kernel, error) {
 	}
 	return k, errors.Join(checkPositive("tanh", "gamma", k.Gamma), checkOffset("tanh", k.Offset))
 }
+
+// Parameters implements [Tunable]. Offset is never left out.
+func (k Tanh) Parameters() []Parameter {
+	offset := Parameter{Name: "offset", Value: k.Offset, Fixed: true, Low: k.Offset - 10, High: k.Offset + 10, Effects: []Effect{{Step: 1, Offset: 1}}}
+	return []Parameter{gammaParameter(k.Gamma), offset}
+}
+
+// WithParameters implements [Tunable].
+func (Tanh) WithParameters(values []float64) Kernel { return Tanh{values[0], values[1]} }

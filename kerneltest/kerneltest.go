@@ -27,7 +27,7 @@ const rounding = 1e-10
 
 // Check returns an error that lists every fault it finds in k: values that are
 // not finite or not symmetric, a negative eigenvalue, another value for the same
-// row stored sparsely, defaults that do not stay put, and a vector path that
+// row stored sparsely, defaults that do not stay put, a wrong gradient, and a vector path that
 // disagrees with Eval. Passing is evidence that k is a Mercer kernel, and no proof.
 //
 //	if err := kerneltest.Check(MyKernel{}, kerneltest.Options{}); err != nil {
@@ -82,7 +82,7 @@ func checkOn(k kernel.Kernel, d *data.Set, options Options) (err error) {
 	if err := t.compare("symmetry: the other order", rounding, t.values.T().At); err != nil {
 		return err
 	}
-	failures := []error{t.storage(), t.defaults(), t.engine()}
+	failures := []error{t.storage(), t.defaults(), t.engine(), t.gradient()}
 	if !options.Indefinite {
 		failures = append(failures, t.definiteness())
 	}

@@ -42,7 +42,7 @@ func (s KernelSettings) Kernel() (kernel.Kernel, error) {
 	case Linear:
 		return kernel.Linear{}, nil
 	case Polynomial:
-		return kernel.Poly{Degree: s.Degree, Gamma: s.Gamma, Offset: &s.Coef0}, nil
+		return kernel.Poly{Degree: float64(s.Degree), Gamma: s.Gamma, Offset: &s.Coef0}, nil
 	case RBF:
 		return kernel.RBF{Gamma: s.Gamma}, nil
 	case Sigmoid:
@@ -60,7 +60,7 @@ func describe(k kernel.Kernel) (KernelSettings, error) {
 		return KernelSettings{Type: Linear}, nil
 	case kernel.Poly:
 		if k.Degree > 0 && k.Gamma > 0 && k.Offset != nil {
-			return KernelSettings{Polynomial, k.Degree, k.Gamma, *k.Offset}, nil
+			return KernelSettings{Polynomial, int(k.Degree), k.Gamma, *k.Offset}, nil
 		}
 	case kernel.RBF:
 		if k.Gamma > 0 {

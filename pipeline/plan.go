@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/prep"
 )
 
@@ -39,6 +40,9 @@ func textReaders(settings reflect.Value, followed map[uintptr]bool) []prep.TextR
 	if reader, ok := settings.Interface().(prep.TextReader); ok {
 		return []prep.TextReader{reader}
 	}
+	if on, ok := settings.Interface().(kernel.On); ok && kernel.ReadsText(on.Kernel) {
+		return []prep.TextReader{namedText(on.Columns)}
+	}
 	var found []prep.TextReader
 	switch kind {
 	case reflect.Pointer:
@@ -58,6 +62,11 @@ func textReaders(settings reflect.Value, followed map[uintptr]bool) []prep.TextR
 	}
 	return found
 }
+
+// namedText stands for a string kernel that is restricted to these columns.
+type namedText []string
+
+func (names namedText) ReadsText() []string { return names }
 
 // unread names the free text of d that no reader takes.
 func (p plan) unread(d *data.Set) []string {

@@ -34,6 +34,12 @@ func (b builder) part(v reflect.Value, n *node) *Error {
 		return b.pipeline(v, n.stages())
 	case n.form == pipe:
 		return mistake(n.at, "expected a %s, but | joins steps to a model", wanted)
+	case n.form > pipe && wanted == Kernel:
+		k, err := b.algebra(n)
+		v.Set(reflect.ValueOf(&k).Elem())
+		return err
+	case n.form > pipe:
+		return mistake(n.at, "expected a %s, but + * and ^ combine kernels, as in svc(kernel=rbf + linear)", wanted)
 	case n.form == vector:
 		return mistake(n.at, "expected a %s, but found a vector; to search, write {a, b}", wanted)
 	}
@@ -42,6 +48,11 @@ func (b builder) part(v reflect.Value, n *node) *Error {
 		return unknownName(n, v.Type())
 	}
 	settings := reflect.New(reflect.TypeOf(e.settings)).Elem()
+	if on := slices.IndexFunc(n.items, isOn); on >= 0 && wanted == Kernel && indexOf(parameters(settings.Type()), onKey) < 0 {
+		k, err := b.restricted(n, on)
+		v.Set(reflect.ValueOf(&k).Elem())
+		return err
+	}
 	if err := b.arguments(settings, e.name, n.items); err != nil {
 		return err
 	}

@@ -48,6 +48,10 @@ func write(v reflect.Value) *node {
 		return contract(writeEach(v))
 	case svm.ClassWeight:
 		return writeClassWeight(value)
+	case kernel.Kernel:
+		if n := writeAlgebra(value); n != nil {
+			return n
+		}
 	}
 	if k := slices.IndexFunc(table, func(e entry) bool { return reflect.TypeOf(e.settings) == v.Type() }); k >= 0 {
 		return writeCall(table[k].name, v)

@@ -130,7 +130,7 @@ func TestAMistakeIsShownWhereItIs(t *testing.T) {
 		"svc(c=‸[1, 10])":                     "to search, write {a, b}",
 		"svc(c=1,‸5)":                         "needs a name too",
 		"svc(1, ‸C=2)":                        "has c twice",
-		"svc(kernel=poly(degree=‸2.5))":       "a whole number",
+		"svc(kernel=rbf^‸2.5)":                "a whole number",
 		"ica(seed=‸auto) | svc":               "no range for seed",
 		"svc(kernel=‸auto)":                   "list them as {a, b}",
 		"svc(class_weight=‸2)":                "balanced or [class=weight",

@@ -17,7 +17,10 @@ const (
 
 // A node is a piece of a spec, before any name is looked up:
 //
-//	expression = term { "|" term }
+//	expression = sum { "|" sum }
+//	sum        = product { "+" product }
+//	product    = power { "*" power }
+//	power      = term [ "^" term ]
 //	term       = word [ "(" items ")" ] | string | "[" items "]" | "{" items "}" | "(" expression ")"
 //	items      = [ item { "," item } [ "," ] ]
 //	item       = [ ( word | string ) "=" ] expression
@@ -37,10 +40,17 @@ const (
 	call
 	vector
 	choice
+	// The operators, from the loosest to the tightest.
 	pipe
+	sum
+	product
+	power
 )
 
-// punctuation ends a word. It reserves "+*^" for the algebra of kernels.
+// operators has the text between the items of each of those.
+var operators = [...]string{pipe: " | ", sum: " + ", product: "*", power: "^"}
+
+// punctuation ends a word.
 const punctuation = `()[]{},=|+*^:;"'`
 
 func endsWord(r rune) bool {
@@ -97,18 +107,29 @@ func (p *parser) expression() (*node, *Error) {
 		return nil, mistake(p.at, "the spec is nested more than %d deep", maxDepth)
 	}
 	defer func() { p.depth-- }()
-	var stages []*node
-	for more := true; more; more = p.accept('|') {
-		stage, err := p.term()
+	return p.operation(pipe)
+}
+
+// operation reads operands that are joined by one operator, or by tighter ones.
+func (p *parser) operation(operator form) (*node, *Error) {
+	if operator > power {
+		return p.term()
+	}
+	var operands []*node
+	for more := true; more; more = p.accept(strings.TrimSpace(operators[operator])[0]) {
+		operand, err := p.operation(operator + 1)
 		if err != nil {
 			return nil, err
 		}
-		stages = append(stages, stage)
+		operands = append(operands, operand)
 	}
-	if len(stages) == 1 {
-		return stages[0], nil
+	switch {
+	case len(operands) == 1:
+		return operands[0], nil
+	case operator == power && len(operands) > 2:
+		return nil, mistake(operands[2].at, "a power of a power needs parentheses, as in (k^2)^3")
 	}
-	return &node{form: pipe, items: stages, at: stages[0].at}, nil
+	return &node{form: operator, items: operands, at: operands[0].at}, nil
 }
 
 func (p *parser) term() (*node, *Error) {
@@ -241,7 +262,11 @@ func (n *node) print(b *strings.Builder) {
 			if k > 0 {
 				b.WriteString(separator)
 			}
-			item.print(b)
+			if n.form > pipe && item.form >= pipe && item.form <= n.form {
+				b.WriteString("(" + item.String() + ")")
+			} else {
+				item.print(b)
+			}
 		}
 		b.WriteString(closer)
 	}
@@ -256,7 +281,7 @@ func (n *node) print(b *strings.Builder) {
 		list("[", ", ", "]")
 	case choice:
 		list("{", ", ", "}")
-	case pipe:
-		list("", " | ", "")
+	default:
+		list("", operators[n.form], "")
 	}
 }

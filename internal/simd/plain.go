@@ -11,6 +11,7 @@ func plain[T Float]() Routines[T] {
 		Pack: pack[T], Scatter: scatter[T], center: center[T],
 		Exp2: exp2[T], Sqrt: sqrt[T], Affine: affine[T], Reciprocal: reciprocal[T], Multiply: multiply[T], Accumulate: accumulate[T],
 		Sum: sum[T], Exp2Sum: exp2Sum[T], Exp2Add: exp2Add[T], Descend: descend[T], Partner: partner[T],
+		Special: plainSpecial[T](),
 	}
 }
 

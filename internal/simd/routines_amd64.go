@@ -41,6 +41,18 @@ func multiply32x16(dst []float32, src []float32)
 func accumulate32x16(dst []float32, src []float32, weight float32)
 
 //go:noescape
+func log1p32x16(dst []float32, src []float32)
+
+//go:noescape
+func sinPi32x16(dst []float32, src []float32)
+
+//go:noescape
+func covary32x16(block []float32, x []float32, u []float32, y []float32, v []float32) (sum float32)
+
+//go:noescape
+func chiSquares32x16(block []float32, panel []float32, right []float32, depth int, stride int, laneBias []float32, rowBias []float32, scale float32)
+
+//go:noescape
 func sum32x16(out []float64, block []float32, lines []int32, weights []float32)
 
 //go:noescape
@@ -87,6 +99,18 @@ func multiply64x8(dst []float64, src []float64)
 
 //go:noescape
 func accumulate64x8(dst []float64, src []float64, weight float64)
+
+//go:noescape
+func log1p64x8(dst []float64, src []float64)
+
+//go:noescape
+func sinPi64x8(dst []float64, src []float64)
+
+//go:noescape
+func covary64x8(block []float64, x []float64, u []float64, y []float64, v []float64) (sum float64)
+
+//go:noescape
+func chiSquares64x8(block []float64, panel []float64, right []float64, depth int, stride int, laneBias []float64, rowBias []float64, scale float64)
 
 //go:noescape
 func sum64x8(out []float64, block []float64, lines []int32, weights []float64)
@@ -138,6 +162,18 @@ func multiply32x8(dst []float32, src []float32)
 
 //go:noescape
 func accumulate32x8(dst []float32, src []float32, weight float32)
+
+//go:noescape
+func log1p32x8(dst []float32, src []float32)
+
+//go:noescape
+func sinPi32x8(dst []float32, src []float32)
+
+//go:noescape
+func covary32x8(block []float32, x []float32, u []float32, y []float32, v []float32) (sum float32)
+
+//go:noescape
+func chiSquares32x8(block []float32, panel []float32, right []float32, depth int, stride int, laneBias []float32, rowBias []float32, scale float32)
 
 //go:noescape
 func sum32x8(out []float64, block []float32, lines []int32, weights []float32)
@@ -192,6 +228,18 @@ func multiply64x4(dst []float64, src []float64)
 
 //go:noescape
 func accumulate64x4(dst []float64, src []float64, weight float64)
+
+//go:noescape
+func log1p64x4(dst []float64, src []float64)
+
+//go:noescape
+func sinPi64x4(dst []float64, src []float64)
+
+//go:noescape
+func covary64x4(block []float64, x []float64, u []float64, y []float64, v []float64) (sum float64)
+
+//go:noescape
+func chiSquares64x4(block []float64, panel []float64, right []float64, depth int, stride int, laneBias []float64, rowBias []float64, scale float64)
 
 //go:noescape
 func sum64x4(out []float64, block []float64, lines []int32, weights []float64)

@@ -85,6 +85,7 @@ type Routines[T Float] struct {
 	// Spin does nothing but 24·Lanes operations of multiplying or adding for each round, to measure the processor's peak.
 	// Plain Go has none.
 	Spin func(rounds int)
+	Special[T]
 
 	center func(dst []T, x, origin []float64) (norm float64)
 }

@@ -65,7 +65,15 @@ func agreeWithTwins[T Float](t *testing.T) {
 		"Accumulate": func(r *Routines[T], dst []T) { r.Accumulate(dst, src, 3) },
 		"Sum":        func(r *Routines[T], dst []T) { summed(dst, func(out []float64) { r.Sum(out, src, picks, rowBias) }) },
 		"Exp2Sum":    func(r *Routines[T], dst []T) { summed(dst, func(out []float64) { r.Exp2Sum(out, src, rowBias, -0.5) }) },
-		"Exp2Add": func(r *Routines[T], dst []T) { r.Exp2Add(dst, src, src, -0.5, 3) },
+		"Exp2Add":    func(r *Routines[T], dst []T) { r.Exp2Add(dst, src, src, -0.5, 3) },
+		"Log1p":      func(r *Routines[T], dst []T) { r.Exp2(dst, src, 9); r.Log1p(dst, dst[:len(src)]) },
+		"SinPi":      func(r *Routines[T], dst []T) { r.Multiply(dst, dst); r.SinPi(dst, dst) },
+		"Covary":     func(r *Routines[T], dst []T) { dst[0] = r.Covary(src, laneBias, right, rowBias, right[5:]) / 100 },
+		"ChiSquares": func(r *Routines[T], dst []T) {
+			positive := Make[T](len(start))
+			r.Exp2(positive, start, 1)
+			r.ChiSquares(dst, positive, positive[3:], depth, stride, laneBias, rowBias, 0)
+		},
 		"Descend": func(r *Routines[T], dst []T) {
 			dst[len(dst)-1] = T(Tag(r.Descend(dst[:4*lanes], src, panel, src[lanes:], 0.5)))
 		},

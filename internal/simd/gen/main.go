@@ -13,6 +13,7 @@ func main() {
 		}
 		t.sparseDots()
 		t.maps()
+		t.special()
 		t.sum()
 		t.expSum()
 		t.expAdd()

@@ -12,16 +12,18 @@ type product struct {
 	name   string
 	step   func(lane, right, sum op)
 	finish func(sum reg.VecVirtual, laneBias, rowBias, scale op)
+	// spare marks a step that needs a second spare register.
+	spare bool
 }
 
 func (t target) products() []product {
 	all := []product{
-		{"dots", func(x, y, sum op) { t.fma(x, y, sum) }, t.finishFloat},
+		{"dots", func(x, y, sum op) { t.fma(x, y, sum) }, t.finishFloat, false},
 		{"distances", func(x, y, sum op) {
 			d := t.vec()
 			t.sub(x, y, d)
 			t.fma(d, d, sum)
-		}, func(reg.VecVirtual, op, op, op) {}},
+		}, func(reg.VecVirtual, op, op, op) {}, false},
 	}
 	switch {
 	case t.size == 8:
@@ -31,17 +33,17 @@ func (t target) products() []product {
 			p := t.vec()
 			b.VPMADDWD(x, y, p)
 			b.VPADDD(p, sum, sum)
-		}, t.finishInteger})
+		}, t.finishInteger, false})
 	}
 	return append(all,
-		product{"shorts", func(x, y, sum op) { b.VPDPWSSD(y, x, sum) }, t.finishInteger},
-		product{"bytes", func(x, y, sum op) { b.VPDPBUSD(y, x, sum) }, t.finishInteger},
+		product{"shorts", func(x, y, sum op) { b.VPDPWSSD(y, x, sum) }, t.finishInteger, false},
+		product{"bytes", func(x, y, sum op) { b.VPDPBUSD(y, x, sum) }, t.finishInteger, false},
 		product{"bits", func(x, y, sum op) {
 			p := t.vec()
 			b.VPANDD(x, y, p)
 			b.VPOPCNTD(p, p)
 			b.VPADDD(p, sum, sum)
-		}, t.finishInteger})
+		}, t.finishInteger, false})
 }
 
 // finishFloat adds the biases to each other first, which keeps the matrix exactly symmetric.
@@ -67,7 +69,11 @@ func (t target) product(p product) {
 	w := walk{block: base("block"), right: base("right"), rowBias: base("rowBias"), stride: integer("stride")}
 	b.IMUL3Q(operand.U32(t.size), w.stride, w.stride)
 	rows := length("rowBias")
-	for _, height := range []int{6, 2, 1} {
+	heights := []int{6, 2, 1}
+	if p.spare {
+		heights[0] = 4
+	}
+	for _, height := range heights {
 		while(rows, height, func() {
 			vectors := 2
 			if t.wide {

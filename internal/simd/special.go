@@ -1,0 +1,52 @@
+package simd
+
+import "math"
+
+// Special holds the loops that only some kernels, or their gradients, need.
+type Special[T Float] struct {
+	// Log1p sets dst to log(1 + src), for finite src above −1.
+	Log1p func(dst, src []T)
+	// SinPi sets dst to sin(π·src), for src from 0. It is 0 where src is too large to have a phase.
+	SinPi func(dst, src []T)
+	// Covary returns Σ block[r][l]·(x[l] − y[r])·(u[l] − v[r]), over the lanes l and the first len(y) lines r.
+	Covary func(block, x, u, y, v []T) T
+	// ChiSquares gives Σ (x − y)²/(x + y), for words above 0.
+	ChiSquares Product[T]
+}
+
+func plainSpecial[T Float]() Special[T] {
+	return Special[T]{log1p[T], sinPi[T], covary[T], chiSquares[T]}
+}
+
+func log1p[T Float](dst, src []T) {
+	for k, x := range src {
+		dst[k] = T(math.Log1p(float64(x)))
+	}
+}
+
+func sinPi[T Float](dst, src []T) {
+	for k, x := range src {
+		dst[k] = T(math.Sin(math.Pi * (float64(x) - 2*math.RoundToEven(float64(x)/2))))
+	}
+}
+
+func covary[T Float](block, x, u, y, v []T) (sum T) {
+	for r := range y {
+		for l, w := range Line(block, r) {
+			sum += w * (x[l] - y[r]) * (u[l] - v[r])
+		}
+	}
+	return sum
+}
+
+func chiSquares[T Float](block, panel, right []T, depth, stride int, _, rowBias []T, _ T) {
+	for r := range rowBias {
+		sums := Line(block, r)
+		clear(sums)
+		for k, y := range right[r*stride:][:depth] {
+			for l, x := range Line(panel, k) {
+				sums[l] += (x - y) / (x + y) * (x - y)
+			}
+		}
+	}
+}

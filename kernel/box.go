@@ -1,0 +1,40 @@
+package kernel
+
+import (
+	"math"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// Box is 1 where ‖x − y‖ ≤ Length and 0 elsewhere: in one column, the indicator
+// of an interval. It is a common window, and not positive definite. Length defaults as in [Laplace].
+type Box struct {
+	Length float64 `json:"length,omitempty"`
+}
+
+// Eval returns k(x, y).
+func (k Box) Eval(x, y data.Row) float64 { return k.Form().Eval(x, y) }
+
+// Form implements [Formula].
+func (k Box) Form() Form { return Form{SquaredDistance, []Step{atMost(k.Length * k.Length)}} }
+
+// Resolve implements [Resolver].
+func (k Box) Resolve(d *data.Set) (Kernel, error) {
+	switch {
+	case k.Length != 0:
+		return k, checkPositive("box", "length", k.Length)
+	case !d.Prepared:
+		return Rescale{Kernel: k}.Resolve(d)
+	}
+	return Box{Tidy(math.Sqrt(Spread(d, SquaredDistance)))}, nil
+}
+
+type atMost float64
+
+// Apply leaves room for rounding, so that rows exactly Length apart are inside on every path.
+func (limit atMost) Apply(s float64) float64 {
+	if s <= float64(limit)*(1+1e-5) {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,110 @@
+package kernel
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// Fisher is the kernel U(x)ᵀI⁻¹U(y), where U is the gradient of a generative
+// model's log density by its parameters, and I is the mean of U·Uᵀ on the training
+// rows (Jaakkola and Haussler, 1998). Where those are too few for I, its diagonal serves.
+type Fisher struct {
+	// Components is the size of the [Mixture] that is fitted as the model: 4 if left out.
+	Components int `json:"components,omitempty"`
+	// Model gives U. Resolve fits a mixture, unless this is a model of your own.
+	Model Map `json:"model,omitempty" spec:"-"`
+	// Whitening is W with W·Wᵀ = I⁻¹. Resolve computes it.
+	Whitening *data.Matrix `json:"whitening,omitempty" spec:"-"`
+}
+
+const (
+	maxComponents = 256
+	// The whole of I is used for at most maxInformation parameters, with rowsPerParameter for each.
+	maxInformation, rowsPerParameter = 256, 4
+	// flatInformation is added to the eigenvalues of I, whose diagonal is made 1 first.
+	flatInformation = 1e-6
+)
+
+func (k Fisher) explicit() Explicit {
+	return Explicit{Map: MapFunc(func(x data.Row) []float64 { return times(data.Vector{Values: k.Model.Features(x)}, k.Whitening) })}
+}
+
+// Eval returns k(x, y).
+func (k Fisher) Eval(x, y data.Row) float64 { return k.explicit().Eval(x, y) }
+
+// Embed implements [Embedding].
+func (k Fisher) Embed(d *data.Set) (*data.Set, error) {
+	if k.Model == nil || k.Whitening == nil {
+		return nil, data.Invalid("fisher: the kernel is not resolved")
+	}
+	return k.explicit().Embed(d)
+}
+
+// Inner implements [Embedding].
+func (Fisher) Inner() Kernel { return Linear{} }
+
+// WithInner implements [Embedding].
+func (k Fisher) WithInner(Kernel) Kernel { return k }
+
+// Resolve implements [Resolver].
+func (k Fisher) Resolve(d *data.Set) (Kernel, error) {
+	// The model and I need no more rows than hold about a million numbers.
+	d = spreadRows(d, max(2000, 1<<20/max(1, d.X.Width())))
+	if _, fitted := k.Model.(Mixture); fitted || k.Model == nil {
+		if k.Components = cmp.Or(k.Components, 4); k.Components < 0 || k.Components > maxComponents {
+			return nil, data.Invalid("fisher: components is %d; it must be from 1 to %d", k.Components, maxComponents)
+		}
+		var err error
+		if k.Model, err = fitMixture(d, k.Components); err != nil {
+			return nil, err
+		}
+	}
+	scores, err := Explicit{Map: k.Model}.Embed(d)
+	if err != nil {
+		return nil, err
+	}
+	k.Whitening, err = whitening(scores)
+	return k, err
+}
+
+// spreadRows returns at most most rows of d, at even steps.
+func spreadRows(d *data.Set, most int) *data.Set {
+	rows := make([]int, min(most, d.Len()))
+	for at := range rows {
+		rows[at] = at * d.Len() / len(rows)
+	}
+	return d.Subset(rows)
+}
+
+func whitening(scores *data.Set) (*data.Matrix, error) {
+	mean, scale := scores.X.Moments(scores.Weights)
+	n, total := len(scale), 0.0
+	starts, index := make([]int, n+1), make([]int32, n)
+	for j, variance := range scale {
+		starts[j+1], index[j], scale[j] = j+1, int32(j), 0
+		if information := variance + mean[j]*mean[j]; information > 1e-24 { // else the score is rounding alone
+			scale[j] = 1 / math.Sqrt(information)
+		}
+	}
+	if n == 0 || n > maxInformation || scores.Len() < rowsPerParameter*n {
+		return data.NewSparse(n, starts, index, scale)
+	}
+	unit, information := scores.X.Affine(nil, scale), mat.NewSymDense(n, nil)
+	for i := range scores.Len() {
+		information.SymRankOne(information, scores.Weight(i), mat.NewVecDense(n, unit.Row(i).Values))
+		total += scores.Weight(i)
+	}
+	w, _, err := matrixFunction(information, func(eigenvalue float64) float64 { return 1 / math.Sqrt(eigenvalue/total+flatInformation) })
+	if err != nil {
+		return nil, err
+	}
+	_, _, values := w.Arrays()
+	for at := range values {
+		values[at] *= scale[at/n]
+	}
+	return w, nil
+}

@@ -1,0 +1,52 @@
+package kernel
+
+import "github.com/kernfit/kernfit/data"
+
+// InfPoly is the infinite polynomial 1/(1 − Gamma·x·y) = Σ (Gamma·x·y)ⁿ. It is
+// defined only for rows with Gamma·‖x‖² < 1, and any other is refused, in
+// training and in prediction. Without a Gamma, the columns are rescaled (see
+// [Rescale]), and Gamma admits rows twice as long as any in training.
+type InfPoly struct {
+	Gamma float64 `json:"gamma,omitempty"`
+}
+
+// Eval returns k(x, y).
+func (k InfPoly) Eval(x, y data.Row) float64 { return k.Form().Eval(x, y) }
+
+// Form implements [Formula].
+func (k InfPoly) Form() Form { return Form{Dot, []Step{Affine{-k.Gamma, 1}, Power{-1}}} }
+
+// Resolve implements [Resolver].
+func (k InfPoly) Resolve(d *data.Set) (Kernel, error) {
+	switch {
+	case k.Gamma != 0:
+		return k, checkPositive("infpoly", "gamma", k.Gamma)
+	case !d.Prepared:
+		return Rescale{Kernel: k}.Resolve(d)
+	}
+	longest := Spread(d, Dot)
+	for i := range d.Len() {
+		longest = max(longest, d.X.Row(i).Dot(d.X.Row(i)))
+	}
+	return InfPoly{Tidy(0.25 / longest)}, nil
+}
+
+// CheckRows implements [Restricted].
+func (k InfPoly) CheckRows(d *data.Set) error {
+	for i := range d.Len() {
+		if size := k.Gamma * d.X.Row(i).Dot(d.X.Row(i)); !(size < 1) {
+			return data.Invalid("%s: infpoly needs gamma·‖x‖² below 1, but it is %.6g here; lower gamma, or scale the columns down", d.Place(i), size)
+		}
+	}
+	return nil
+}
+
+// Parameters implements [Tunable]. The upper bound keeps the default's training rows well inside the domain.
+func (k InfPoly) Parameters() []Parameter {
+	gamma := gammaParameter(k.Gamma)
+	gamma.High = 2 * k.Gamma
+	return []Parameter{gamma}
+}
+
+// WithParameters implements [Tunable].
+func (InfPoly) WithParameters(values []float64) Kernel { return InfPoly{values[0]} }

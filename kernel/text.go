@@ -1,0 +1,32 @@
+package kernel
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// textOf returns the cells of the one text column that a string kernel reads.
+func textOf(d *data.Set, name string) ([]string, error) {
+	switch len(d.Text) {
+	case 0:
+		return nil, data.Invalid("%s takes a column of text, and there is none", name)
+	case 1:
+		return d.Text[0].Values, nil
+	}
+	return nil, data.Invalid("%s takes one column of text; pick among %s, as in %[1]s(on=%[3]s)", name, strings.Join(d.Schema().Text, ", "), d.Text[0].Name)
+}
+
+// substrings yields each run of k characters in s.
+func substrings(s string, k int) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		starts := make([]int, 0, len(s)+1)
+		for at := range s {
+			starts = append(starts, at)
+		}
+		starts = append(starts, len(s))
+		for i := 0; k > 0 && k < len(starts)-i && yield(s[starts[i]:starts[i+k]]); i++ {
+		}
+	}
+}
