@@ -20,6 +20,8 @@ const (
 	barRefresh = 100 * time.Millisecond
 	barCells   = 24
 	eraseLine  = "\r\x1b[K"
+	// unmeasured is the progress of a stage whose length is not known. It gets no bar, only its name.
+	unmeasured = -1
 )
 
 // A console is standard error: notices, errors and, on a terminal, a progress bar below them.
@@ -30,7 +32,7 @@ type console struct {
 	notices []string
 	noticed map[string]bool
 	stage   string
-	done    float64     // the share of the stage; 0 where it is not known
+	done    float64     // the share of the stage
 	ticker  *time.Timer // nil while there is no bar to draw
 	drawn   bool
 }
@@ -39,9 +41,9 @@ func newConsole(out io.Writer) *console {
 	return &console{out: out, notices: []string{}, noticed: map[string]bool{}}
 }
 
-// terminalWidth returns the number of columns of w, or 0 if it is no terminal.
-func terminalWidth(w io.Writer) int {
-	file, ok := w.(*os.File)
+// terminalWidth returns the number of columns of a stream, or 0 if it is no terminal.
+func terminalWidth(stream any) int {
+	file, ok := stream.(*os.File)
 	if !ok || !term.IsTerminal(int(file.Fd())) {
 		return 0
 	}
@@ -109,7 +111,7 @@ func (c *console) draw(elapsed time.Duration) {
 
 func progressLine(stage string, done float64, elapsed time.Duration) string {
 	bar := ""
-	if done > 0 {
+	if done >= 0 {
 		done = min(done, 1)
 		full := int(done * barCells)
 		bar = fmt.Sprintf("%s%s %3d%%  ", strings.Repeat("█", full), strings.Repeat("░", barCells-full), int(100*done))

@@ -64,7 +64,7 @@ func (a *app) crossValidate(ctx context.Context, path string, f cvFlags) error {
 	if err != nil {
 		return err
 	}
-	job.Progress(ctx, "cross-validating", 0)
+	job.Progress(ctx, "cross-validating", unmeasured)
 	held, err := tune.CrossValidate(ctx, t.estimator, t.rows.Set, plan)
 	if err != nil {
 		return err

@@ -55,7 +55,7 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
 	if !t.searches && (f.metric != "" || f.folds != 0) {
 		job.Notice(ctx, "--metric and --folds steer a search, and this model has none; for a cross-validated score, use cv")
 	}
-	job.Progress(ctx, "fitting", 0)
+	job.Progress(ctx, "fitting", unmeasured)
 	m, err := t.estimator.Train(ctx, t.rows.Set)
 	fitting := time.Since(t.parsed)
 
@@ -89,7 +89,7 @@ func save(ctx context.Context, r *report, m model.Model, path string) error {
 		r.line("Saved", "no; add -o FILE to keep the model")
 		return nil
 	}
-	job.Progress(ctx, "saving", 0)
+	job.Progress(ctx, "saving", unmeasured)
 	r.fact("output", "Saved", path)
 	return writeFile(ctx, path, func(w io.Writer) error { return model.Save(w, m) })
 }

@@ -37,7 +37,9 @@ func addDialectFlags(command *cobra.Command, d *table.Dialect) {
 
 // read reads a whole file, and returns how long that took.
 func (a *app) read(ctx context.Context, path string, options table.Options) (*table.Table, time.Duration, error) {
-	job.Progress(ctx, "reading", 0)
+	if path != standardStream || terminalWidth(a.stdin) == 0 { // or it would overwrite the rows being typed
+		job.Progress(ctx, "reading", unmeasured)
+	}
 	options.Stdin = a.stdin
 	began := time.Now()
 	t, err := await(ctx, func() (*table.Table, error) { return table.Read(ctx, path, options) })

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/kernfit/kernfit/data"
 )
 
@@ -39,18 +41,11 @@ func Main() {
 }
 
 // Run runs a command line, whose first word is the program's name, and returns its exit status.
-func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, console: newConsole(stderr)}
-	defer func() {
-		if cause := recover(); cause != nil {
-			a.console.close()
-			_, _ = fmt.Fprintf(stderr, "kernfit: this is a fault in kernfit, please report it: %v\n%s", cause, debug.Stack())
-			status = statusFailed
-		}
-	}()
 	root := a.rootCommand()
 	root.SetArgs(commandLine(args))
-	command, err := root.ExecuteContextC(ctx)
+	command, err := guarded(func() (*cobra.Command, error) { return root.ExecuteContextC(ctx) })
 	a.console.close()
 	switch {
 	case err == nil:
@@ -58,7 +53,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case ctx.Err() != nil:
 		a.console.say("interrupted")
 		return statusInterrupted
-	case !a.started:
+	case !a.started && command != nil:
 		a.console.say(fmt.Sprintf("%s\nRun '%s --help' for usage and examples.", strings.TrimSpace(err.Error()), command.CommandPath()))
 		return statusInvalid
 	}
@@ -67,6 +62,16 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return statusInvalid
 	}
 	return statusFailed
+}
+
+// guarded turns a panic in work into an error, since Go's own exit status for one would blame the input.
+func guarded[T any](work func() (T, error)) (_ T, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("this is a fault in kernfit, please report it: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
 }
 
 // await returns the result of work, or returns early when ctx ends. It serves
@@ -84,7 +89,7 @@ func start[T any](ctx context.Context, work func() (T, error)) func() (T, error)
 	)
 	go func() {
 		defer close(done)
-		result, err = work()
+		result, err = guarded(work)
 	}()
 	return func() (none T, _ error) {
 		select {

@@ -143,7 +143,7 @@ func (s *predictionStream) each(ctx context.Context, write func(batch records, f
 			return err
 		}
 		s.rows += batch.rows
-		job.Progress(ctx, "predicted "+count(s.rows, "row"), 0)
+		job.Progress(ctx, "predicted "+count(s.rows, "row"), unmeasured)
 	}
 }
 
