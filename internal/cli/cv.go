@@ -64,6 +64,9 @@ func (a *app) crossValidate(ctx context.Context, path string, f cvFlags) error {
 	if err != nil {
 		return err
 	}
+	if f.suspects > 0 && !t.estimator.Task().Supervised() {
+		return data.Invalid("--suspects lists rows with a wrong target, and this model has no target; -o writes each row's held-out score")
+	}
 	job.Progress(ctx, "cross-validating", unmeasured)
 	held, err := tune.CrossValidate(ctx, t.estimator, t.rows.Set, plan)
 	if err != nil {

@@ -14,5 +14,8 @@ func ExampleRun() {
 	args := []string{"kernfit", "fit", "-", "-m", "svc(kernel=liner)"}
 	fmt.Println("status", cli.Run(context.Background(), args, rows, os.Stdout, os.Stdout))
 	// Output:
-	// x
+	// kernfit: spec, position 12: unknown kernel "liner"; did you mean linear?
+	//   svc(kernel=liner)
+	//              ^
+	// status 2
 }

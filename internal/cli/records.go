@@ -99,7 +99,7 @@ func (r records) writeCSV(w io.Writer, header bool) error {
 // formula. A number and a lone sign are none.
 func inert(cell string) string {
 	text := strings.TrimLeft(cell, " \t\r\n")
-	if len(text) < 2 || !strings.Contains("=+-@", text[:1]) || isNumber(text) {
+	if len(text) < 2 || !strings.ContainsAny(text[:1], "=+-@") || isNumber(text) {
 		return cell
 	}
 	return "'" + cell

@@ -61,7 +61,7 @@ Given only a table, it prepares the columns, tunes a model, and says how well it
 	completeWords(root, "threads")
 	completeWords(root, "seed")
 
-	cobra.EnableCommandSorting = false //nolint:reassign // cobra's only switch for keeping the order below
+	cobra.EnableCommandSorting = false
 	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.cvCommand(), a.inspectCommand(), a.sampleCommand(), a.specCommand())
 	root.AddCommand(a.dropinCommands()...)
 	root.AddCommand(a.versionCommand())

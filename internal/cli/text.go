@@ -66,8 +66,8 @@ func rounded(x float64) string {
 // percent keeps the decimals that tell a share from 0% and 100%.
 func percent(share float64) string {
 	decimals := 1
-	if margin := min(share, 1-share); margin > 1e-12 && margin < 0.01 {
-		decimals = int(math.Ceil(-math.Log10(margin))) - 1
+	if margin := min(share, 1-share); margin > 1e-12 && margin < 0.001 {
+		decimals = int(-math.Log10(margin)) - 1
 	}
 	return fmt.Sprintf("%.*f%%", decimals, 100*share)
 }
