@@ -23,6 +23,16 @@ type Trial struct {
 	// It is nil when the fit failed with Err.
 	Prediction *Prediction
 	Err        error
+	// Steps counts those of the fit's solver, if it has one. It tells slow settings from quick ones.
+	Steps int
+}
+
+// Finish fills in the trial from its fitted model and its test rows.
+func (t *Trial) Finish(ctx context.Context, m Model, test *data.Set, extras ...Extra) {
+	if optimum := m.Summary().Optimum; optimum != nil {
+		t.Steps = optimum.Steps
+	}
+	t.Prediction, t.Err = m.Predict(ctx, test, extras...)
 }
 
 // A Sweep asks for every candidate to be tried on every split of Data.
@@ -161,8 +171,7 @@ func (s Sweep) RunSeparately(ctx context.Context) error {
 	var started atomic.Int64
 	par.For(lanes, func(int) {
 		for k := int(started.Add(1)) - 1; k < trials && ctx.Err() == nil; k = int(started.Add(1)) - 1 {
-			t := Trial{Candidate: k / len(s.Splits), Split: k % len(s.Splits)}
-			if t.Prediction, t.Err = s.try(ctx, s.Candidates[t.Candidate], s.Splits[t.Split]); ctx.Err() == nil {
+			if t := s.try(ctx, k/len(s.Splits), k%len(s.Splits)); ctx.Err() == nil {
 				s.Report(t)
 			}
 		}
@@ -170,10 +179,11 @@ func (s Sweep) RunSeparately(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (s Sweep) try(ctx context.Context, e Estimator, split Split) (*Prediction, error) {
-	m, err := e.Train(ctx, s.Data.Subset(split.Train))
-	if err != nil {
-		return nil, err
+func (s Sweep) try(ctx context.Context, candidate, split int) Trial {
+	m, err := s.Candidates[candidate].Train(ctx, s.Data.Subset(s.Splits[split].Train))
+	t := Trial{Candidate: candidate, Split: split, Err: err}
+	if err == nil {
+		t.Finish(ctx, m, s.Data.Subset(s.Splits[split].Test), s.Extras...)
 	}
-	return m.Predict(ctx, s.Data.Subset(split.Test), s.Extras...)
+	return t
 }

@@ -148,7 +148,7 @@ func runFamily(ctx context.Context, s model.Sweep, family []*chain, class []int,
 func (c *chain) run(ctx context.Context, s model.Sweep, matrix *gram.Matrix, inMatrix []int32) {
 	test := s.Data.Subset(s.Splits[c.split].Test)
 	previous := make([]*qp.Solution, max(1, len(c.training.pairs)))
-	try := func(candidate int, last bool) (*model.Prediction, error) {
+	try := func(candidate int, last bool) (model.Model, error) {
 		r, err := newRun(formulationOf(s.Candidates[candidate]), c.training, c.kernel)
 		if err != nil {
 			return nil, err
@@ -167,13 +167,17 @@ func (c *chain) run(ctx context.Context, s model.Sweep, matrix *gram.Matrix, inM
 			clear(previous) // which machines were solved before one failed depends on the threads
 			return nil, err
 		}
-		return r.wrap(machines).Predict(ctx, test, s.Extras...)
+		return r.wrap(machines), nil
 	}
 	for at, candidate := range c.candidates {
-		p, err := try(candidate, at == len(c.candidates)-1)
+		m, err := try(candidate, at == len(c.candidates)-1)
+		trial := model.Trial{Candidate: candidate, Split: c.split, Err: err}
+		if err == nil {
+			trial.Finish(ctx, m, test, s.Extras...)
+		}
 		if ctx.Err() != nil {
 			return
 		}
-		s.Report(model.Trial{Candidate: candidate, Split: c.split, Prediction: p, Err: err})
+		s.Report(trial)
 	}
 }

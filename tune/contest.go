@@ -35,6 +35,8 @@ type entry struct {
 	figure      metrics.Figure
 	share       float64
 	err         error
+	// steps counts the solver's, in all those fits.
+	steps int
 }
 
 func trainingRows(splits []model.Split) int {
@@ -91,7 +93,7 @@ func (c *contest) advance(ctx context.Context, entries []*entry, splits int, ste
 	}
 	for k, e := range entries {
 		for _, t := range trials[k] {
-			e.predictions, e.err = append(e.predictions, t.Prediction), cmp.Or(e.err, t.Err)
+			e.predictions, e.steps, e.err = append(e.predictions, t.Prediction), e.steps+t.Steps, cmp.Or(e.err, t.Err)
 		}
 		if e.err == nil {
 			l := c.layout(splits)

@@ -78,28 +78,31 @@ func TestHeldOutPredictionsAreThoseOfSeparateFits(t *testing.T) {
 	}
 }
 
+func checkOnlyAIsWrong(t *testing.T, held *tune.HeldOut, want float64, calibrated bool) {
+	t.Helper()
+	p, k, lone := held.Prediction, len(held.Prediction.Classes), slices.Index(held.Truth.Target.Labels, "a")
+	if got := must(held.Score(metrics.Accuracy)); got != want || len(held.Suspects()) > 0 {
+		t.Errorf("accuracy is %v for %v, and the suspects are %v", got, want, held.Suspects())
+	}
+	if calibrated != (p.Probabilities != nil) || (calibrated && (len(p.Probabilities) != p.Rows*k || p.Probabilities[lone*k] != 0)) {
+		t.Errorf("the probabilities are %v", p.Probabilities)
+	}
+	if _, err := held.Score(metrics.ROCArea); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestLoneClassCV(t *testing.T) {
 	svc := func(c float64) model.Estimator { return svm.SVC{C: c, Kernel: kernel.RBF{Gamma: 0.5}} }
 	search := tune.Search{Candidates: []model.Estimator{svc(1), svc(10)}}
 	for name, want := range map[string]float64{"train.csv": 40.0 / 41, "two-class.csv": 20.0 / 21} {
 		d := must(table.Read(t.Context(), "../testdata/cases/lone-class-cv/"+name, table.Options{})).Set
-		lone := slices.Index(d.Target.Labels, "a")
 		for seed := range uint64(5) {
 			var notices []string
 			ctx := job.WithNotices(t.Context(), func(message string) { notices = append(notices, message) })
 			for _, e := range []model.Estimator{svc(10), search, calibrate.Calibrate{Base: svc(10), Seed: seed}} {
-				held := must(tune.CrossValidate(ctx, e, d, folds.Plan{Seed: seed}))
-				p, k := held.Prediction, len(held.Prediction.Classes)
-				if got := must(held.Score(metrics.Accuracy)); got != want || len(held.Suspects()) > 0 {
-					t.Errorf("%s, %T: accuracy is %v, and the suspects are %v", name, e, got, held.Suspects())
-				}
 				_, calibrated := e.(calibrate.Calibrate)
-				if calibrated != (p.Probabilities != nil) || (calibrated && (len(p.Probabilities) != d.Len()*k || p.Probabilities[lone*k] != 0)) {
-					t.Errorf("%s, %T: the probabilities are %v", name, e, p.Probabilities)
-				}
-				if _, err := held.Score(metrics.ROCArea); err != nil {
-					t.Errorf("%s, %T: %v", name, e, err)
-				}
+				checkOnlyAIsWrong(t, must(tune.CrossValidate(ctx, e, d, folds.Plan{Seed: seed})), want, calibrated)
 			}
 			search.Seed = seed
 			for _, c := range must(search.Fit(ctx, d)).Candidates {

@@ -11,8 +11,8 @@ import (
 	"github.com/kernfit/kernfit/model"
 )
 
-// Auto, in a numeric field anywhere in a candidate of a [Search], has that
-// field searched over a range that suits the data. It counts as left out: the
+// Auto may stand in a numeric field anywhere in a candidate of a [Search], which
+// then tries a range that suits the data. It counts as left out: the
 // range lies around the field's default, and an Auto width rescales the columns.
 const Auto = math.MinInt32
 

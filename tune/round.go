@@ -113,6 +113,9 @@ func (r *round) try(ctx context.Context, points ...point) (paid bool, _ error) {
 	if err := r.take(ctx, r.climbFolds, entries...); err != nil {
 		return false, err
 	}
+	for _, e := range entries {
+		r.spent += (slowness(e, r.tried[r.best]) - 1) * r.cost(0, r.climbFolds)
+	}
 	for _, p := range points {
 		if r.beats(r.tried[p], r.tried[r.best], moveMargin) {
 			r.best, paid = p, true
@@ -136,17 +139,30 @@ func (r *round) take(ctx context.Context, splits int, entries ...*entry) error {
 
 // beats reports whether a scores better than b by so many standard errors. The
 // error is a rough one: that of a count of mistakes for a score that is 1 at
-// best, and that of a spread for a loss. A single row never decides.
+// best, and that of a spread for a loss. A single row never decides, and
+// a slower fit must gain more.
 func (r *round) beats(a, b *entry, margin float64) bool {
 	if a.err != nil || b.err != nil {
 		return a.err == nil
 	}
 	x, y, rows := a.figure.Value, b.figure.Value, float64(len(r.layout(len(b.predictions)).rows))
+	margin *= slowness(a, b)
 	needed := margin * y / math.Sqrt(2*rows)
 	if r.metric.HigherIsBetter {
 		needed = max(margin*math.Sqrt(max(0, 1-y)/(2*rows)), 1.5/rows)
 	}
 	return r.compare(x, y) < 0 && math.Abs(x-y) > needed
+}
+
+// slowness returns about how many times as long a takes to fit as b, from 1 up
+// to a bound. An SVM's time grows roughly as the root of its solver's steps.
+func slowness(a, b *entry) float64 {
+	const bound = 4
+	if a.steps == 0 || b.steps == 0 {
+		return 1
+	}
+	perFit := func(e *entry) float64 { return float64(e.steps) / float64(len(e.predictions)) }
+	return min(max(math.Sqrt(perFit(a)/perFit(b)), 1), bound)
 }
 
 // confirm goes back to start unless the best point beats it on all the round's folds.
