@@ -22,7 +22,7 @@ var layers = []string{
 	"model qp",
 	"prep metrics folds kerneltest modeltest",
 	"multiclass calibrate",
-	"svm",
+	"svm risk",
 	"pipeline tune",
 	"auto",
 	"spec libsvm",

@@ -2,6 +2,7 @@ package data
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
@@ -35,6 +36,24 @@ func (s *Set) Check() error {
 			return Invalid("%s: the weight is %v; it must be finite and not negative", s.Place(i), w)
 		}
 	}
+	return s.checkSeveralTargets()
+}
+
+func (s *Set) checkSeveralTargets() error {
+	if s.Target == nil || len(s.Target.More) == 0 {
+		return nil
+	}
+	names := s.Target.Names()
+	for k, t := range s.Target.All() {
+		switch {
+		case t.Labels != nil:
+			return Invalid("the target %s holds text; several targets must all be numbers", names[k])
+		case len(t.Values) != s.Len() || len(t.More) > 0:
+			return Invalid("the target %s must have a value for each of the %d rows, and no further targets of its own", names[k], s.Len())
+		case slices.Index(names, names[k]) < k:
+			return Invalid("the target %s is given twice", names[k])
+		}
+	}
 	return nil
 }
 
@@ -58,9 +77,18 @@ func (s *Set) CheckFinite() error {
 }
 
 // ForTraining checks the set and returns the rows that a fit learns from:
-// those of positive weight. A supervised fit needs a finite target in each of
+// those of positive weight. A supervised fit needs one finite target in each of
 // them; an unsupervised one gets them without their target.
 func (s *Set) ForTraining(supervised bool) (*Set, error) {
+	s, err := s.ForAnyTargets(supervised)
+	if err == nil && supervised && len(s.Target.More) > 0 {
+		return nil, Invalid("there are %d targets, and this model predicts one; ridge predicts several", 1+len(s.Target.More))
+	}
+	return s, err
+}
+
+// ForAnyTargets is [Set.ForTraining] for a fit that also takes several targets.
+func (s *Set) ForAnyTargets(supervised bool) (*Set, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
@@ -97,12 +125,14 @@ func (s *Set) checkTarget() error {
 	if t == nil {
 		return Invalid("the data has no target, and this model needs one")
 	}
-	for i := range s.Len() {
-		if t.Missing(i) {
-			return Invalid("%s: the target is missing or NaN", s.Place(i))
-		}
-		if t.Labels == nil && math.IsInf(t.Values[i], 0) {
-			return Invalid("%s: the target is %v; it must be a finite number", s.Place(i), t.Values[i])
+	for _, t := range t.All() {
+		for i := range s.Len() {
+			if t.Missing(i) {
+				return Invalid("%s: the target is missing or NaN", s.Place(i))
+			}
+			if t.Labels == nil && math.IsInf(t.Values[i], 0) {
+				return Invalid("%s: the target is %v; it must be a finite number", s.Place(i), t.Values[i])
+			}
 		}
 	}
 	return nil

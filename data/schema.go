@@ -13,6 +13,8 @@ type Schema struct {
 	Text      []string  `json:"text,omitempty"`
 	// Target is the name of the target column, where it had one.
 	Target string `json:"target,omitempty"`
+	// Targets has all their names, where there were several.
+	Targets []string `json:"targets,omitempty"`
 	// Header is the order of the columns in the training file, by which a file without names is read.
 	Header []string `json:"header,omitempty"`
 }
@@ -24,7 +26,7 @@ func (s *Set) Schema() Schema {
 		schema.Text = append(schema.Text, column.Name)
 	}
 	if s.Target != nil {
-		schema.Target = s.Target.Name
+		schema.Target, schema.Targets = s.Target.Name, s.Target.Names()
 	}
 	return schema
 }

@@ -154,8 +154,8 @@ func (s *Set) Subset(rows []int) *Set {
 	for _, column := range s.Text {
 		subset.Text = append(subset.Text, TextColumn{column.Name, pick(column.Values, rows)})
 	}
-	if t := s.Target; t != nil {
-		subset.Target = &Target{Name: t.Name, Values: pick(t.Values, rows), Labels: pick(t.Labels, rows)}
+	if s.Target != nil {
+		subset.Target = s.Target.subset(rows)
 	}
 	return &subset
 }

@@ -15,6 +15,33 @@ type Target struct {
 	Values []float64 `json:"values,omitempty"`
 	// Labels is set otherwise. The empty string is a missing target.
 	Labels []string `json:"labels,omitempty"`
+	// More holds further targets, for a model that predicts several numbers
+	// at once. All are then numeric, and a row that lacks one is missing.
+	More []Target `json:"more,omitempty"`
+}
+
+// All returns the first target and those in More, each on its own.
+func (t *Target) All() []Target {
+	return append([]Target{{Name: t.Name, Values: t.Values, Labels: t.Labels}}, t.More...)
+}
+
+// Names returns the name of each of several targets, or its number from 1 where it has none. It is nil for one target.
+func (t *Target) Names() (names []string) {
+	if len(t.More) == 0 {
+		return nil
+	}
+	for k, one := range t.All() {
+		names = append(names, cmp.Or(one.Name, strconv.Itoa(k+1)))
+	}
+	return names
+}
+
+func (t *Target) subset(rows []int) *Target {
+	subset := &Target{Name: t.Name, Values: pick(t.Values, rows), Labels: pick(t.Labels, rows)}
+	for _, more := range t.More {
+		subset.More = append(subset.More, *more.subset(rows))
+	}
+	return subset
 }
 
 // Len returns the number of rows.
@@ -24,6 +51,11 @@ func (t *Target) Len() int { return max(len(t.Values), len(t.Labels)) }
 func (t *Target) Missing(i int) bool {
 	if t.Labels != nil {
 		return t.Labels[i] == ""
+	}
+	for k := range t.More {
+		if t.More[k].Missing(i) {
+			return true
+		}
 	}
 	return math.IsNaN(t.Values[i])
 }

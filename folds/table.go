@@ -25,7 +25,7 @@ type table struct {
 }
 
 func newTable(d *data.Set, task model.Task, seed uint64) (*table, error) {
-	if _, err := d.ForTraining(task.Supervised()); err != nil {
+	if _, err := d.ForAnyTargets(task.Supervised()); err != nil {
 		return nil, err
 	}
 	if d.Groups != nil && d.Times != nil {

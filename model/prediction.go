@@ -26,7 +26,9 @@ type Prediction struct {
 	// Probabilities has a value per class.
 	Probabilities []float64
 
-	// Value is a regressor's prediction.
+	// Targets names a regressor's targets, where it has several.
+	Targets []string
+	// Value is a regressor's prediction, with a value per target.
 	Value []float64
 	// SD is the standard deviation of a new measurement. FunctionSD is that of the function behind it, without the noise.
 	SD, FunctionSD []float64

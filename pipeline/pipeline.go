@@ -42,7 +42,7 @@ func (p Pipeline) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 	if err := p.Check(); err != nil {
 		return nil, err
 	}
-	d, err := d.ForTraining(p.Task().Supervised())
+	d, err := d.ForAnyTargets(p.Task().Supervised())
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func trainingRows(ctx context.Context, d *data.Set) (*data.Set, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return d.ForTraining(d != nil && d.Target != nil)
+	return d.ForAnyTargets(d != nil && d.Target != nil)
 }
 
 // checkWidth reports rows that cannot be like training rows of the given width.

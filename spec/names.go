@@ -8,6 +8,7 @@ import (
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/prep"
+	"github.com/kernfit/kernfit/risk"
 	"github.com/kernfit/kernfit/svm"
 	"github.com/kernfit/kernfit/tune"
 )
@@ -25,6 +26,10 @@ var table = []entry{
 	{"svr", svm.SVR{}, "support vector regression, which ignores errors below epsilon"},
 	{"nusvr", svm.NuSVR{}, "support vector regression, with nu setting epsilon"},
 	{"oneclass", svm.OneClass{}, "novelty detector, with nu bounding the share of outliers"},
+	{"ridge", risk.Ridge{}, "least squares with a penalty, for one or several targets"},
+	{"huber", risk.Huber{}, "regression that resists outliers in the target"},
+	{"logistic", risk.Logistic{}, "logistic regression, with probabilities for any number of classes"},
+	{"centroid", risk.Centroid{}, "the class whose mean is nearest"},
 	{"ovr", multiclass.OneVsRest{}, "one classifier per class, against the rest"},
 	{"calibrate", calibrate.Calibrate{}, "probabilities, intervals or a false-alarm rate that hold on new rows"},
 	{searchName, tune.Search{}, "the search for {…} and auto, with your own metric or folds"},

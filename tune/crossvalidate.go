@@ -58,8 +58,12 @@ func CrossValidate(ctx context.Context, e model.Estimator, d *data.Set, plan fol
 
 // classesOf returns the classes of a classifier's data, and nil for other tasks.
 func classesOf(d *data.Set, task model.Task) ([]string, error) {
-	d, err := d.ForTraining(task.Supervised())
-	if err != nil || task != model.Classification {
+	if task != model.Classification {
+		_, err := d.ForAnyTargets(task.Supervised())
+		return nil, err
+	}
+	d, err := d.ForTraining(true)
+	if err != nil {
 		return nil, err
 	}
 	classes, _ := d.Target.Classes()

@@ -1,0 +1,170 @@
+package risk
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/par"
+)
+
+// A design is the matrix X of features Φ and, with an intercept, a last column of ones.
+type design struct {
+	features
+	rows      int
+	intercept bool
+}
+
+func (d design) parameters() int {
+	if d.intercept {
+		return d.width() + 1
+	}
+	return d.width()
+}
+
+// splitBias parts theta, which has size values per output, into the first width of each and the biases.
+func splitBias(theta []float64, size, width int) (rest, bias []float64) {
+	rest = make([]float64, 0, len(theta))
+	for part := range slices.Chunk(theta, size) {
+		rest, bias = append(rest, part[:width]...), append(bias, floats.Sum(part[width:]))
+	}
+	return rest, bias
+}
+
+// joinBias is the reverse of splitBias, for size = width + 1.
+func joinBias(rest, bias []float64) []float64 {
+	width, theta := len(rest)/len(bias), make([]float64, 0, len(rest)+len(bias))
+	for k, b := range bias {
+		theta = append(append(theta, rest[k*width:][:width]...), b)
+	}
+	return theta
+}
+
+func addBias(scores, bias []float64) {
+	rows := len(scores) / len(bias)
+	for k, b := range bias {
+		floats.AddConst(b, scores[k*rows:][:rows])
+	}
+}
+
+// totals returns the sum over the rows for each output.
+func totals(v []float64, rows int) []float64 {
+	return mapChunks(v, rows, func(part []float64) []float64 { return []float64{floats.Sum(part)} })
+}
+
+// scores returns X·theta.
+func (d design) scores(ctx context.Context, theta []float64) ([]float64, error) {
+	w, bias := splitBias(theta, d.parameters(), d.width())
+	scores, err := d.apply(ctx, w)
+	if err == nil {
+		addBias(scores, bias)
+	}
+	return scores, err
+}
+
+// gradient returns Xᵀ·v.
+func (d design) gradient(ctx context.Context, v []float64) ([]float64, error) {
+	w, err := d.adjoint(ctx, v)
+	if err != nil || !d.intercept {
+		return w, err
+	}
+	return joinBias(w, totals(v, d.rows)), nil
+}
+
+// bandRows is the number of rows of X that are written out at a time.
+const bandRows = 1024
+
+// eachBand visits all rows of X, in a matrix that it may overwrite.
+func (d design) eachBand(ctx context.Context, visit func(band *linalg.Dense, first int) error) error {
+	room := linalg.NewDense(min(d.rows, bandRows), d.parameters())
+	for first := 0; first < d.rows; first += bandRows {
+		count := min(bandRows, d.rows-first)
+		band := room.Slice(0, count, 0, d.parameters())
+		if err := d.fill(ctx, band.Slice(0, count, 0, d.width()), first); err != nil {
+			return err
+		}
+		for i := 0; d.intercept && i < band.Panels()*linalg.Lanes; i++ {
+			band.Set(i, d.width(), float64(min(1, max(0, count-i)))) // 0 in the padding
+		}
+		if err := visit(band, first); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// normal returns Xᵀ·H·X, which has a row for each parameter of each coupled output.
+func (d design) normal(ctx context.Context, h *curvature) (*linalg.Symmetric, error) {
+	if h.q != nil {
+		return d.coupledNormal(ctx, h)
+	}
+	normal := linalg.NewSymmetric(d.parameters())
+	return normal, d.eachBand(ctx, func(band *linalg.Dense, first int) error {
+		band.Scale(h.root[first:], nil)
+		return normal.AddProduct(ctx, 1, band.T(), band)
+	})
+}
+
+// coupledNormal uses H = diag(root²) − z·zᵀ, where z = root·q in each row.
+func (d design) coupledNormal(ctx context.Context, h *curvature) (*linalg.Symmetric, error) {
+	size, outputs := d.parameters(), h.outputs()
+	normal, room := linalg.NewSymmetric(size*outputs), linalg.NewDense(min(d.rows, bandRows), size*outputs)
+	z := h.scale(slices.Clone(h.q))
+	err := d.eachBand(ctx, func(band *linalg.Dense, first int) error {
+		count, _ := band.Dims()
+		par.For(band.Panels(), func(p int) {
+			for c := range outputs {
+				factors := make([]float64, linalg.Lanes)
+				copy(factors, z[c*d.rows+first:][p*linalg.Lanes:count])
+				for j := range size {
+					floats.MulTo(room.Panel(p)[(c*size+j)*linalg.Lanes:][:linalg.Lanes], band.Panel(p)[j*linalg.Lanes:][:linalg.Lanes], factors)
+				}
+			}
+		})
+		wide := room.Slice(0, count, 0, size*outputs)
+		return normal.AddProduct(ctx, -1, wide.T(), wide)
+	})
+	// The blocks on the diagonal are computed again, since that difference would cancel where a class is nearly sure.
+	roots := h.diagonal()
+	for i, x := range roots {
+		roots[i] = math.Sqrt(x)
+	}
+	for c := 0; c < outputs && err == nil; c++ {
+		var block *linalg.Symmetric
+		block, err = d.normal(ctx, &curvature{rows: d.rows, root: roots[c*d.rows:][:d.rows]})
+		for j := range size {
+			for i := j; i < size; i++ {
+				normal.Set(c*size+i, c*size+j, block.At(i, j))
+			}
+		}
+	}
+	return normal, err
+}
+
+// normalDiagonal returns the diagonal of Xᵀ·H·X.
+func (d design) normalDiagonal(ctx context.Context, h *curvature) ([]float64, error) {
+	weights := h.diagonal()
+	if c, ok := d.features.(columns); ok {
+		sums := c.sumRows(h.outputs(), func(row data.Vector, at int, sum []float64) {
+			for k, x := range row.Values {
+				sum[row.Column(k)] += weights[at] * x * x
+			}
+		})
+		if d.intercept {
+			sums = joinBias(sums, totals(weights, d.rows))
+		}
+		return sums, ctx.Err()
+	}
+	sums := make([]float64, h.outputs()*d.parameters())
+	return sums, d.eachBand(ctx, func(band *linalg.Dense, first int) error {
+		par.For(band.Panels(), func(p int) { floats.Mul(band.Panel(p), band.Panel(p)) })
+		count, _ := band.Dims()
+		part, err := linalg.MulVecs(ctx, band.T(), mapChunks(weights, d.rows, func(w []float64) []float64 { return w[first:][:count] }))
+		floats.Add(sums, part)
+		return err
+	})
+}

@@ -1,0 +1,222 @@
+package risk
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
+	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// A dual space has a coefficient α per row, and λ > 0. With g = slope + λ·α
+// and H = S·Sᵀ, Newton's step is S·u, where
+//
+//	(Sᵀ·K·S + λ)·u + Sᵀ·1·(step of the bias) = −S⁺·g.
+//
+// With an intercept the coefficients sum to 0, so u is orthogonal to Sᵀ·1.
+// Conjugate gradients solve for u in that subspace.
+type dual struct {
+	rows      *data.Set
+	kernel    kernel.Kernel
+	lambda    float64
+	intercept bool
+
+	basis *gram.Basis
+	// matrix is K, where it is worth keeping.
+	matrix *linalg.Symmetric
+	// near approximates K, and unexplained is the diagonal of what it leaves out.
+	// Without it, Sᵀ·K·S + λ itself is factored, in room.
+	near        features
+	unexplained []float64
+	room        *linalg.Symmetric
+	// mayFactor says that there is the memory to give up near, should it serve badly.
+	mayFactor bool
+
+	precondition linalg.Map
+	factor       *linalg.Cholesky
+	builtFor     *curvature
+}
+
+func (d *dual) parameters() int { return d.rows.Len() + 1 }
+
+func (d *dual) terms(theta []float64) terms {
+	alpha, bias := splitBias(theta, d.parameters(), d.rows.Len())
+	return terms{d.rows, alpha, bias}
+}
+
+func (d *dual) penalty(a, b point) float64 {
+	scores, bias := slices.Clone(b.scores), d.terms(b.theta).bias
+	floats.Scale(-1, bias)
+	addBias(scores, bias)
+	return d.lambda * simd.Dot(d.terms(a.theta).coefficients, scores)
+}
+
+// residual includes the part along Sᵀ·1, which is the gradient in the bias.
+func (d *dual) residual(ctx context.Context, at point, slope []float64, h *curvature) ([]float64, float64, error) {
+	g := d.terms(at.theta).coefficients
+	floats.Scale(-d.lambda, g)
+	floats.Sub(g, slope)
+	rhs := h.divide(g)
+	return rhs, norm(rhs), ctx.Err()
+}
+
+// product returns K·α, within tolerance.
+func (d *dual) product(ctx context.Context, alpha []float64, tolerance float64) ([]float64, error) {
+	if d.matrix != nil {
+		return linalg.MulVecs(ctx, d.matrix, alpha)
+	}
+	return kernelSums(ctx, d.kernel, d.rows, alpha, d.rows, tolerance)
+}
+
+func (d *dual) step(ctx context.Context, rhs []float64, h *curvature, goal float64) (point, float64, error) {
+	level, err := d.newLevel(ctx, h)
+	if err != nil {
+		return point{}, 0, err
+	}
+	s, err := d.solve(ctx, level.remove(rhs), level, goal)
+	if errors.Is(err, linalg.ErrIndefinite) {
+		return point{}, 0, data.Invalid("the kernel's matrix is not positive semidefinite, which this model needs; choose another kernel")
+	}
+	if err != nil {
+		return point{}, 0, err
+	}
+	alpha := h.spread(s.X)
+	scores, err := d.product(ctx, alpha, 0)
+	if err != nil {
+		return point{}, 0, err
+	}
+	bias := level.fit(floats.SubTo(make([]float64, len(rhs)), rhs, h.gather(scores)))
+	addBias(scores, bias)
+	return point{joinBias(alpha, bias), scores}, s.Residual, nil
+}
+
+// productError is the error allowed in a product of conjugate gradients, relative
+// to λ·u. That often lets it be in float32. Newton's next step removes what it leaves.
+const productError = 0.003
+
+func (d *dual) solve(ctx context.Context, rhs []float64, level *level, goal float64) (linalg.Solution, error) {
+	h, n := level.h, d.rows.Len()
+	if err := d.prepare(ctx, h); err != nil {
+		return linalg.Solution{}, err
+	}
+	systems, strongest := len(rhs)/len(h.root), norm(h.root)/math.Sqrt(float64(h.outputs()))
+	c := linalg.Conjugate{
+		Systems: systems, Goal: goal / math.Sqrt(float64(systems)), Steps: mostConjugateSteps,
+		Apply: func(ctx context.Context, u []float64) ([]float64, error) {
+			scores, err := d.product(ctx, h.spread(u), productError*d.lambda*norm(u)/strongest)
+			if err != nil {
+				return nil, err
+			}
+			image := h.gather(scores)
+			floats.AddScaled(image, d.lambda, u)
+			return level.remove(image), nil
+		},
+		Precondition: func(ctx context.Context, r []float64) ([]float64, error) {
+			z, err := d.precondition(ctx, r)
+			if err != nil {
+				return nil, err
+			}
+			return level.remove(z), nil
+		},
+	}
+	mayGiveUp := d.near != nil && d.mayFactor
+	if mayGiveUp {
+		c.Steps = n / 60 // as long as factoring takes
+	}
+	s, err := c.Solve(ctx, rhs)
+	if mayGiveUp && err == nil && s.Residual > c.Goal {
+		d.near, d.builtFor, d.precondition = nil, nil, nil
+		return d.solve(ctx, rhs, level, goal)
+	}
+	return s, err
+}
+
+func (d *dual) prepare(ctx context.Context, h *curvature) (err error) {
+	switch {
+	case d.builtFor == h:
+	case d.near == nil:
+		err = d.prepareFactor(ctx, h)
+	default:
+		err = d.prepareLowRank(ctx, h)
+	}
+	d.builtFor = h
+	return err
+}
+
+func (d *dual) prepareFactor(ctx context.Context, h *curvature) (err error) {
+	if d.room == nil {
+		d.room = linalg.NewSymmetric(d.rows.Len())
+	}
+	if d.matrix != nil {
+		d.room.Copy(d.matrix)
+	} else if err := d.basis.Fill(ctx, d.room); err != nil {
+		return err
+	}
+	d.room.Scale(h.root)
+	d.room.Shift(d.lambda)
+	d.factor, err = d.room.Cholesky(ctx)
+	d.precondition = func(_ context.Context, r []float64) ([]float64, error) {
+		return mapChunks(r, d.rows.Len(), d.factor.Solve), nil
+	}
+	return gram.ExplainPivot(err, d.rows)
+}
+
+// prepareLowRank inverts σ + Sᵀ·F·Fᵀ·S, up to a factor, by the identity of
+// Sherman, Morrison and Woodbury. σ is λ plus the mean of what F leaves out.
+func (d *dual) prepareLowRank(ctx context.Context, h *curvature) error {
+	f := design{features: d.near, rows: d.rows.Len()}
+	normal, err := f.normal(ctx, h)
+	if err != nil {
+		return err
+	}
+	missed := floats.Sum(mapChunks(h.diagonal(), f.rows, func(w []float64) []float64 { return []float64{simd.Dot(w, d.unexplained)} }))
+	normal.Shift(d.lambda + missed/float64(len(h.root)))
+	inner, err := normal.Cholesky(ctx)
+	if err != nil {
+		return errors.Join(ctx.Err(), errTooLarge())
+	}
+	d.precondition = func(ctx context.Context, r []float64) ([]float64, error) {
+		w, err := f.adjoint(ctx, h.spread(r))
+		if err != nil {
+			return nil, err
+		}
+		scores, err := f.apply(ctx, mapChunks(w, inner.Len(), inner.Solve))
+		if err != nil {
+			return nil, err
+		}
+		return floats.SubTo(scores, r, h.gather(scores)), nil
+	}
+	return nil
+}
+
+// leftOut is αᵢ/(wᵢ·Pᵢᵢ), where P inverts Sᵀ·K·S + λ on the subspace of u (Cawley and Talbot 2004).
+func (d *dual) leftOut(ctx context.Context, at point, s squares) ([]float64, error) {
+	if !d.mayFactor {
+		return nil, errNoClosedForm()
+	}
+	if d.near != nil || d.builtFor == nil {
+		if err := d.prepareFactor(ctx, s.h); err != nil {
+			return nil, err
+		}
+	}
+	along := d.factor.Solve(s.h.root)
+	inverse, err := d.factor.Inverse(ctx)
+	if d.builtFor = nil; err != nil {
+		return nil, err
+	}
+	diagonal, total := inverse.Diagonal(), simd.Dot(along, s.h.root)
+	for i := 0; d.intercept && i < len(diagonal); i++ {
+		diagonal[i] -= along[i] * along[i] / total
+	}
+	floats.Mul(diagonal, s.h.diagonal())
+	return mapChunks(d.terms(at.theta).coefficients, len(diagonal), func(alpha []float64) []float64 {
+		return floats.DivTo(alpha, alpha, diagonal)
+	}), nil
+}

@@ -1,0 +1,138 @@
+package risk
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/par"
+)
+
+// A Loss is the price of a score when the target is y. It must be convex in the
+// score, have a continuous slope, and be safe for concurrent use.
+type Loss interface {
+	// At returns the loss, and its first and second derivatives in the score.
+	At(y, score float64) (value, slope, curvature float64)
+}
+
+// LossFunc makes a loss of a function.
+type LossFunc func(y, score float64) (value, slope, curvature float64)
+
+// At returns f(y, score).
+func (f LossFunc) At(y, score float64) (value, slope, curvature float64) { return f(y, score) }
+
+// An empirical is the weighted sum of the losses of all rows, as a function of their scores.
+type empirical interface {
+	value(scores []float64) float64
+	// derive returns the gradient, and a curvature that is raised where a row's own Newton step would be longer than reach.
+	derive(scores []float64, reach float64) (slope []float64, h *curvature)
+}
+
+// squares is half the squared error of one or more targets. Its curvature is constant.
+type squares struct {
+	y []float64
+	h *curvature
+}
+
+func newSquares(y, weights []float64) squares {
+	root := make([]float64, len(weights))
+	for i, w := range weights {
+		root[i] = math.Sqrt(w)
+	}
+	return squares{y, &curvature{rows: len(root), root: root}}
+}
+
+func (s squares) errors(scores []float64) []float64 {
+	return floats.SubTo(make([]float64, len(scores)), scores, s.y)
+}
+
+func (s squares) value(scores []float64) float64 {
+	return math.Pow(norm(s.h.gather(s.errors(scores))), 2) / 2
+}
+
+func (s squares) derive(scores []float64, _ float64) ([]float64, *curvature) {
+	return s.h.apply(s.errors(scores)), s.h
+}
+
+// lossGrain is the number of rows whose losses make a task.
+const lossGrain = 4096
+
+// separable applies a Loss to one score a row.
+type separable struct {
+	Loss
+	y, weights []float64
+}
+
+func (s separable) value(scores []float64) float64 {
+	values := make([]float64, len(scores))
+	par.Ranges(len(scores), lossGrain, func(from, to int) {
+		for i := from; i < to; i++ {
+			values[i], _, _ = s.At(s.y[i], scores[i])
+		}
+	})
+	return floats.Dot(values, s.weights)
+}
+
+func (s separable) derive(scores []float64, reach float64) ([]float64, *curvature) {
+	slope, root := make([]float64, len(scores)), make([]float64, len(scores))
+	par.Ranges(len(scores), lossGrain, func(from, to int) {
+		for i := from; i < to; i++ {
+			_, slope[i], root[i] = s.At(s.y[i], scores[i])
+			root[i] = max(root[i], math.Abs(slope[i])/reach)
+		}
+	})
+	least := max(leastCurvature*slices.Max(root), 1e-200)
+	for i, w := range s.weights {
+		slope[i], root[i] = w*slope[i], math.Sqrt(w*max(root[i], least))
+	}
+	return slope, &curvature{rows: len(root), root: root}
+}
+
+// softmax is the negative log-likelihood of more than two classes, with a score each.
+type softmax struct {
+	class   []int
+	weights []float64
+}
+
+// eachRow visits each row's log-probabilities, on all cores.
+func (s softmax) eachRow(scores []float64, visit func(i int, logs []float64)) {
+	n := len(s.class)
+	par.Ranges(n, 1+lossGrain*n/len(scores), func(from, to int) {
+		logs := make([]float64, len(scores)/n)
+		for i := from; i < to; i++ {
+			for c := range logs {
+				logs[c] = scores[c*n+i]
+			}
+			floats.AddConst(-floats.LogSumExp(logs), logs)
+			visit(i, logs)
+		}
+	})
+}
+
+func (s softmax) value(scores []float64) float64 {
+	values := make([]float64, len(s.class))
+	s.eachRow(scores, func(i int, logs []float64) { values[i] = -logs[s.class[i]] })
+	return floats.Dot(values, s.weights)
+}
+
+func (s softmax) derive(scores []float64, reach float64) ([]float64, *curvature) {
+	n, slope := len(s.class), make([]float64, len(scores))
+	h := &curvature{n, make([]float64, len(scores)), make([]float64, len(scores))}
+	s.eachRow(scores, func(i int, p []float64) {
+		for c, log := range p {
+			p[c] = math.Exp(log)
+			miss := p[c]
+			if c == s.class[i] {
+				miss = math.Expm1(log)
+			}
+			slope[c*n+i], p[c] = s.weights[i]*miss, max(p[c], math.Abs(miss)/reach, leastCurvature)
+		}
+		total := floats.Sum(p)
+		for c := range p {
+			h.q[c*n+i] = math.Sqrt(p[c] / total)
+			h.root[c*n+i] = math.Sqrt(s.weights[i]) * h.q[c*n+i]
+		}
+	})
+	return slope, h
+}

@@ -1,0 +1,182 @@
+package risk
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
+	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/job"
+)
+
+// These were measured on two cores with AVX-512.
+const (
+	// directRows is the most rows at which factoring is about as fast as iterating: some 25 ms.
+	directRows = 2500
+	// keptCost is the cost of an entry from which reading K from memory beats computing it again.
+	keptCost = 40
+	// exactWork is the most rows² × cost for which a fit is exact unasked: about a second for each product.
+	exactWork = 2.5e11
+	// lowRankWork is the most rows × rank² that a fit takes on unasked, about 20 seconds, and mostRank its largest rank.
+	lowRankWork = 2e12
+	mostRank    = 4000
+	// negligible is the share of the trace of W·K below which λ leaves the dual equations too ill-conditioned.
+	negligible = 1e-10
+)
+
+// newSpace chooses how to solve a problem with some coupled outputs. It sets t.rank if it has to approximate unasked.
+func (t *training) newSpace(ctx context.Context, lambda float64, outputs int) (space, error) {
+	n := t.Len()
+	if t.isLinear() && (t.X.Width() <= n || n > directRows || outputs > 1) {
+		return t.primal(ctx, columns{t.X}, lambda, outputs), nil
+	}
+	diagonal, err := gram.Diagonal(t.kernel, t.Set)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(diagonal, func(x float64) bool { return !(x >= 0 && x < math.Inf(1)) }); i >= 0 {
+		return nil, gram.ExplainPivot(&linalg.PivotError{Index: i, Value: diagonal[i]}, t.Set)
+	}
+	trace := simd.Dot(diagonal, t.weights)
+	switch {
+	case trace == 0: // so is all of K
+		return t.primal(ctx, columns{data.Zeros(n, 1)}, lambda, outputs), nil
+	case t.rank > 0 && t.rank < n && !t.isLinear():
+		f, err := t.nystrom(ctx, t.rank)
+		return t.primalOrError(ctx, f, err, lambda, outputs)
+	case lambda < negligible*trace:
+		f, err := t.exactFeatures(ctx)
+		return t.primalOrError(ctx, f, err, lambda, outputs)
+	}
+	return t.exactSpace(ctx, lambda, outputs)
+}
+
+func (t *training) primal(ctx context.Context, f features, lambda float64, outputs int) space {
+	return newPrimal(ctx, design{f, t.Len(), t.intercept}, lambda, outputs)
+}
+
+func (t *training) primalOrError(ctx context.Context, f features, err error, lambda float64, outputs int) (space, error) {
+	if err != nil {
+		return nil, err
+	}
+	return t.primal(ctx, f, lambda, outputs), nil
+}
+
+// budget returns the bytes for matrices: most of what the rows and their encodings leave.
+func (t *training) budget(ctx context.Context) int64 {
+	memory := job.Memory(ctx)
+	return max(memory/8, (memory-3*8*int64(t.X.Stored())-256*int64(t.Len()))*3/4)
+}
+
+// rankWithin returns the rank of the largest factor of some rows that fits in bytes, with three triangles of that rank.
+func rankWithin(bytes int64, rows int) int {
+	n := float64(rows)
+	return int((math.Sqrt(n*n+0.75*float64(bytes)) - n) / 3)
+}
+
+// exactSpace returns the dual, unless the data is too large for it or turns out to have a low rank.
+func (t *training) exactSpace(ctx context.Context, lambda float64, outputs int) (space, error) {
+	basis, err := gram.NewBasis(t.kernel, t.Set)
+	if err != nil {
+		return nil, err
+	}
+	n, budget, triangle := t.Len(), t.budget(ctx), linalg.SymmetricBytes(t.Len())
+	d := &dual{rows: t.Set, kernel: t.kernel, lambda: lambda, intercept: t.intercept, basis: basis}
+	keep := (n <= directRows || basis.Cost() > keptCost) && triangle <= budget*2/3
+	if keep {
+		budget -= triangle
+	}
+	d.mayFactor = outputs == 1 && triangle <= budget
+	if !keep && t.rank == 0 && float64(n)*float64(n)*basis.Cost() > exactWork {
+		return t.approximateSpace(ctx, lambda, outputs)
+	}
+	if n > directRows || !d.mayFactor {
+		// This rank about balances making the preconditioner against the steps that it saves.
+		rank := max(1, min(int(12*math.Sqrt(float64(n)))/outputs, rankWithin(budget, n)))
+		f, residual, err := t.factor(ctx, rank)
+		if err != nil || slices.Max(residual) == 0 {
+			return t.primalOrError(ctx, f, err, lambda, outputs)
+		}
+		d.near, d.unexplained = f, residual
+	}
+	if keep {
+		d.matrix = linalg.NewSymmetric(n)
+		err = basis.Fill(ctx, d.matrix)
+	}
+	return d, err
+}
+
+func (t *training) approximateSpace(ctx context.Context, lambda float64, outputs int) (space, error) {
+	n := t.Len()
+	affordable := int(math.Sqrt(min(lowRankWork/float64(n), float64(t.budget(ctx))/(8*sampledRows+16))))
+	t.rank = max(linalg.Lanes, min(n-1, mostRank, affordable)&^(linalg.Lanes-1))
+	job.Notice(ctx, "%d rows are too many for an exact fit in good time, so %s uses at most %d of them as landmarks; a larger rank is more accurate, and rank=%d is exact",
+		n, t.name, t.rank, n)
+	f, err := t.nystrom(ctx, t.rank)
+	return t.primalOrError(ctx, f, err, lambda, outputs)
+}
+
+// factor returns the rows' incomplete Cholesky factor, and the diagonal of what it leaves out.
+func (t *training) factor(ctx context.Context, rank int) (factored, []float64, error) {
+	l, f, err := t.landmarks(ctx, t.Set, linalg.Pivoting{Rank: rank})
+	if err != nil {
+		return factored{}, nil, err
+	}
+	return factored{l, f.Factor}, f.Residual, nil
+}
+
+// landmarks draws them among some of the rows.
+func (t *training) landmarks(ctx context.Context, among *data.Set, p linalg.Pivoting) (landmarks, *linalg.Incomplete, error) {
+	p.Weights, p.Seed = among.Weights, t.seed
+	f, err := gram.LowRank(ctx, t.kernel, among, p)
+	if err != nil {
+		return landmarks{}, nil, err
+	}
+	if len(f.Pivots) == 0 {
+		return landmarks{}, nil, data.Invalid("%s: the kernel is 0 on all of the %d rows that were drawn as possible landmarks", t.name, among.Len())
+	}
+	nystrom, err := gram.NewNystrom(t.kernel, among, f)
+	return landmarks{nystrom, t.kernel, t.Set}, f, err
+}
+
+// sampledRows is the least number of rows per landmark that they are drawn among, where the factor of all rows does not fit.
+const sampledRows = 2
+
+// nystrom returns features of at most the given rank.
+func (t *training) nystrom(ctx context.Context, rank int) (features, error) {
+	n, budget := t.Len(), t.budget(ctx)
+	if rank <= rankWithin(budget, n) {
+		f, _, err := t.factor(ctx, rank)
+		return f, err
+	}
+	room := (budget - 3*linalg.SymmetricBytes(rank)) / int64(8*simd.RoundUp(rank, linalg.Lanes))
+	if room < int64(min(n, sampledRows*rank)) {
+		return nil, data.Invalid("%s: rank %d needs about %d MB of memory; allow that much, or lower the rank", t.name, rank, t.megabytes(ctx, min(n, sampledRows*rank), rank))
+	}
+	// More rows than this would hardly give better landmarks. Their features keep a margin against rounding.
+	const mostSampled, tolerance = 30, 1e-10
+	sample := rand.New(rand.NewPCG(t.seed, 1)).Perm(n)[:min(n, mostSampled*rank, max(rank, int(room)))]
+	slices.Sort(sample)
+	l, _, err := t.landmarks(ctx, t.Subset(sample), linalg.Pivoting{Rank: rank, Tolerance: tolerance})
+	return l, err
+}
+
+// megabytes returns the memory that would leave a budget for a factor of some rows.
+func (t *training) megabytes(ctx context.Context, rows, rank int) int64 {
+	lacking := linalg.DenseBytes(rows, rank) + 3*linalg.SymmetricBytes(rank) - t.budget(ctx)
+	return (job.Memory(ctx)+lacking*4/3)>>20 + 1
+}
+
+// exactFeatures factors K to its numerical rank, which serves any λ.
+func (t *training) exactFeatures(ctx context.Context) (features, error) {
+	f, residual, err := t.factor(ctx, max(1, rankWithin(t.budget(ctx), t.Len())))
+	if err == nil && slices.Max(residual) > 0 {
+		return nil, data.Invalid("%s: with lambda so near 0 beside the kernel's values, these %d rows need up to %d MB of memory; allow that much, raise lambda, or give a rank",
+			t.name, t.Len(), t.megabytes(ctx, t.Len(), t.Len()))
+	}
+	return f, err
+}

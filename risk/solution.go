@@ -1,0 +1,195 @@
+package risk
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
+)
+
+// A Solution is what all models of this package have.
+type Solution struct {
+	// Settings is the estimator with nothing left out.
+	Settings model.Estimator `json:"settings"`
+	// Expansion has an output per target, or per class where there are more than two.
+	// For the linear kernel its rows are the weights of each output.
+	Expansion *model.Expansion `json:"expansion"`
+	// Rows is the number of training rows, and Input their columns.
+	Rows  int         `json:"rows"`
+	Input data.Schema `json:"input"`
+	// Optimum has the regularised risk, an estimate of its distance from the
+	// least, and the number of Newton's steps. A [Centroid] has none.
+	Optimum *model.Optimum `json:"optimum,omitempty"`
+}
+
+// Estimator implements [model.Model].
+func (s *Solution) Estimator() model.Estimator { return s.Settings }
+
+// Summary implements [model.Model].
+func (s *Solution) Summary() model.Summary {
+	summary := model.Summary{Rows: s.Rows, Input: s.Input, Optimum: s.Optimum}
+	if e := s.Expansion; e != nil {
+		if _, linear := e.Kernel.(kernel.Linear); !linear {
+			summary.SupportVectors = e.Rows.Len()
+		}
+	}
+	return summary
+}
+
+// Support returns the support rows, their coefficients and the kernel.
+func (s *Solution) Support() *model.Expansion { return s.Expansion }
+
+func (s *Solution) check(outputs int) error {
+	if s.Settings == nil || s.Expansion == nil || s.Expansion.Outputs() != outputs {
+		return data.Invalid("this model needs its settings, and an expansion with %d outputs", outputs)
+	}
+	return nil
+}
+
+// A Regressor is a fitted [Ridge], [Huber] or [Smooth].
+type Regressor struct{ Solution }
+
+func regressor(s Solution, err error) (*Regressor, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Regressor{s}, nil
+}
+
+// Check implements [model.Checker].
+func (r *Regressor) Check() error { return r.check(max(1, len(r.Input.Targets))) }
+
+// Predict implements [model.Model]. It gives Value.
+func (r *Regressor) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
+	values, err := r.Expansion.Evaluate(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	return &model.Prediction{Rows: d.Len(), Targets: r.Input.Targets, Value: values}, nil
+}
+
+// A Classifier is a fitted [Logistic] or [Centroid].
+type Classifier struct {
+	Solution
+	// Classes lists the classes in sorted order.
+	Classes []string `json:"classes"`
+}
+
+// Check implements [model.Checker].
+func (c *Classifier) Check() error {
+	if len(c.Classes) < 2 {
+		return data.Invalid("a classifier has only %d classes", len(c.Classes))
+	}
+	return c.check(outputsOf(c.Classes))
+}
+
+// outputsOf returns the number of scores: one for two classes, positive for the later, and otherwise one each.
+func outputsOf(classes []string) int {
+	if len(classes) == 2 {
+		return 1
+	}
+	return len(classes)
+}
+
+// Summary implements [model.Model].
+func (c *Classifier) Summary() model.Summary {
+	s := c.Solution.Summary()
+	s.Classes = c.Classes
+	return s
+}
+
+// Predict implements [model.Model]. It gives Class, with Score for two classes and
+// ClassScores for more. A [Logistic] also gives Probabilities, and its Score is the log-odds.
+func (c *Classifier) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
+	scores, err := c.Expansion.Evaluate(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	p := &model.Prediction{Rows: d.Len(), Classes: c.Classes, Class: make([]int, 0, d.Len())}
+	if len(c.Classes) == 2 {
+		p.Score, scores = scores, make([]float64, 2*len(scores))
+		for i, score := range p.Score {
+			scores[2*i+1] = score
+		}
+	} else {
+		p.ClassScores = scores
+	}
+	for row := range slices.Chunk(scores, len(c.Classes)) {
+		p.Class = append(p.Class, multiclass.Best(row))
+	}
+	if _, logistic := c.Settings.(Logistic); logistic {
+		p.Probabilities = probabilities(scores, len(c.Classes))
+	}
+	return p, nil
+}
+
+// expansion returns [terms] as a model holds them, apart from the caller's storage.
+func (t *training) expansion(rows *data.Set, coefficients *data.Matrix, bias []float64) (e *model.Expansion, err error) {
+	e = &model.Expansion{Kernel: t.kernel, Coefficients: coefficients, Bias: bias}
+	switch {
+	case t.isLinear():
+		err = t.collapse(e, rows)
+	case rows == nil: // the kernel is 0
+		e.Rows, e.Coefficients = model.SupportRows(t.WithTarget(nil), []int{0}, t.kernel), data.Zeros(len(bias), 1)
+	default:
+		e.Rows = model.SupportRows(rows.WithTarget(nil), countTo(rows.Len()), t.kernel)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.Rows.X = e.Rows.X.Compact()
+	return e, e.Check()
+}
+
+// collapse gives a linear expansion one row of weights per output. Its coefficients are those weights already if rows is nil.
+func (t *training) collapse(e *model.Expansion, rows *data.Set) (err error) {
+	weights, outputs := e.Coefficients, e.Outputs()
+	if rows != nil {
+		if weights, err = gram.Combine(weights, rows.X); err != nil {
+			return err
+		}
+	}
+	identity := make([]float64, outputs*outputs)
+	for k := range outputs {
+		identity[k*outputs+k] = 1
+		if t.origin != nil {
+			e.Bias[k] -= weights.Row(k).DotDense(t.origin)
+		}
+	}
+	e.Rows = &data.Set{X: weights, Columns: slices.Clone(t.Columns), Numbering: t.Numbering}
+	e.Coefficients, err = data.NewDense(outputs, outputs, identity)
+	return err
+}
+
+// countTo returns 0, 1, …, n − 1.
+func countTo(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}
+
+// A unit is how a target was brought to about 1 for solving: (y − origin)/scale.
+type unit struct{ origin, scale float64 }
+
+func (u unit) apply(y []float64) []float64 {
+	scaled := make([]float64, len(y))
+	for i, value := range y {
+		scaled[i] = (value - u.origin) / u.scale
+	}
+	return scaled
+}
+
+// restore takes output k of f back to the target's own unit.
+func (u unit) restore(f terms, k int) {
+	size := len(f.coefficients) / len(f.bias)
+	floats.Scale(u.scale, f.coefficients[k*size:][:size])
+	f.bias[k] = f.bias[k]*u.scale + u.origin
+}

@@ -1,0 +1,205 @@
+package risk
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/model"
+)
+
+// options are the settings that the estimators share.
+type options struct {
+	name      string
+	lambda    *float64
+	intercept *bool
+	kernel    kernel.Kernel
+	rank      int
+	tol       float64
+	seed      uint64
+}
+
+func (o options) check() error {
+	switch {
+	case o.lambda != nil && (!(*o.lambda >= 0) || math.IsInf(*o.lambda, 1)):
+		return data.Invalid("%s: lambda is %v; it must be a finite number, 0 or more", o.name, *o.lambda)
+	case o.rank < 0:
+		return data.Invalid("%s: rank is %d; it must be above 0", o.name, o.rank)
+	case !(o.tol >= 0 && o.tol < 1):
+		return data.Invalid("%s: tol is %v; it must be above 0 and below 1", o.name, o.tol)
+	}
+	return nil
+}
+
+// A training is checked rows, and the settings that go with them.
+type training struct {
+	*data.Set
+	name      string
+	kernel    kernel.Kernel // resolved
+	intercept bool
+	rank      int
+	tol       float64
+	seed      uint64
+	weights   []float64
+	// origin, if not nil, has been taken off the rows of the linear kernel.
+	origin []float64
+}
+
+// newTraining takes rows that have passed [data.Set.ForTraining].
+func newTraining(d *data.Set, o options) (*training, error) {
+	if err := cmp.Or(o.check(), d.CheckFinite()); err != nil {
+		return nil, err
+	}
+	resolved, err := kernel.Resolve(o.kernel, d)
+	if err != nil {
+		return nil, err
+	}
+	t := &training{name: o.name, kernel: resolved, intercept: o.intercept == nil || *o.intercept, rank: o.rank, tol: cmp.Or(o.tol, 1e-6), seed: o.seed}
+	if t.isLinear() && t.intercept {
+		d, t.origin = centred(d)
+	}
+	return t.on(d), nil
+}
+
+// on returns the same settings for other rows.
+func (t training) on(d *data.Set) *training {
+	if t.Set, t.weights = d, d.Weights; d.Weights == nil {
+		t.weights = slices.Repeat([]float64{1}, d.Len())
+	}
+	return &t
+}
+
+func (t *training) isLinear() bool {
+	_, linear := t.kernel.(kernel.Linear)
+	return linear
+}
+
+// centred takes the mean off each column where it is beyond the standard deviation, and
+// would cost digits. Such a column is more than half full, so sparse rows stay sparse.
+func centred(d *data.Set) (_ *data.Set, origin []float64) {
+	origin, variance := d.X.Moments(d.Weights)
+	for j, mean := range origin {
+		if mean*mean <= variance[j] {
+			origin[j] = 0
+		}
+	}
+	if !slices.ContainsFunc(origin, func(mean float64) bool { return mean != 0 }) {
+		return d, nil
+	}
+	return d.WithX(d.X.Affine(origin, slices.Repeat([]float64{1}, len(origin))), d.Columns), origin
+}
+
+// standardLambda returns a tenth of the usual k(x, x).
+func (t *training) standardLambda() (float64, error) {
+	size, err := t.kernelSize()
+	if err == nil && (math.IsInf(size, 0) || math.IsNaN(size)) {
+		err = errTooLarge()
+	}
+	if !(size > 0) {
+		size = 1
+	}
+	return kernel.Tidy(size / 10), err
+}
+
+// measurements is the most columns that are taken to have units of their own. More are words or pixels.
+const measurements = 200
+
+// kernelSize returns the mean of k(x, x). For the linear kernel it is taken about the
+// mean, and as if raw columns all had the finest one's unit, so that λ smothers none.
+func (t *training) kernelSize() (float64, error) {
+	if !t.isLinear() {
+		diagonal, err := gram.Diagonal(t.kernel, t.Set)
+		if err != nil {
+			return 0, err
+		}
+		return stat.Mean(diagonal, t.weights), nil
+	}
+	size := kernel.Spread(t.Set, kernel.SquaredDistance)
+	if t.Prepared || t.X.Width() > measurements {
+		return size, nil
+	}
+	resolved, err := kernel.Rescale{Kernel: t.kernel}.Resolve(t.Set)
+	if err != nil {
+		return 0, err
+	}
+	rescale, _ := resolved.(kernel.Rescale)
+	_, variance := t.X.Moments(t.Weights)
+	free, finest := 0.0, slices.Max(rescale.Factor)
+	for j, factor := range rescale.Factor {
+		free += variance[j] * factor * factor
+	}
+	return min(size, free/(finest*finest)), nil
+}
+
+// lambda returns the written λ, or else the standard one.
+func (t *training) lambda(written *float64) (float64, error) {
+	if written != nil {
+		return *written, nil
+	}
+	return t.standardLambda()
+}
+
+// A problem is a risk to minimise on a training's rows.
+type problem struct {
+	loss   empirical
+	lambda float64
+	// outputs is the number of scores of a row, and coupled the number of those that act together.
+	outputs, coupled int
+	// reach is how far a score may have to go from 0.
+	reach float64
+}
+
+// solve returns the method where it ended. Failure is why that is not the optimum.
+func (t *training) solve(ctx context.Context, p problem) (_ *newton, failure string, _ error) {
+	s, err := t.newSpace(ctx, p.lambda, p.coupled)
+	if err != nil {
+		return nil, "", err
+	}
+	start := point{make([]float64, p.outputs*s.parameters()), make([]float64, p.outputs*t.Len())}
+	n := &newton{space: s, loss: p.loss, at: start, reach: p.reach, tol: t.tol, intercept: t.intercept, rows: t.Len()}
+	if direct, ok := s.(*primal); ok && t.isLinear() {
+		_, quadratic := p.loss.(squares)
+		n.polish = direct.direct && quadratic
+	}
+	failure, err = n.minimise(ctx)
+	return n, failure, err
+}
+
+// fit solves a problem. Settings returns the complete estimator, once the rank is known; a trial has none.
+func (t *training) fit(ctx context.Context, p problem, units []unit, settings func() model.Estimator) (Solution, error) {
+	n, failure, err := t.solve(ctx, p)
+	if err != nil {
+		return Solution{}, err
+	}
+	n.restoreOptimum(units)
+	s := Solution{Rows: t.Len(), Input: t.Schema(), Optimum: new(n.optimum)}
+	if settings != nil {
+		s.Settings = settings()
+	}
+	if failure != "" {
+		return Solution{}, t.stalled(failure, s)
+	}
+	terms := n.terms(n.at.theta)
+	for k, u := range units {
+		u.restore(terms, k)
+	}
+	coefficients, err := data.NewDense(p.outputs, len(terms.coefficients)/p.outputs, terms.coefficients)
+	if err != nil {
+		return Solution{}, err
+	}
+	s.Expansion, err = t.expansion(terms.rows, coefficients, terms.bias)
+	return s, err
+}
+
+func (t *training) stalled(failure string, s Solution) error {
+	return &model.ConvergenceError{
+		Estimator: s.Settings, Summary: s.Summary(), Reason: failure,
+		Advice: "raise lambda, or scale the columns (put standardize before the model)",
+	}
+}
