@@ -8,6 +8,8 @@ import (
 // synonyms maps what scikit-learn and LIBSVM call a thing, folded, to the names it may have here.
 var synonyms = map[string][]string{
 	"svm": {"svc"}, "csvc": {"svc"}, "epsilonsvr": {"svr"}, "oneclasssvm": {"oneclass"},
+	"kernelridge": {"ridge"}, "logisticregression": {"logistic"}, "huberregressor": {"huber"}, "nearestcentroid": {"centroid"},
+	"alpha": {"lambda"}, "fitintercept": {"intercept"},
 	"onevsrest": {"ovr"}, "onevsrestclassifier": {"ovr"}, "calibratedclassifiercv": {"calibrate"},
 	"gridsearchcv": {"search"}, "standardscaler": {"standardize"}, "minmaxscaler": {"range"},
 	"pca": {"whiten"}, "fastica": {"ica"}, "tfidfvectorizer": {"tfidf"}, "passthrough": {"raw"},
@@ -19,6 +21,7 @@ var synonyms = map[string][]string{
 // idioms holds what they have a name for, and a spec says in another way.
 var idioms = map[string]string{
 	"linearsvc":             "write svc(kernel=linear)",
+	"linearregression":      "write ridge(lambda=0, kernel=linear)",
 	"linearsvr":             "write svr(kernel=linear)",
 	"probability":           "for probabilities, write calibrate(svc)",
 	"decisionfunctionshape": "one-vs-one is the default, and ovr(svc) is one-vs-rest",
