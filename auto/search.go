@@ -1,11 +1,13 @@
 package auto
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/folds"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
@@ -24,7 +26,18 @@ func (s search) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(s.fit(ctx, d))
 }
 
-// fit picks an approach, and then searches its c and its kernel's width.
+const (
+	// Approaches are compared on so many rows and folds, which tell accuracies apart by about half a percent.
+	pilotRows, pilotFolds = 3000, 3
+	// The numbers are searched on at most so many rows. Most rows of a regression
+	// are support vectors, which makes its trials of a large c far slower.
+	classificationRows, regressionRows = 50_000, 6000
+	// regressionTol saves a third of the time of the default, and moves the RMSE by well under 1%.
+	regressionTol = 0.01
+)
+
+// fit narrows the choice in up to three rounds, on ever more rows: the approach,
+// its c and its kernel's width, and the score of that winner on all rows.
 func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 	d, err := d.ForTraining(true)
 	if err != nil {
@@ -34,18 +47,47 @@ func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	best, compared, err := s.compare(ctx, d, list)
+	best, earlier, err := s.compare(ctx, d, list)
 	if err != nil {
 		return nil, err
 	}
-	r := s.recipe
-	m, err := tune.Search{Candidates: s.finalists(d, best), Metric: r.Metric, Folds: r.Folds, Seed: r.Seed}.Fit(ctx, d)
+	finalists, limit := s.finalists(d, best), classificationRows
+	if s.Task() == model.Regression {
+		limit = regressionRows
+	}
+	if d.Len() > limit {
+		m, err := s.onSample(ctx, d, limit, s.recipe.Folds, finalists)
+		if err != nil {
+			return nil, err
+		}
+		finalists, earlier = []model.Estimator{m.Estimator()}, append(m.Candidates, earlier...)
+	}
+	m, err := s.among(finalists, s.recipe.Folds).Fit(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range compared {
-		c.Share = min(1, c.Share*(pilotFolds-1)/float64(max(1, m.Validation.Folds-1)))
-		m.Candidates = append(m.Candidates, c)
+	m.Candidates = append(m.Candidates, earlier...)
+	return m, nil
+}
+
+func (s search) among(candidates []model.Estimator, count int) tune.Search {
+	return tune.Search{Candidates: candidates, Metric: s.recipe.Metric, Folds: count, Seed: s.recipe.Seed}
+}
+
+// onSample searches a fair sample of at most so many rows. The candidates' shares are of the work on all of d.
+func (s search) onSample(ctx context.Context, d *data.Set, rows, count int, candidates []model.Estimator) (*tune.Model, error) {
+	order, err := s.recipe.plan().Shuffle(d, s.Task())
+	if err != nil {
+		return nil, err
+	}
+	sample := d.Subset(slices.Sorted(slices.Values(order[:min(len(order), rows)])))
+	m, err := s.among(candidates, count).Fit(job.WithNotices(ctx, nil), sample)
+	if err != nil {
+		return nil, err
+	}
+	full := d.Len() * (cmp.Or(s.recipe.Folds, folds.DefaultCount) - 1)
+	for k := range m.Candidates {
+		m.Candidates[k].Share *= min(1, float64(sample.Len()*(m.Validation.Folds-1))/float64(full))
 	}
 	return m, nil
 }
@@ -67,7 +109,7 @@ func (s search) candidates(a approach, costs ...float64) (list []model.Estimator
 	for _, c := range costs {
 		var machine model.Estimator = svm.SVC{C: c, Kernel: a.kernel}
 		if s.Task() == model.Regression {
-			machine = svm.SVR{C: c, Kernel: a.kernel}
+			machine = svm.SVR{C: c, Kernel: a.kernel, Tol: regressionTol}
 		}
 		list = append(list, pipeline.Pipeline{Steps: a.steps, Estimator: s.recipe.calibrated(machine)})
 	}
@@ -85,41 +127,29 @@ func (s search) costs(d *data.Set, values ...float64) []float64 {
 	return values
 }
 
-// Approaches are compared on so many rows and folds, which tell accuracies apart by about half a percent.
-const pilotRows, pilotFolds = 3000, 3
-
-// compare scores each approach on a sample of d, with its kernel's default
-// width and a low and a high c. It returns the best, and the scores.
+// compare scores each approach at its kernel's default width, with a low and a
+// high c. It returns the best, and the scores.
 func (s search) compare(ctx context.Context, d *data.Set, list []approach) (approach, []model.Candidate, error) {
-	if len(list) == 1 {
-		return list[0], nil, nil
-	}
-	order, err := s.recipe.plan().Shuffle(d, s.Task())
-	if err != nil {
-		return approach{}, nil, err
-	}
-	sample := d.Subset(slices.Sorted(slices.Values(order[:min(len(order), pilotRows)])))
 	metric, err := metrics.Named(s.recipe.Metric)
-	if err != nil {
-		return approach{}, nil, err
+	if err != nil || len(list) == 1 {
+		return list[0], nil, err
 	}
-	pilot := tune.Search{Metric: metric.Name, Folds: pilotFolds, Seed: s.recipe.Seed}
+	var candidates []model.Estimator
 	var owners []approach
 	for _, a := range list {
 		costs := []float64{0} // the default
 		if a.kernel == (kernel.RBF{}) {
-			costs = s.costs(sample, 1, 10)
+			costs = s.costs(d, 1, 10)
 		}
-		pilot.Candidates = append(pilot.Candidates, s.candidates(a, costs...)...)
+		candidates = append(candidates, s.candidates(a, costs...)...)
 		owners = append(owners, slices.Repeat([]approach{a}, len(costs))...)
 	}
-	m, err := pilot.Fit(job.WithNotices(ctx, nil), sample)
+	m, err := s.onSample(ctx, d, pilotRows, pilotFolds, candidates)
 	if err != nil {
-		return list[0], nil, ctx.Err() // if it is more than the sample's fault, the search of all rows says so
+		return list[0], nil, ctx.Err() // if it is more than the sample's fault, the next round says so
 	}
 	best := -1
 	for k, c := range m.Candidates {
-		m.Candidates[k].Share *= float64(sample.Len()) / float64(d.Len())
 		if c.Failure == "" && (best < 0 || metric.Better(c.Score, m.Candidates[best].Score)) {
 			best = k
 		}
