@@ -46,17 +46,19 @@ var shapes = map[string]struct {
 	gamma float64
 	cell  func(*rand.Rand, int) float64
 }{
-	"one column":    {1, 1, normal},
-	"normal":        {21, 0.03, normal},
-	"offset":        {5, 0.1, func(r *rand.Rand, _ int) float64 { return 1e9 + r.NormFloat64() }},
-	"heavy tails":   {9, 0.5, func(r *rand.Rand, _ int) float64 { return math.Pow(r.NormFloat64(), 5) }},
-	"huge":          {3, 1e-60, func(r *rand.Rand, _ int) float64 { return 1e30 * r.NormFloat64() }},
-	"tiny":          {3, 1e60, func(r *rand.Rand, _ int) float64 { return 1e-30 * r.NormFloat64() }},
-	"bits":          {70, 0.05, func(r *rand.Rand, _ int) float64 { return float64(r.IntN(5) / 4) }},
-	"bytes":         {37, 0.2, func(r *rand.Rand, _ int) float64 { return float64(r.IntN(256)) / 255 }},
-	"shorts":        {19, 0.1, func(r *rand.Rand, _ int) float64 { return float64(r.IntN(2001)-1000) / 1000 }},
-	"sparse":        {400, 0.3, rare},
-	"sparse offset": {400, 0.2, func(r *rand.Rand, j int) float64 { return map[bool]float64{true: 1e9 + r.NormFloat64(), false: rare(r, j)}[j == 7] }},
+	"one column":  {1, 1, normal},
+	"normal":      {21, 0.03, normal},
+	"offset":      {5, 0.1, func(r *rand.Rand, _ int) float64 { return 1e9 + r.NormFloat64() }},
+	"heavy tails": {9, 0.5, func(r *rand.Rand, _ int) float64 { return math.Pow(r.NormFloat64(), 5) }},
+	"huge":        {3, 1e-60, func(r *rand.Rand, _ int) float64 { return 1e30 * r.NormFloat64() }},
+	"tiny":        {3, 1e60, func(r *rand.Rand, _ int) float64 { return 1e-30 * r.NormFloat64() }},
+	"bits":        {70, 0.05, func(r *rand.Rand, _ int) float64 { return float64(r.IntN(5) / 4) }},
+	"bytes":       {37, 0.2, func(r *rand.Rand, _ int) float64 { return float64(r.IntN(256)) / 255 }},
+	"shorts":      {19, 0.1, func(r *rand.Rand, _ int) float64 { return float64(r.IntN(2001)-1000) / 1000 }},
+	"sparse":      {400, 0.3, rare},
+	"sparse offset": {400, 0.2, func(r *rand.Rand, j int) float64 {
+		return map[bool]float64{true: 1e9 + r.NormFloat64(), false: rare(r, j)}[j == 7]
+	}},
 }
 
 func kernelsFor(gamma float64) map[string]kernel.Kernel {
