@@ -2,6 +2,7 @@ package gram
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -104,9 +105,10 @@ func (c *cache[T]) touched(rows []int32) (groups []int) {
 	return groups
 }
 
-// fetch returns each column against a group. spill is the memory for those that the cache has no room for.
-func (c *cache[T]) fetch(ctx context.Context, columns []int32, group int, spill *[]T) ([][]T, error) {
-	segments, length := make([][]T, len(columns)), c.length(group)
+// fetch returns each column against a group. Those that the cache has no room for are in s.
+func (c *cache[T]) fetch(ctx context.Context, columns []int32, group int, s *scratch[T]) ([][]T, error) {
+	s.segments = slices.Grow(s.segments[:0], len(columns))
+	segments, length := s.segments[:len(columns)], c.length(group)
 	var missing []int32
 	for k, j := range columns {
 		if segments[k] = c.segment(j, group); segments[k] == nil {
@@ -119,8 +121,8 @@ func (c *cache[T]) fetch(ctx context.Context, columns []int32, group int, spill 
 	fresh := c.allocate(len(missing) * length)
 	kept := fresh != nil
 	if !kept {
-		*spill = simd.Grow(*spill, len(missing)*length)
-		fresh = *spill
+		s.spill = simd.Grow(s.spill, len(missing)*length)
+		fresh = s.spill
 	}
 	unmapped := Operator[T]{rows: c.rows}
 	if err := unmapped.Tile(ctx, fresh, length, c.members[group], missing); err != nil {
@@ -149,7 +151,7 @@ func (c *cache[T]) addProduct(ctx context.Context, m mapping[T], groups []int, o
 	for _, g := range groups {
 		for from := 0; from < len(columns); from += slab {
 			to := min(len(columns), from+slab)
-			segments, err := c.fetch(ctx, columns[from:to], g, &shared.spill)
+			segments, err := c.fetch(ctx, columns[from:to], g, shared)
 			if err != nil {
 				return err
 			}

@@ -262,3 +262,13 @@ func Example() {
 	fmt.Printf("%.4f\n", product)
 	// Output: [9.0000 16.5000 1.0020]
 }
+
+func TestOrdinaryRowsNeverFallBackOnPairs(t *testing.T) {
+	for name, s := range shapes {
+		for _, k := range []kernel.Kernel{kernel.RBF{Gamma: s.gamma}, kernel.Laplace{Length: 1 / math.Sqrt(s.gamma)}} {
+			if encodeFloats[float64]([]kernel.Kernel{k}, generated(1, 100, s.width, s.cell)) == nil {
+				t.Errorf("%s rows have no vector encoding for %T in float64", name, k)
+			}
+		}
+	}
+}

@@ -13,8 +13,9 @@ const blockLines = 96
 type scratch[T simd.Float] struct {
 	panel[T]
 	block, spare   []T
-	sums           []float64
+	sums, extra    []float64
 	weights, spill []T
+	segments       [][]T
 	rows           store[T]
 	strips         [][]T
 }

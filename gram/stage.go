@@ -82,7 +82,7 @@ func (e *encodedStage[T]) run(ctx context.Context, d *data.Set, positions []int,
 	for from := 0; from < len(held); from += lanes {
 		to := min(len(held), from+lanes)
 		s.rows.load(&s.panel, held[from:to])
-		visit(Batch{heldPositions[from:to], e.sum(ctx, s), lanes})
+		visit(Batch{heldPositions[from:to], e.sum(ctx, s), lanes, &s.extra})
 	}
 	return left
 }

@@ -27,10 +27,17 @@ type Batch struct {
 	Rows   []int
 	sums   []float64
 	stride int
+	spare  *[]float64
 }
 
 // Output returns one output's sum for each of the batch's rows.
 func (b Batch) Output(k int) []float64 { return b.sums[k*b.stride:][:len(b.Rows)] }
+
+// Spare returns memory for n values, which lasts as long as the batch.
+func (b Batch) Spare(n int) []float64 {
+	*b.spare = simd.Grow(*b.spare, n)
+	return *b.spare
+}
 
 // A stage evaluates those rows of d that it can hold, and returns the others.
 type stage interface {
@@ -100,6 +107,7 @@ func (s *Sums) Each(ctx context.Context, d *data.Set, visit func(Batch)) error {
 	if err != nil {
 		return err
 	}
+	d = &data.Set{X: d.X, Text: d.Text, IDs: d.IDs} // each batch's subset copies only these
 	par.Ranges(d.Len(), batchRows, func(from, to int) {
 		positions := make([]int, to-from)
 		for k := range positions {

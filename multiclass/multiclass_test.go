@@ -17,14 +17,14 @@ import (
 // Each class wins one pair, and class 1 wins its pair most clearly.
 func ExampleVote() {
 	scores := [][]float64{{0.9}, {-0.2}, {0.1}} // for the pairs (0,1), (0,2) and (1,2)
-	points := multiclass.Vote(3, 1, func(pair int) []float64 { return scores[pair] })
+	points := multiclass.Vote(make([]float64, 12), 3, 1, func(pair int) []float64 { return scores[pair] })
 	fmt.Printf("%.2f %d\n", points, multiclass.Best(points))
 	// Output: [0.86 1.15 0.97] 1
 }
 
 func TestNoMarginOutweighsAVoteAndZeroGoesToTheEarlierClass(t *testing.T) {
 	scores := [][]float64{{-1e-9, 0}, {-1e-9, math.Copysign(0, -1)}, {-1e9, 0}}
-	points := multiclass.Vote(3, 2, func(pair int) []float64 { return scores[pair] })
+	points := multiclass.Vote(make([]float64, 12), 3, 2, func(pair int) []float64 { return scores[pair] })
 	if !(points[0] > points[2]) || points[1] != 2 || points[3] != 1 {
 		t.Errorf("the points are %v", points)
 	}

@@ -15,14 +15,16 @@ func Pairs(classes int) [][2]int {
 	return pairs
 }
 
-// Vote returns a score for each class and each of n rows, class after class.
+// Vote returns a score for each class and each of n rows, class after class, in
+// the first half of memory, which must hold 2·classes·n values.
 // score(k) gives the rows' scores for pair k, positive for its later class.
 //
 // A class gets a point for each pair that it wins, and less than a third of a
 // point by the sum of its signed scores. That settles a tied vote without
 // regard to the names of the classes or the order of the rows.
-func Vote(classes, n int, score func(pair int) []float64) []float64 {
-	points, sums := make([]float64, classes*n), make([]float64, classes*n)
+func Vote(memory []float64, classes, n int, score func(pair int) []float64) []float64 {
+	clear(memory)
+	points, sums := memory[:classes*n], memory[classes*n:2*classes*n]
 	pair := 0
 	for a := range classes {
 		for b := a + 1; b < classes; b++ {

@@ -3,6 +3,8 @@ package qp
 import (
 	"context"
 	"math"
+
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // A side is the active part of one group of variables, as the last scan saw it.
@@ -32,20 +34,16 @@ func (s *solver) activateAll() {
 	for group := range s.groups() {
 		from, to := s.span(group)
 		side := &s.active[group]
-		if side.variables == nil {
-			side.variables, side.gradient = make([]int32, to-from), make([]float64, to-from)
-		}
-		side.variables, side.gradient = side.variables[:to-from], side.gradient[:to-from]
+		side.variables, side.gradient = simd.Grow(side.variables, to-from), simd.Grow(side.gradient, to-from)
 		for k := range side.variables {
 			side.variables[k] = int32(from + k)
 			s.freedom[from+k] &^= shrunk
 		}
 	}
-	s.rows = activeRows{make([]int32, len(s.Rows)), s.Rows}
-	for r := range s.rows.positions {
-		s.rows.positions[r] = int32(r)
+	for len(s.positions) < len(s.Rows) {
+		s.positions = append(s.positions, int32(len(s.positions)))
 	}
-	s.dropped = s.dropped[:0]
+	s.rows, s.dropped = activeRows{s.positions[:len(s.Rows)], s.Rows}, s.dropped[:0]
 }
 
 // Adding these to a gradient hides the variables that cannot rise, or cannot fall, without a branch.

@@ -63,8 +63,8 @@ func (s *solver) choose() {
 	if s.extend(size) {
 		return
 	}
-	previous := slices.Clone(w.variables)
-	w.variables, w.ends = w.variables[:0], w.ends[:0]
+	previous := w.variables
+	w.variables, s.slots, w.ends = s.slots[:0], previous, w.ends[:0]
 	free := s.active[0].free + s.active[1].free
 	for group := range s.groups() {
 		room := size
@@ -90,8 +90,9 @@ func (s *solver) pick(slots []int32, end, group int, previous []int32) []int32 {
 	case float64(side.free) <= 0.85*room:
 		slots = s.appendFree(slots, side.variables, group)
 	default:
-		kept := s.appendFree(nil, previous, group)
-		slots = append(slots, kept[max(0, len(kept)-int(keptShare*room)):]...) // the newest are last
+		first := len(slots)
+		slots = s.appendFree(slots, previous, group)
+		slots = slices.Delete(slots, first, max(first, len(slots)-int(keptShare*room))) // the newest are last
 	}
 	return s.violators.add(slots, end, side, anyUrge)
 }
@@ -114,7 +115,8 @@ func (s *solver) extend(size int) bool {
 	if len(w.ends) != 1 || len(w.variables) > largestSet {
 		return false
 	}
-	inside := len(s.appendFree(nil, w.variables, 0))
+	s.slots = s.appendFree(s.slots[:0], w.variables, 0)
+	inside := len(s.slots)
 	if inside < side.free || float64(inside) < liveShare*float64(len(w.variables)) {
 		return false
 	}

@@ -22,9 +22,9 @@ type engine interface {
 // smo is sequential minimal optimisation on a tile that is held whole.
 type smo[T gram.Float] struct {
 	*gram.Operator[T]
-	tile     []T
-	stride   int
-	tileRows []int32
+	tile              []T
+	stride, variables int
+	tileRows          []int32
 	// gradient is in units of the starting violation. Adding up to it hides the
 	// variables that cannot rise, and adding down those that cannot fall.
 	gradient, up, down, halfDiagonal []T
@@ -40,12 +40,12 @@ const stepsPerSlot = 8
 
 var engines [2]sync.Pool // for float32 and float64
 
-func newEngine[T gram.Float](o *gram.Operator[T]) engine {
+func newEngine[T gram.Float](o *gram.Operator[T], variables int) engine {
 	e, ok := engines[simd.Size[T]()/8].Get().(*smo[T])
 	if !ok {
 		e = new(smo[T])
 	}
-	e.Operator, e.tileRows = o, e.tileRows[:0]
+	e.Operator, e.tileRows, e.variables = o, e.tileRows[:0], variables
 	return e
 }
 
@@ -69,9 +69,12 @@ func (e *smo[T]) load(ctx context.Context, w *workingSet, violation float64) err
 	}
 	if known -= known % line; known == 0 || n > e.stride {
 		// The stride leaves room to grow, and is off a power of two so that the rows use all of the cache's sets.
-		capacity := n + simd.RoundUp(n/2, line)
+		capacity := n + simd.RoundUp(n/4, line)
 		known, e.stride = 0, capacity+64/simd.Size[T]()
-		e.tile = simd.Grow(e.tile, capacity*e.stride)
+		if capacity*e.stride > len(e.tile) { // growing in steps would touch all the pages of each
+			side := max(capacity, min(e.variables, largestSet)) + line
+			e.tile = simd.Make[T](side * side)
+		}
 	}
 	if e.tileRows = append(e.tileRows[:0], w.rows...); known < n {
 		if err := e.Square(ctx, e.tile, e.stride, w.rows, known); err != nil {

@@ -25,14 +25,10 @@ type solver struct {
 	// spread is the range of product when it last looked solved.
 	spread float64
 
-	active    [2]side
-	rows      activeRows
-	dropped   []batch
-	working   workingSet
-	violators violators
-	sums      []float64 // scratch, by active row
-	change    change
-	steps     int
+	*workspace
+	rows    activeRows
+	dropped []batch
+	steps   int
 }
 
 // A freedom says which ways a variable can move.
@@ -45,20 +41,6 @@ const (
 	free   = canRise | canFall
 )
 
-// A change lists moves of coefficients, by row of the kernel matrix.
-type change struct {
-	rows    []int32
-	amounts []float64
-}
-
-func (c *change) reset() { c.rows, c.amounts = c.rows[:0], c.amounts[:0] }
-
-func (c *change) add(row int32, amount float64) {
-	if amount != 0 {
-		c.rows, c.amounts = append(c.rows, row), append(c.amounts, amount)
-	}
-}
-
 // exactVariables is the size up to which a problem is solved in float64 from the start, at no cost that shows.
 const exactVariables = 64
 
@@ -69,16 +51,20 @@ func newSolver(k *gram.Matrix, p Problem) *solver {
 		beta: make([]float64, n), freedom: make([]freedom, n),
 		coefficient: make([]float64, len(p.Rows)), product: make([]float64, len(p.Rows)),
 	}
-	s.violators = violators{freedom: s.freedom, taken: make([]bool, n)}
+	s.workspace, _ = workspaces.Get().(*workspace)
+	s.reset(s.freedom)
 	if single := k.Single(); single != nil && n > exactVariables {
-		s.engine = newEngine(single)
+		s.engine = newEngine(single, n)
 	} else {
-		s.engine = newEngine(k.Double())
+		s.engine = newEngine(k.Double(), n)
 	}
 	return s
 }
 
-func (s *solver) release() { s.engine.release() }
+func (s *solver) release() {
+	s.engine.release()
+	workspaces.Put(s.workspace)
+}
 
 // set moves a variable, but leaves the product to the caller.
 func (s *solver) set(v int32, b float64) {
@@ -139,7 +125,7 @@ func (s *solver) run(ctx context.Context) (Outcome, error) {
 			return TooSlow, nil
 		case s.engine.single():
 			s.engine.release()
-			s.engine, stuck = newEngine(s.matrix.Double()), false
+			s.engine, stuck = newEngine(s.matrix.Double(), len(s.beta)), false
 			err = s.recompute(ctx)
 		default:
 			return TooFine, nil

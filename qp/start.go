@@ -14,7 +14,9 @@ func (s *solver) start(ctx context.Context) error {
 		s.beta[v] = scale * b
 		s.coefficient[s.row(int32(v))] += scale * b
 	}
-	known := make([]float64, len(s.Rows)) // the coefficients that product stands for
+	s.sums = simd.Grow(s.sums, len(s.Rows))
+	known := s.sums // the coefficients that product stands for
+	clear(known)
 	if s.StartProduct != nil {
 		copy(known, s.coefficient)
 		simd.AddScaled(s.product, s.StartProduct, scale)

@@ -88,7 +88,7 @@ func decideTwo(p *model.Prediction, b gram.Batch) {
 func (c *Classifier) decideMany(p *model.Prediction, b gram.Batch) {
 	k, n, scores := len(c.Classes), len(b.Rows), b.Output
 	if !c.OneVsRest {
-		votes := multiclass.Vote(k, n, b.Output)
+		votes := multiclass.Vote(b.Spare(2*k*n), k, n, b.Output)
 		scores = func(class int) []float64 { return votes[class*n : (class+1)*n] }
 	}
 	for class := range k {

@@ -10,11 +10,14 @@ import (
 // That saved a tenth of the time of whole fits and evaluations on the spam, sms and usps data.
 const firstGCPercent = 1600
 
-// postponeGC lets a short command end before any collection, and leaves a long one to the usual pace after its first.
+// laterGCPercent keeps garbage small. The heap is mostly numbers, so a collection costs less than touching fresh pages.
+const laterGCPercent = 25
+
+// postponeGC lets a short command end before any collection.
 func postponeGC() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	usual := debug.SetGCPercent(firstGCPercent)
-	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	debug.SetGCPercent(firstGCPercent)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, laterGCPercent)
 }
