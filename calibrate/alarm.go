@@ -66,8 +66,8 @@ func (m *Model) fitAlarm(ctx context.Context, d *data.Set, splits []model.Split)
 		return err
 	}
 	var held, seen sample
-	for k, p := range predictions {
-		for r, i := range splits[k].Test {
+	for _, p := range predictions {
+		for r, i := range p.rows {
 			held = append(held, observation{value: p.Score[r], weight: d.Weight(i)})
 		}
 	}

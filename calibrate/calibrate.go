@@ -7,6 +7,7 @@ package calibrate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
@@ -131,7 +132,28 @@ func (c Calibrate) check() error {
 	return c.checkDecision()
 }
 
-// heldOut returns each split's prediction of its test rows.
-func heldOut(ctx context.Context, e model.Estimator, d *data.Set, splits []model.Split, extras ...model.Extra) ([]*model.Prediction, error) {
-	return model.Sweep{Data: d, Splits: splits, Extras: extras}.Predictions(ctx, e, job.Steps(ctx, "calibrating", len(splits)))
+// A fold is a prediction for rows that were held out.
+type fold struct {
+	*model.Prediction
+	rows []int
+}
+
+// heldOut fits e to each split. Settings that suit all rows may not suit a
+// part of them, as ν does not where a class shrinks, so some splits may fail.
+func heldOut(ctx context.Context, e model.Estimator, d *data.Set, splits []model.Split, extras ...model.Extra) ([]fold, error) {
+	sweep := model.Sweep{Data: d, Splits: splits, Extras: extras}
+	predictions, err := sweep.Predictions(ctx, e, job.Steps(ctx, "calibrating", len(splits)))
+	var held []fold
+	for k, p := range predictions {
+		if p != nil {
+			held = append(held, fold{p, splits[k].Test})
+		}
+	}
+	if len(held) == 0 {
+		return nil, fmt.Errorf("calibrate: %w", err)
+	}
+	if err != nil {
+		job.Notice(ctx, "calibrating on %d of the folds only; %v", len(held), err)
+	}
+	return held, nil
 }

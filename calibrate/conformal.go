@@ -60,8 +60,8 @@ func (m *Model) fitIntervals(ctx context.Context, d *data.Set, splits []model.Sp
 		return err
 	}
 	var s sample
-	for k, p := range predictions {
-		for r, i := range splits[k].Test {
+	for _, p := range predictions {
+		for r, i := range p.rows {
 			s = append(s, observation{value: -math.Abs(d.Target.Values[i] - p.Value[r]), weight: d.Weight(i)})
 		}
 	}

@@ -76,8 +76,8 @@ func (m *Model) examples(ctx context.Context, d *data.Set, splits []model.Split)
 		}
 		return err
 	}
-	for k, p := range predictions {
-		if err := add(p, splits[k].Test); err != nil {
+	for _, p := range predictions {
+		if err := add(p.Prediction, p.rows); err != nil {
 			return nil, err
 		}
 	}

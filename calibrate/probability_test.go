@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
@@ -103,6 +105,15 @@ func TestTinyAndLoneClassesKeepTheirRows(t *testing.T) {
 		if accuracy := must(metrics.Accuracy.Score(p, d)); accuracy < 1 || p.Probabilities[0] > 0.95 {
 			t.Errorf("%v: accuracy is %v, and the first row has %v", sizes, accuracy, p.Probabilities[:len(sizes)])
 		}
+	}
+}
+
+func TestAFoldThatCannotBeFittedIsLeftOut(t *testing.T) {
+	d, notices := clouds(1, 2, 6), ""
+	ctx := job.WithNotices(t.Context(), func(message string) { notices += message })
+	m := must(calibrate.Calibrate{Base: svm.NuSVC{Nu: 0.45}}.Fit(ctx, d))
+	if checkLikeliest(t, must(m.Predict(ctx, d))); !strings.Contains(notices, "of the folds only") {
+		t.Errorf("the notices are %q", notices)
 	}
 }
 

@@ -75,7 +75,8 @@ func (s Sweep) Run(ctx context.Context) error {
 }
 
 // Predictions tries one estimator on every split, in place of Candidates and
-// Report, and calls step as each ends. It fails if any of the fits does.
+// Report, and calls step as each ends. If fits fail, it returns the first one's
+// error along with the predictions, which are nil for those splits.
 func (s Sweep) Predictions(ctx context.Context, e Estimator, step func()) ([]*Prediction, error) {
 	predictions, failures := make([]*Prediction, len(s.Splits)), make([]error, len(s.Splits))
 	s.Candidates = []Estimator{e}
@@ -88,7 +89,7 @@ func (s Sweep) Predictions(ctx context.Context, e Estimator, step func()) ([]*Pr
 	}
 	for k, err := range failures {
 		if err != nil {
-			return nil, fmt.Errorf("fold %d of %d: %w", k+1, len(failures), err)
+			return predictions, fmt.Errorf("fold %d of %d: %w", k+1, len(failures), err)
 		}
 	}
 	return predictions, nil

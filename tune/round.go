@@ -194,8 +194,8 @@ func (r *round) finish(ctx context.Context) error {
 	}
 	// A metric such as the ROC area can be undefined on a few folds, and yet defined on all.
 	e := r.tried[r.best]
-	if errors.Is(e.err, metrics.ErrUndefined) && len(e.predictions) < len(r.splits) {
-		e.err = nil
+	if errors.Is(e.err, metrics.ErrUndefined) {
+		*e = entry{estimator: e.estimator}
 	}
 	return r.take(ctx, len(r.splits), e)
 }
