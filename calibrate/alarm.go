@@ -74,25 +74,44 @@ func (m *Model) fitAlarm(ctx context.Context, d *data.Set, splits []model.Split)
 	for i, score := range own.Score {
 		seen = append(seen, observation{value: score, weight: trained.Weight(i)})
 	}
+	level, leveled := levelOf(m.Base)
 	// The model's own rows matter where many are equal: they pass or fail as
 	// one, and the folds' scores for them may all be a little higher.
-	ownBound, _ := seen.lowerBound(risk)
-	bound, enough := held.lowerBound(risk)
-	level, leveled := levelOf(m.Base)
-	if !enough {
-		median, _ := held.lowerBound(0.5)
-		least := bound
-		if bound = median - (median-least)*stretch(risk, len(held)); leveled {
-			bound = max(bound, (least-1)/2)
+	bound, _ := seen.lowerBound(risk)
+	bound = min(bound, alarmBound(ctx, held, risk, leveled)) - roundingSlack
+	if leveled && bound < floor {
+		// No threshold parts the rows that are like no other. A few are faults in the data, and should be flagged.
+		if many, _ := held.lowerBound(maxStrays); many < floor && len(held) >= rowsNeeded(risk) {
+			return data.Invalid("calibrate: over %v of the rows are like no other under this kernel, so no threshold gives the rate; widen the kernel", maxStrays)
 		}
-		job.Notice(ctx, "a false-alarm rate of %v takes %d held-out rows to assure, and there are %d; the threshold is extrapolated",
-			risk, rowsNeeded(risk), len(held))
+		job.Notice(ctx, "more than %v of the rows are like no other; such rows are flagged, and no others", risk)
+		bound = floor
 	}
-	if bound = min(bound, ownBound); leveled && bound <= -1+roundingSlack {
-		return data.Invalid("calibrate: more than %v of the rows are like no other under this kernel, so no row could be flagged; widen the kernel, or raise false_alarm", risk)
-	}
-	m.Threshold = (bound - roundingSlack) * level
+	m.Threshold = bound * level
 	return nil
+}
+
+const (
+	// floor, in levels, is just above the score of a row that is like no other.
+	floor = -1 + 1e-6
+	// maxStrays is the largest share of such rows that is put down to the data, and not to the kernel.
+	maxStrays = 0.1
+)
+
+// alarmBound returns the score that new rows fall below with the given risk.
+func alarmBound(ctx context.Context, held sample, risk float64, leveled bool) float64 {
+	least, enough := held.lowerBound(risk)
+	if enough {
+		return least
+	}
+	job.Notice(ctx, "a false-alarm rate of %v takes %d held-out rows to assure, and there are %d; the threshold is extrapolated",
+		risk, rowsNeeded(risk), len(held))
+	median, _ := held.lowerBound(0.5)
+	bound := median - (median-least)*stretch(risk, len(held))
+	if leveled {
+		return max(bound, (least-1)/2)
+	}
+	return bound
 }
 
 func (m *Model) raiseAlarms(p *model.Prediction) {

@@ -122,6 +122,18 @@ func TestTheFalseAlarmRateHoldsOnNewRows(t *testing.T) {
 	}
 }
 
+func TestGlitchesInTheTrainingRowsAreFlagged(t *testing.T) {
+	d := clouds(1, 300)
+	_, _, x := d.X.Arrays()
+	for i := range 9 {
+		x[2*i] = 100 * float64(i+1)
+	}
+	c := calibrate.Calibrate{Base: svm.OneClass{Kernel: kernel.RBF{Gamma: 0.5}}}
+	if p := predict(t, c, d, must(data.FromRows([][]float64{{0, 0}, {-100, 0}}))); !slices.Equal(p.Novel, []bool{false, true}) {
+		t.Errorf("the alarms are %v", p.Novel)
+	}
+}
+
 func TestCommonReadingsRaiseNoAlarm(t *testing.T) {
 	var rows [][]float64
 	for i := range 500 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/folds"
 	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -28,7 +29,8 @@ const (
 	// pilotRows is the size of the fit that finds the defaults.
 	pilotRows = 400
 	// A round has enough folds to hold out wantedTestRows, which tell accuracies apart by about half a point.
-	wantedTestRows = 3000
+	// No move is judged on fewer than minTestRows, if there are so many.
+	wantedTestRows, minTestRows = 3000, 150
 )
 
 // An exploration looks for the best point of a space. It climbs on a small
@@ -93,16 +95,41 @@ func (c *contest) complete(ctx context.Context, e model.Estimator, order []int) 
 
 // rounds returns the rounds from the smallest. The last has the contest's own splits.
 func (c *contest) rounds(order []int) []*round {
-	count := 0
-	for held := 0; count < min(len(c.splits), folds.DefaultCount) && held < wantedTestRows; count++ {
-		held += len(c.splits[count].Test)
-	}
-	rounds := []*round{{contest: c, folds: count}}
-	for size := len(c.splits[0].Train) / roundRatio; size >= max(minRoundRows, 10*len(c.classes)); size /= roundRatio {
-		rounds = append(rounds, &round{contest: c.subsample(order, count, size), folds: count})
+	worth := c.rowWorth(order)
+	count := c.foldsHolding(wantedTestRows / worth)
+	rounds := []*round{{contest: c, folds: count, worth: worth}}
+	least := max(minRoundRows, 10*len(c.classes), int(minTestRows/worth/float64(count)))
+	for size := len(c.splits[0].Train) / roundRatio; size >= least; size /= roundRatio {
+		rounds = append(rounds, &round{contest: c.subsample(order, count, size), folds: count, worth: worth})
 	}
 	slices.Reverse(rounds)
 	return rounds
+}
+
+// rowWorth returns how much a row tells about the metric, from 1 down. A metric
+// that counts all classes alike is only as sure as the rare ones allow.
+func (c *contest) rowWorth(rows []int) float64 {
+	if c.classes == nil || c.metric.Name == metrics.Accuracy.Name || c.metric.Needs == metrics.Probabilities {
+		return 1
+	}
+	_, class := c.data.Subset(rows).Target.Classes()
+	counts := make([]float64, len(c.classes))
+	for _, k := range class {
+		counts[k]++
+	}
+	k, sum := float64(len(counts)), 0.0
+	for _, n := range counts {
+		sum += float64(len(rows)) / n
+	}
+	return k * k / sum // the harmonic mean of the counts over their mean
+}
+
+// foldsHolding returns the number of splits that hold out so many rows, up to the usual five.
+func (c *contest) foldsHolding(rows float64) (count int) {
+	for ; count < min(len(c.splits), folds.DefaultCount) && rows > 0; count++ {
+		rows -= float64(len(c.splits[count].Test))
+	}
+	return count
 }
 
 // subsample returns the contest on its first count splits, each cut down to the

@@ -13,6 +13,7 @@ import (
 
 const (
 	// A round that can afford wideTrials starts in wide strides on every dial.
+	// The first round's survey gets that many even if it cannot.
 	wideTrials = 12
 	// ampleTrials are enough for any climb. A round that can afford more judges each on more folds.
 	ampleTrials = 30
@@ -32,6 +33,8 @@ type round struct {
 	*contest
 	// climbFolds and folds are the numbers of splits in those two stages.
 	climbFolds, folds int
+	// worth is that of a held-out row; see [contest.rowWorth].
+	worth float64
 	// limit is the most that the exploration may have spent when the round ends.
 	limit float64
 	tried map[point]*entry
@@ -54,7 +57,7 @@ func (r *round) trials() int {
 
 func (r *round) run(ctx context.Context, first bool) error {
 	r.tried, r.climbFolds = map[point]*entry{}, r.folds
-	for r.climbFolds > 1 && r.trials() < ampleTrials {
+	for r.climbFolds > r.foldsHolding(minTestRows/r.worth) && r.trials() < ampleTrials {
 		r.climbFolds--
 	}
 	if _, err := r.try(ctx, r.best, r.middle()); err != nil {
@@ -64,8 +67,8 @@ func (r *round) run(ctx context.Context, first bool) error {
 		r.best = r.middle()
 	}
 	start, survey := r.best, r.survey()
-	if survey = survey[:min(len(survey), ampleTrials)]; first || r.trials() > 2*len(survey) {
-		if _, err := r.try(ctx, survey...); err != nil {
+	if first || r.trials() > 2*len(survey) {
+		if _, err := r.try(ctx, survey[:min(len(survey), max(r.trials(), wideTrials))]...); err != nil {
 			return err
 		}
 	}
@@ -145,11 +148,11 @@ func (r *round) beats(a, b *entry, margin float64) bool {
 	if a.err != nil || b.err != nil {
 		return a.err == nil
 	}
-	x, y, rows := a.figure.Value, b.figure.Value, float64(len(r.layout(len(b.predictions)).rows))
+	x, y, rows := a.figure.Value, b.figure.Value, r.worth*float64(len(r.layout(len(b.predictions)).rows))
 	margin *= slowness(a, b)
 	needed := margin * y / math.Sqrt(2*rows)
 	if r.metric.HigherIsBetter {
-		needed = max(margin*math.Sqrt(max(0, 1-y)/(2*rows)), 1.5/rows)
+		needed = max(margin*math.Sqrt(max(0, 1-y)/(2*rows)), 1.5*r.worth/rows)
 	}
 	return r.compare(x, y) < 0 && math.Abs(x-y) > needed
 }
