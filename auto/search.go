@@ -107,7 +107,9 @@ func (s search) finalists(d *data.Set, a approach) []model.Estimator {
 // candidates returns the approach with each value of c.
 func (s search) candidates(a approach, costs ...float64) (list []model.Estimator) {
 	for _, c := range costs {
-		var machine model.Estimator = svm.SVC{C: c, Kernel: a.kernel}
+		// Unweighted, an SVM gives up on a rare class and ranks it by chance.
+		weight := svm.ClassWeight{Balanced: s.recipe.Metric == metrics.ROCArea.Name}
+		var machine model.Estimator = svm.SVC{C: c, Kernel: a.kernel, ClassWeight: weight}
 		if s.Task() == model.Regression {
 			machine = svm.SVR{C: c, Kernel: a.kernel, Tol: regressionTol}
 		}
