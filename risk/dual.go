@@ -97,9 +97,14 @@ func (d *dual) step(ctx context.Context, rhs []float64, h *curvature, goal float
 	return point{joinBias(alpha, bias), scores}, s.Residual, nil
 }
 
-// productError is the error allowed in a product of conjugate gradients, relative
-// to λ·u. That often lets it be in float32. Newton's next step removes what it leaves.
-const productError = 0.003
+const (
+	// productError is the error allowed in a product of conjugate gradients, relative to λ·u, which often
+	// lets it be in float32. Newton's next step removes what that leaves, so one step aims only for productReach.
+	productError = 0.03
+	productReach = 3e-4
+	// rowsPerStep gives the number of steps of conjugate gradients that take as long as factoring.
+	rowsPerStep = 70
+)
 
 func (d *dual) solve(ctx context.Context, rhs []float64, level *level, goal float64) (linalg.Solution, error) {
 	h, n := level.h, d.rows.Len()
@@ -126,9 +131,15 @@ func (d *dual) solve(ctx context.Context, rhs []float64, level *level, goal floa
 			return level.remove(z), nil
 		},
 	}
+	first, last := norm(rhs), c.Goal
+	if d.matrix == nil && d.near != nil {
+		c.Goal = max(c.Goal, productReach*first/math.Sqrt(float64(systems)))
+	}
 	mayGiveUp := d.near != nil && d.mayFactor
-	if mayGiveUp {
-		c.Steps = n / 60 // as long as factoring takes
+	if affordable := float64(n / rowsPerStep); mayGiveUp {
+		c.Worthwhile = func(s linalg.Solution) bool { // at the rate so far, once that can be told
+			return float64(s.Steps) < max(10, affordable/5) || math.Log(first/s.Residual)/float64(s.Steps) > math.Log(first/last)/affordable
+		}
 	}
 	s, err := c.Solve(ctx, rhs)
 	if mayGiveUp && err == nil && s.Residual > c.Goal {

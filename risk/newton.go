@@ -50,11 +50,8 @@ type space interface {
 // A newton minimises loss + penalty/2 by inexact Newton steps (Dembo, Eisenstat and Steihaug 1982) with a line search.
 type newton struct {
 	space
-	loss empirical
-	at   point
-	// reach bounds how far the curvature lets a single row pull its score. It grows
-	// while full steps succeed, and so carries the method across a loss's straight parts.
-	reach     float64
+	problem
+	at        point
 	tol       float64
 	intercept bool
 	rows      int
@@ -69,15 +66,14 @@ const (
 	// mostSteps is far above the 5 to 30 that a smooth loss takes.
 	mostSteps = 200
 	// mostRefinements bounds the steps for the squared loss, where all but the first only remove rounding errors.
-	mostRefinements = 6
+	mostRefinements = 8
 	// gradientRounding is the relative error of a sum of slopes, with a wide margin.
 	gradientRounding = 1e-12
 )
 
 // minimise moves n.at to the optimum. If it cannot, it returns why.
 func (n *newton) minimise(ctx context.Context) (failure string, err error) {
-	_, quadratic := n.loss.(squares)
-	first := 0.0
+	first, quadratic := 0.0, n.quadratic()
 	for ; ; n.optimum.Steps++ {
 		n.optimum.Objective = n.objective(n.at)
 		slope, h := n.loss.derive(n.at.scores, n.reach)

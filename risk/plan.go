@@ -28,11 +28,11 @@ const (
 	negligible = 1e-10
 )
 
-// newSpace chooses how to solve a problem with some coupled outputs. It sets t.rank if it has to approximate unasked.
-func (t *training) newSpace(ctx context.Context, lambda float64, outputs int) (space, error) {
+// newSpace chooses how to solve a problem. It sets t.rank if it has to approximate unasked.
+func (t *training) newSpace(ctx context.Context, p problem) (space, error) {
 	n := t.Len()
-	if t.isLinear() && (t.X.Width() <= n || n > directRows || outputs > 1) {
-		return t.primal(ctx, columns{t.X}, lambda, outputs), nil
+	if t.isLinear() && (t.X.Width() <= n || n > directRows || p.coupled > 1) {
+		return t.primal(ctx, columns{t.X}, p), nil
 	}
 	diagonal, err := gram.Diagonal(t.kernel, t.Set)
 	if err != nil {
@@ -44,26 +44,26 @@ func (t *training) newSpace(ctx context.Context, lambda float64, outputs int) (s
 	trace := simd.Dot(diagonal, t.weights)
 	switch {
 	case trace == 0: // so is all of K
-		return t.primal(ctx, columns{data.Zeros(n, 1)}, lambda, outputs), nil
+		return t.primal(ctx, columns{data.Zeros(n, 1)}, p), nil
 	case t.rank > 0 && t.rank < n && !t.isLinear():
 		f, err := t.nystrom(ctx, t.rank)
-		return t.primalOrError(ctx, f, err, lambda, outputs)
-	case lambda < negligible*trace:
+		return t.primalOrError(ctx, f, err, p)
+	case p.lambda < negligible*trace:
 		f, err := t.exactFeatures(ctx)
-		return t.primalOrError(ctx, f, err, lambda, outputs)
+		return t.primalOrError(ctx, f, err, p)
 	}
-	return t.exactSpace(ctx, lambda, outputs)
+	return t.exactSpace(ctx, p)
 }
 
-func (t *training) primal(ctx context.Context, f features, lambda float64, outputs int) space {
-	return newPrimal(ctx, design{f, t.Len(), t.intercept}, lambda, outputs)
+func (t *training) primal(ctx context.Context, f features, p problem) space {
+	return newPrimal(ctx, design{f, t.Len(), t.intercept}, p.lambda, p.coupled)
 }
 
-func (t *training) primalOrError(ctx context.Context, f features, err error, lambda float64, outputs int) (space, error) {
+func (t *training) primalOrError(ctx context.Context, f features, err error, p problem) (space, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.primal(ctx, f, lambda, outputs), nil
+	return t.primal(ctx, f, p), nil
 }
 
 // budget returns the bytes for matrices: most of what the rows and their encodings leave.
@@ -79,27 +79,25 @@ func rankWithin(bytes int64, rows int) int {
 }
 
 // exactSpace returns the dual, unless the data is too large for it or turns out to have a low rank.
-func (t *training) exactSpace(ctx context.Context, lambda float64, outputs int) (space, error) {
+func (t *training) exactSpace(ctx context.Context, p problem) (space, error) {
 	basis, err := gram.NewBasis(t.kernel, t.Set)
 	if err != nil {
 		return nil, err
 	}
 	n, budget, triangle := t.Len(), t.budget(ctx), linalg.SymmetricBytes(t.Len())
-	d := &dual{rows: t.Set, kernel: t.kernel, lambda: lambda, intercept: t.intercept, basis: basis}
+	d := &dual{rows: t.Set, kernel: t.kernel, lambda: p.lambda, intercept: t.intercept, basis: basis}
 	keep := (n <= directRows || basis.Cost() > keptCost) && triangle <= budget*2/3
 	if keep {
 		budget -= triangle
 	}
-	d.mayFactor = outputs == 1 && triangle <= budget
+	d.mayFactor = p.coupled == 1 && triangle <= budget
 	if !keep && t.rank == 0 && float64(n)*float64(n)*basis.Cost() > exactWork {
-		return t.approximateSpace(ctx, lambda, outputs)
+		return t.approximateSpace(ctx, p)
 	}
 	if n > directRows || !d.mayFactor {
-		// This rank about balances making the preconditioner against the steps that it saves.
-		rank := max(1, min(int(12*math.Sqrt(float64(n)))/outputs, rankWithin(budget, n)))
-		f, residual, err := t.factor(ctx, rank)
+		f, residual, err := t.factor(ctx, max(1, min(p.nearRank(n), rankWithin(budget, n))))
 		if err != nil || slices.Max(residual) == 0 {
-			return t.primalOrError(ctx, f, err, lambda, outputs)
+			return t.primalOrError(ctx, f, err, p)
 		}
 		d.near, d.unexplained = f, residual
 	}
@@ -110,14 +108,22 @@ func (t *training) exactSpace(ctx context.Context, lambda float64, outputs int) 
 	return d, err
 }
 
-func (t *training) approximateSpace(ctx context.Context, lambda float64, outputs int) (space, error) {
+// nearRank about balances making a preconditioner against the steps that it saves. Only the squared loss makes it just once.
+func (p problem) nearRank(rows int) int {
+	if p.quadratic() {
+		return int(15 * math.Sqrt(float64(rows)))
+	}
+	return int(8*math.Sqrt(float64(rows))) / p.coupled
+}
+
+func (t *training) approximateSpace(ctx context.Context, p problem) (space, error) {
 	n := t.Len()
 	affordable := int(math.Sqrt(min(lowRankWork/float64(n), float64(t.budget(ctx))/(8*sampledRows+16))))
 	t.rank = max(linalg.Lanes, min(n-1, mostRank, affordable)&^(linalg.Lanes-1))
 	job.Notice(ctx, "%d rows are too many for an exact fit in good time, so %s uses at most %d of them as landmarks; a larger rank is more accurate, and rank=%d is exact",
 		n, t.name, t.rank, n)
 	f, err := t.nystrom(ctx, t.rank)
-	return t.primalOrError(ctx, f, err, lambda, outputs)
+	return t.primalOrError(ctx, f, err, p)
 }
 
 // factor returns the rows' incomplete Cholesky factor, and the diagonal of what it leaves out.

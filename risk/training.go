@@ -151,21 +151,26 @@ type problem struct {
 	lambda float64
 	// outputs is the number of scores of a row, and coupled the number of those that act together.
 	outputs, coupled int
-	// reach is how far a score may have to go from 0.
+	// reach bounds how far the curvature lets a single row pull its score. It grows
+	// while full steps succeed, and so carries Newton's method across a loss's straight parts.
 	reach float64
+}
+
+func (p problem) quadratic() bool {
+	_, quadratic := p.loss.(squares)
+	return quadratic
 }
 
 // solve returns the method where it ended. Failure is why that is not the optimum.
 func (t *training) solve(ctx context.Context, p problem) (_ *newton, failure string, _ error) {
-	s, err := t.newSpace(ctx, p.lambda, p.coupled)
+	s, err := t.newSpace(ctx, p)
 	if err != nil {
 		return nil, "", err
 	}
 	start := point{make([]float64, p.outputs*s.parameters()), make([]float64, p.outputs*t.Len())}
-	n := &newton{space: s, loss: p.loss, at: start, reach: p.reach, tol: t.tol, intercept: t.intercept, rows: t.Len()}
-	if direct, ok := s.(*primal); ok && t.isLinear() {
-		_, quadratic := p.loss.(squares)
-		n.polish = direct.direct && quadratic
+	n := &newton{space: s, problem: p, at: start, tol: t.tol, intercept: t.intercept, rows: t.Len()}
+	if weights, ok := s.(*primal); ok {
+		n.polish = weights.direct && t.isLinear() && p.quadratic()
 	}
 	failure, err = n.minimise(ctx)
 	return n, failure, err

@@ -26,8 +26,8 @@ type Conjugate struct {
 	Energy bool
 	// Steps is the most steps to take.
 	Steps int
-	// Watch, if set, is told the size of the largest residual before each step.
-	Watch func(residual float64)
+	// Worthwhile, if set, is asked before each step whether to go on.
+	Worthwhile func(sofar Solution) bool
 }
 
 // A Solution is where conjugate gradients stopped. They reached their goal if Residual is within it.
@@ -54,11 +54,8 @@ func (c Conjugate) Solve(ctx context.Context, b []float64) (Solution, error) {
 		for k := range energies {
 			s.Residual = max(s.Residual, c.turn(part(direction, k), part(r, k), part(z, k), &energies[k]))
 		}
-		if !(s.Residual > c.Goal) || s.Steps == c.Steps {
+		if !(s.Residual > c.Goal) || s.Steps == c.Steps || (c.Worthwhile != nil && !c.Worthwhile(s)) {
 			return s, nil
-		}
-		if c.Watch != nil {
-			c.Watch(s.Residual)
 		}
 		image, err := c.Apply(ctx, direction)
 		if err != nil {
