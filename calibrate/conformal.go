@@ -54,6 +54,9 @@ func stretch(risk float64, n int) float64 {
 
 // fitIntervals sets the radius to a quantile of the held-out errors: cross-conformal prediction (Vovk, 2015).
 func (m *Model) fitIntervals(ctx context.Context, d *data.Set, splits []model.Split) error {
+	if _, err := d.ForTraining(true); err != nil { // an interval is for one target
+		return err
+	}
 	m.Settings.Coverage = cmp.Or(m.Settings.Coverage, DefaultCoverage)
 	predictions, err := heldOut(ctx, m.Settings.Base, d, splits)
 	if err != nil {

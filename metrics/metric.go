@@ -171,7 +171,7 @@ func (m Metric) advice() string {
 }
 
 func (m Metric) figure(s *sample) (_ Figure, defined bool) {
-	value, baseline := m.measure(s)
+	value, baseline := m.overTargets(s)
 	return Figure{Metric: m, Value: value, Baseline: ifFinite(baseline)}, ifFinite(value) != nil
 }
 

@@ -26,6 +26,8 @@ type Report struct {
 	Figures       []Figure
 	// MeantCoverage is what the figure [Coverage] should be, for a model with intervals.
 	MeantCoverage float64
+	// Targets describes each of several targets. Figures then holds their plain means.
+	Targets []TargetReport
 	// Confusion and Classes describe a classifier.
 	Confusion *Confusion
 	Classes   []ClassReport
@@ -56,18 +58,26 @@ func Evaluate(p *model.Prediction, truth *data.Set) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{Task: task, Rows: len(s.rows), Skipped: p.Rows - len(s.rows), MeantCoverage: p.Coverage, Confusion: s.confusion}
-	for _, m := range all {
-		if m.Task != task || !m.Needs.In(p) {
-			continue
-		}
-		if figure, defined := m.figure(s); defined {
-			report.Figures = append(report.Figures, figure)
-		}
+	report.Figures = s.figures(task)
+	for k, part := range s.parts {
+		report.Targets = append(report.Targets, TargetReport{p.Targets[k], part.figures(task)})
 	}
 	if task == model.Classification {
 		report.Classes = s.classReports()
 	}
 	return report, nil
+}
+
+func (s *sample) figures(task model.Task) (figures []Figure) {
+	for _, m := range All() {
+		if m.Task != task || !m.Needs.In(s.p) {
+			continue
+		}
+		if figure, defined := m.figure(s); defined {
+			figures = append(figures, figure)
+		}
+	}
+	return figures
 }
 
 // Figure returns the report's value of a metric, and whether it has one.

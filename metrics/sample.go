@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/kernfit/kernfit/data"
@@ -11,8 +12,9 @@ import (
 type sample struct {
 	p     *model.Prediction
 	truth *data.Set
-	rows  []int   // those with a positive weight and, where the task needs one, a target
-	total float64 // their weight
+	rows  []int     // those with a positive weight and, where the task needs one, a target
+	total float64   // their weight
+	parts []*sample // one for each of several targets
 
 	class      []int // each row's true class, as a position in confusion.Classes
 	confusion  *Confusion
@@ -42,7 +44,7 @@ func newSample(task model.Task, p *model.Prediction, truth *data.Set) (*sample, 
 		s.tally()
 	}
 	if task == model.Regression {
-		return s, s.checkNumeric()
+		return s, cmp.Or(s.checkNumeric(), s.splitTargets())
 	}
 	return s, nil
 }
@@ -51,7 +53,7 @@ func checkLengths(p *model.Prediction, n int) error {
 	k := len(p.Classes)
 	lengths := [][2]int{
 		{len(p.Class), n}, {len(p.Score), n}, {len(p.ClassScores), n * k}, {len(p.Probabilities), n * k},
-		{len(p.Value), n}, {len(p.Lower), n}, {len(p.Upper), n}, {len(p.Novel), n},
+		{len(p.Value), n * max(1, len(p.Targets))}, {len(p.Lower), n}, {len(p.Upper), n}, {len(p.Novel), n},
 	}
 	for _, length := range lengths {
 		if p.Rows != n || (length[0] != 0 && length[0] != length[1]) {

@@ -19,6 +19,8 @@ const (
 	directRows = 2500
 	// keptCost is the cost of an entry from which reading K from memory beats computing it again.
 	keptCost = 40
+	// outputCost is what each further output adds to the cost of an entry.
+	outputCost = 4
 	// exactWork is the most rows² × cost for which a fit is exact unasked: about a second for each product.
 	exactWork = 2.5e11
 	// lowRankWork is the most rows × rank² that a fit takes on unasked, about 20 seconds, and mostRank its largest rank.
@@ -86,12 +88,13 @@ func (t *training) exactSpace(ctx context.Context, p problem) (space, error) {
 	}
 	n, budget, triangle := t.Len(), t.budget(ctx), linalg.SymmetricBytes(t.Len())
 	d := &dual{rows: t.Set, kernel: t.kernel, lambda: p.lambda, intercept: t.intercept, basis: basis}
-	keep := (n <= directRows || basis.Cost() > keptCost) && triangle <= budget*2/3
+	cost := basis.Cost() + outputCost*float64(p.outputs-1)
+	keep := (n <= directRows || cost > keptCost*float64(min(p.outputs, 2))) && triangle <= budget*2/3
 	if keep {
 		budget -= triangle
 	}
 	d.mayFactor = p.coupled == 1 && triangle <= budget
-	if !keep && t.rank == 0 && float64(n)*float64(n)*basis.Cost() > exactWork {
+	if !keep && t.rank == 0 && float64(n)*float64(n)*cost > exactWork {
 		return t.approximateSpace(ctx, p)
 	}
 	if n > directRows || !d.mayFactor {

@@ -49,6 +49,9 @@ func (g *grid) assemble(ctx context.Context, chunks []*chunk) (*Table, error) {
 	if c := columns[g.target]; c != nil {
 		t.Target = &data.Target{Name: c.name, Values: c.numbers, Labels: c.cells}
 		g.nameClasses(ctx, t.Target)
+		for _, f := range g.moreTargets {
+			t.Target.More = append(t.Target.More, data.Target{Name: f.name, Values: columns[f].numbers})
+		}
 	}
 	if c := columns[g.weight]; c != nil {
 		t.Weights = c.numbers

@@ -109,7 +109,7 @@ func (g *grid) sortFields(tallies []tally) {
 			g.copied = append(g.copied, f)
 		}
 	}
-	g.copied = slices.Concat(g.copied, g.kept, []*field{g.target, g.weight, g.group, g.time})
+	g.copied = slices.Concat(g.copied, g.kept, g.moreTargets, []*field{g.target, g.weight, g.group, g.time})
 	g.copied = slices.DeleteFunc(g.copied, func(f *field) bool { return f == nil })
 	for j, name := range g.names {
 		if name != "" {

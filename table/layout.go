@@ -33,10 +33,11 @@ func layoutOf(schema *data.Schema, width int) []string {
 		full = inputs
 	}
 	index := newNameIndex(inputs)
+	isTarget := func(name string) bool { return name == schema.Target || slices.Contains(schema.Targets, name) }
 	for _, keep := range []func(name string) bool{
 		func(string) bool { return true },
-		func(name string) bool { return name != schema.Target },
-		func(name string) bool { return name == schema.Target || index.exact[name] != nil },
+		func(name string) bool { return !isTarget(name) },
+		func(name string) bool { return isTarget(name) || index.exact[name] != nil },
 		func(name string) bool { return index.exact[name] != nil },
 	} {
 		if layout := slices.DeleteFunc(slices.Clone(full), func(name string) bool { return !keep(name) }); len(layout) == width {

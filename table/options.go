@@ -14,7 +14,8 @@ import (
 // A column is given by its name, in any letter case, or by its number from 1.
 type Options struct {
 	// Target is the column to predict. It defaults to the Schema's, and
-	// without one to the last column that has no other role.
+	// without one to the last column that has no other role. Several numeric
+	// targets are parted by commas, unless one column has that whole name.
 	Target string
 	// NoTarget reads no target. Without a Schema, every column of a table is then an input.
 	NoTarget bool

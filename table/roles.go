@@ -3,6 +3,7 @@ package table
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/kernfit/kernfit/data"
@@ -19,6 +20,7 @@ type field struct {
 type roles struct {
 	inputs, kept                []*field
 	target, weight, group, time *field
+	moreTargets                 []*field
 }
 
 // A casting gives out the roles.
@@ -84,11 +86,24 @@ func (c *casting) castOptions() {
 		c.group = c.take(o.Group, "--group", textKind)
 	}
 	if o.Target != "" {
-		c.target = c.take(o.Target, "--target", undecided)
+		c.takeTargets(o.Target)
 	}
 	if o.Time != "" {
 		c.time = c.one(c.find(o.Time, "--time"), undecided)
 	}
+}
+
+// takeTargets takes the column of that name, or else several whose names are parted by commas.
+func (c *casting) takeTargets(names string) {
+	if c.index.find(names) != nil || !strings.Contains(names, ",") {
+		c.target = c.take(names, "--target", undecided)
+		return
+	}
+	var targets []*field
+	for name := range strings.SplitSeq(names, ",") {
+		targets = append(targets, c.take(strings.TrimSpace(name), "--target", numberKind))
+	}
+	c.target, c.moreTargets = targets[0], targets[1:]
 }
 
 // find returns the columns that an option means by a name or a number.
@@ -203,6 +218,10 @@ func (c *casting) castByName(schema *data.Schema) {
 	if c.target == nil && !c.options.NoTarget {
 		if f := c.one(c.index.find(schema.Target), undecided); f != nil && user[f.column] == nil {
 			c.target = f
+		}
+		for k := 1; k < len(schema.Targets) && c.target != nil; k++ {
+			c.target.kind = numberKind
+			c.moreTargets = append(c.moreTargets, c.take(schema.Targets[k], "the model, as a target,", numberKind))
 		}
 	}
 }

@@ -41,12 +41,12 @@ func (l *layout) pool(parts []*model.Prediction) *model.Prediction {
 	}
 	k := len(l.classes)
 	return &model.Prediction{
-		Rows: len(l.rows), Classes: l.classes, Coverage: parts[0].Coverage,
+		Rows: len(l.rows), Classes: l.classes, Targets: parts[0].Targets, Coverage: parts[0].Coverage,
 		Class:         gather(l, parts, 1, func(p *model.Prediction) []int { return p.Class }),
 		Score:         gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.Score }),
 		ClassScores:   gather(l, parts, k, func(p *model.Prediction) []float64 { return p.ClassScores }),
 		Probabilities: gather(l, parts, k, func(p *model.Prediction) []float64 { return p.Probabilities }),
-		Value:         gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.Value }),
+		Value:         gather(l, parts, max(1, len(parts[0].Targets)), func(p *model.Prediction) []float64 { return p.Value }),
 		SD:            gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.SD }),
 		FunctionSD:    gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.FunctionSD }),
 		Lower:         gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.Lower }),

@@ -13,7 +13,7 @@ type Suspect struct {
 	// Index is the row's position in the Rows, Truth and Prediction of [HeldOut].
 	Index int
 	// Doubt is how far the predicted class leads the recorded one, in
-	// probability or else in score. For a numeric target it is the size of the error.
+	// probability or else in score. For a numeric target it is the size of the error, and for several the largest.
 	Doubt float64
 }
 
@@ -24,12 +24,24 @@ func (h *HeldOut) Suspects() []Suspect {
 	if h.Prediction.Class != nil {
 		suspects = h.misclassified()
 	}
-	for i, value := range h.Prediction.Value {
-		if doubt := math.Abs(h.Truth.Target.Values[i] - value); doubt > 0 {
+	if h.Prediction.Value != nil {
+		suspects = h.missed()
+	}
+	slices.SortStableFunc(suspects, func(a, b Suspect) int { return cmp.Compare(b.Doubt, a.Doubt) })
+	return suspects
+}
+
+func (h *HeldOut) missed() (suspects []Suspect) {
+	targets := h.Truth.Target.All()
+	for i := range h.Prediction.Rows {
+		doubt := 0.0
+		for k, target := range targets {
+			doubt = max(doubt, math.Abs(target.Values[i]-h.Prediction.Value[i*len(targets)+k]))
+		}
+		if doubt > 0 {
 			suspects = append(suspects, Suspect{i, doubt})
 		}
 	}
-	slices.SortStableFunc(suspects, func(a, b Suspect) int { return cmp.Compare(b.Doubt, a.Doubt) })
 	return suspects
 }
 

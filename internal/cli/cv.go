@@ -146,6 +146,10 @@ func heldOutRecords(held *tune.HeldOut, kept []data.TextColumn) records {
 	r.addNumbers("fold", func(i int) float64 { return float64(held.Fold[i] + 1) })
 	if held.Prediction.Class != nil {
 		r.addText("truth", truth.Target.Label)
+	} else if names := held.Prediction.Targets; names != nil {
+		for k, target := range truth.Target.All() {
+			r.addValues(target.Values, "truth_", names[k])
+		}
 	} else if held.Prediction.Value != nil {
 		r.addValues(truth.Target.Values, "", "truth")
 	}
@@ -161,7 +165,9 @@ func describeSuspects(r *report, suspects []tune.Suspect, rows records, limit in
 		positions[k] = s.Index
 	}
 	list := rows.subset(positions)
-	list.columns = list.columns[:1+slices.IndexFunc(list.columns, func(c column) bool { return c.name == "prediction" })]
+	if k := slices.IndexFunc(list.columns, func(c column) bool { return c.name == "prediction" }); k >= 0 {
+		list.columns = list.columns[:1+k]
+	}
 	list.addNumbers("doubt", func(k int) float64 { return suspects[k].Doubt })
 	r.set("suspects", list)
 	if len(suspects) == 0 {

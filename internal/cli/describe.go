@@ -38,8 +38,8 @@ func (d description) addTo(r *report) {
 func (d description) target(r *report) {
 	task := d.estimator.Task()
 	r.set("task", task)
-	if name := d.Input.Target; task.Supervised() && name != "" {
-		r.fact("target", "Target", name)
+	if task.Supervised() {
+		nameTargets(r, d.Input)
 	}
 	if d.Classes == nil {
 		r.line("Task", "%s", task)
@@ -79,6 +79,9 @@ func (d description) supportVectors(r *report) {
 		return
 	}
 	r.set("support_vectors", d.SupportVectors)
+	if d.SupportVectors == 0 { // the model keeps weights in their place
+		return
+	}
 	r.line("Support", "%s from %s", count(d.SupportVectors, "support vector"), count(d.Rows, "row"))
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
+	"github.com/kernfit/kernfit/risk"
 	"github.com/kernfit/kernfit/spec"
 )
 
@@ -54,13 +55,15 @@ func machineRecords(m expansionModel, list []entry) records {
 	if m.Support().Outputs() == 1 {
 		return r
 	}
-	var names []string
-	classes := m.Summary().Classes
-	if _, oneVsRest := m.Estimator().(multiclass.OneVsRest); oneVsRest {
+	names, classes := m.Summary().Input.Targets, m.Summary().Classes
+	switch m.Estimator().(type) {
+	case risk.Logistic, risk.Centroid:
+		names = classes
+	case multiclass.OneVsRest:
 		for _, class := range classes {
 			names = append(names, class+"_vs_rest")
 		}
-	} else {
+	default:
 		for _, pair := range multiclass.Pairs(len(classes)) {
 			names = append(names, classes[pair[1]]+"_vs_"+classes[pair[0]])
 		}

@@ -75,6 +75,9 @@ func (f inspectFlags) list(m model.Model) (key string, _ records, _ error) {
 	if !ok {
 		return "", records{}, data.Invalid("%s is not one sum over support rows, so it has none to list", spec.Format(m.Estimator()))
 	}
+	if f.support && inner.Summary().SupportVectors < inner.Support().Rows.Len() {
+		return "", records{}, data.Invalid("this model keeps a weight per column in place of support rows; list those with --weights")
+	}
 	if f.support {
 		return "support", supportRecords(inner, f.top), nil
 	}

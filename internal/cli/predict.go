@@ -175,7 +175,11 @@ func predictionRecords(p *model.Prediction, classScores bool) records {
 	if p.Class != nil {
 		r.addText("prediction", p.Label)
 	}
-	r.addValues(p.Value, "", "prediction")
+	if p.Targets != nil {
+		r.addValues(p.Value, "prediction_", p.Targets...)
+	} else {
+		r.addValues(p.Value, "", "prediction")
+	}
 	r.addValues(p.Score, "", "score")
 	r.addValues(p.Probabilities, "p_", p.Classes...)
 	r.addValues(p.SD, "", "sd")

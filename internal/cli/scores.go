@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
@@ -38,6 +39,10 @@ func describeScores(ctx context.Context, r *report, heading string, scores *metr
 	switch scores.Task {
 	case model.Regression:
 		figures.note = "The baseline always answers the mean (for MAE, the median)."
+		if scores.Targets != nil {
+			figures.note += " Each figure is the mean over the targets."
+			describeTargets(r, scores.Targets)
+		}
 		if f, ok := scores.Figure(metrics.Coverage); ok {
 			r.set(fmt.Sprintf("coverage%.6g", 100*scores.MeantCoverage), f.Value)
 			figures.note += fmt.Sprintf(" The intervals are meant to cover %.6g%%.", 100*scores.MeantCoverage)
@@ -63,6 +68,34 @@ func figure(m metrics.Metric, value *float64) string {
 		return fmt.Sprintf("%.3f", *value)
 	}
 	return rounded(*value)
+}
+
+func describeTargets(r *report, targets []metrics.TargetReport) {
+	b, values := r.block("By target", "lr"), map[string]map[string]float64{}
+	columns := []metrics.Metric{metrics.RMSE, metrics.MAE, metrics.R2}
+	b.add("", columns[0].Title, columns[1].Title, columns[2].Title)
+	for _, t := range targets {
+		row := []string{clip(t.Target, widestName), "-", "-", "-"}
+		values[t.Target] = map[string]float64{}
+		for _, f := range t.Figures {
+			values[t.Target][f.Name] = f.Value
+			if k := slices.IndexFunc(columns, func(m metrics.Metric) bool { return m.Name == f.Name }); k >= 0 {
+				row[1+k] = figure(f.Metric, &f.Value)
+			}
+		}
+		b.add(row...)
+	}
+	r.set("per_target", values)
+}
+
+// nameTargets adds the name of the target, or those of several.
+func nameTargets(r *report, input data.Schema) {
+	if input.Targets != nil {
+		r.set("targets", input.Targets)
+		r.line("Targets", "%s", listing(input.Targets))
+	} else if input.Target != "" {
+		r.fact("target", "Target", input.Target)
+	}
 }
 
 func describeClasses(r *report, classes []metrics.ClassReport) {

@@ -31,7 +31,7 @@ func (f *trainingFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVarP(&f.spec, "model", "m", "", "the model's `SPEC`; see kernfit spec (default: chosen from the data)")
 	flags.StringVar(&f.task, "task", "", "without --model, the `TASK`: "+strings.Join(tasks, ", "))
-	flags.StringVar(&f.read.Target, "target", "", "the `COL` to predict (default: the last)")
+	flags.StringVar(&f.read.Target, "target", "", "the `COL` to predict, or for ridge several with commas (default: the last)")
 	flags.StringSliceVar(&f.read.Ignore, "ignore", nil, "`COLS` that are not inputs")
 	flags.StringSliceVar(&f.read.Text, "text", nil, "`COLS` to read as categories, though they hold numbers")
 	flags.StringVar(&f.read.Weight, "weight", "", "the `COL` that says how many times each row counts")
