@@ -20,7 +20,7 @@ var layers = []string{
 	"kernel internal/lines",
 	"gram",
 	"model qp",
-	"prep metrics folds kerneltest modeltest",
+	"prep metrics folds kerneltest modeltest mercer",
 	"multiclass calibrate",
 	"svm risk",
 	"pipeline tune",

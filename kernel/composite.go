@@ -86,6 +86,21 @@ func ReadsText(k Kernel) bool {
 	return reads || slices.ContainsFunc(inside(k), ReadsText)
 }
 
+// Stationary reports whether k is known to be a function of x − y.
+func Stationary(k Kernel) bool {
+	switch k := k.(type) {
+	case Formula:
+		return k.Form().Of == SquaredDistance
+	case Separable:
+		return Stationary(k.Factor())
+	case Periodic, White:
+		return true
+	case Composite, Rescale, On, ARD:
+		return !slices.ContainsFunc(inside(k), func(inner Kernel) bool { return !Stationary(inner) })
+	}
+	return false
+}
+
 // inside returns the kernels that k is directly made of.
 func inside(k Kernel) []Kernel {
 	switch k := k.(type) {

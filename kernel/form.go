@@ -81,6 +81,12 @@ type Power struct{ Degree int }
 // Apply returns s^Degree.
 func (p Power) Apply(s float64) float64 { return math.Pow(s, float64(p.Degree)) }
 
+// RealPower is the step s^Degree for any degree. It has no vector code.
+type RealPower struct{ Degree float64 }
+
+// Apply returns s^Degree, which is NaN for a negative s and a fractional degree.
+func (p RealPower) Apply(s float64) float64 { return math.Pow(s, p.Degree) }
+
 // Squash is the step tanh(s).
 type Squash struct{}
 

@@ -75,7 +75,7 @@ type starter struct {
 
 func (s *starter) start(written, k Kernel, at share) Kernel {
 	if r, rescaled := k.(Rescale); rescaled && reflect.TypeOf(written) != reflect.TypeOf(k) {
-		if len(r.Factor) == 1 && r.Factor[0] != 0 && ignoresOrigin(r.Kernel) {
+		if len(r.Factor) == 1 && r.Factor[0] != 0 && Stationary(r.Kernel) {
 			plain := *at.rows
 			plain.Prepared, plain.Text = true, nil
 			if k, s.err = Resolve(written, &plain); s.err != nil {
@@ -167,17 +167,6 @@ func countEqual(kernels []Kernel, k Kernel) (count int) {
 		}
 	}
 	return count
-}
-
-// ignoresOrigin reports whether k is a function of x − y.
-func ignoresOrigin(k Kernel) bool {
-	switch k := k.(type) {
-	case Formula:
-		return k.Form().Of == SquaredDistance
-	case Periodic, Separable:
-		return true
-	}
-	return false
 }
 
 // meanDiagonal estimates the mean of k(x, x), and is 1 where that is not a positive number.

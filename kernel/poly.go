@@ -27,19 +27,18 @@ func (k Poly) Form() Form {
 	k = k.withDefaults()
 	var power Step = Power{int(k.Degree)}
 	if k.Degree != math.Trunc(k.Degree) {
-		power = fractionalPower(k.Degree)
+		power = RealPower{k.Degree}
 	}
 	return Form{Dot, []Step{Affine{k.Gamma, *k.Offset}, power}}
 }
 
-type fractionalPower float64
-
-func (p fractionalPower) Apply(s float64) float64 { return math.Pow(s, float64(p)) }
+// ErrFractionalDegree is in the error of any model that is given such a [Poly].
+var ErrFractionalDegree = errors.New("it must be a whole number, or the result is no kernel")
 
 // CheckRows implements [Restricted]. A fractional degree is no kernel on any rows, and can be written only to check that.
 func (k Poly) CheckRows(*data.Set) error {
 	if k.Degree != math.Trunc(k.Degree) {
-		return data.Invalid("poly: degree is %v; it must be a whole number, or the result is no kernel (check-kernel shows why)", k.Degree)
+		return data.Invalid("poly: degree is %v; %w (check-kernel shows why)", k.Degree, ErrFractionalDegree)
 	}
 	return nil
 }

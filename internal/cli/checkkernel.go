@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/mercer"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/pipeline"
+	"github.com/kernfit/kernfit/spec"
+	"github.com/kernfit/kernfit/table"
+)
+
+func (a *app) checkKernelCommand() *cobra.Command {
+	var read table.Options
+	command := &cobra.Command{
+		Use:   "check-kernel KERNEL [DATA]",
+		Short: "Say whether a function is a valid (Mercer) kernel",
+		Long: `Check-kernel examines the eigenvalues of KERNEL's matrices, its Fourier transform if it is a function
+of x − y, and its Taylor series if it is one of x·y. It says whether the answer is a proof or only evidence.
+DATA adds a test on your own rows, and gives the values that KERNEL leaves out.`,
+		Example: `  kernfit check-kernel 'rbf + periodic(period=7)*linear'
+  kernfit check-kernel 'poly(degree=2.5)' --json
+  kernfit check-kernel 'tanh(gamma=0.1)' patients.csv --target outcome`,
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) < 2 {
+				return operands("KERNEL")(command, args)
+			}
+			return operands("KERNEL", "DATA")(command, args)
+		},
+		ValidArgsFunction: completeFiles(2),
+		RunE:              a.action(func(ctx context.Context, args []string) error { return a.checkKernel(ctx, args, read) }),
+	}
+	command.Flags().StringVar(&read.Target, "target", "", "a `COL` that is predicted, and so is no input (default: none)")
+	command.Flags().StringSliceVar(&read.Ignore, "ignore", nil, "`COLS` that are not inputs")
+	completeWords(command, "target")
+	completeWords(command, "ignore")
+	addDialectFlags(command, &read.Dialect)
+	return command
+}
+
+func (a *app) checkKernel(ctx context.Context, args []string, read table.Options) error {
+	k, err := spec.ParseKernel(args[0])
+	if err != nil {
+		return err
+	}
+	var rows *data.Set
+	if len(args) > 1 {
+		if rows, err = a.rowsFor(ctx, k, args[1], read); err != nil {
+			return err
+		}
+	}
+	result, err := await(ctx, func() (*mercer.Report, error) { return mercer.Check(ctx, k, rows) })
+	if err != nil {
+		return err
+	}
+	return a.print(describeCheck(result))
+}
+
+// rowsFor reads a file and encodes it, as a model with the kernel would.
+func (a *app) rowsFor(ctx context.Context, k kernel.Kernel, path string, read table.Options) (*data.Set, error) {
+	read.NoTarget = read.Target == ""
+	t, _, err := a.read(ctx, path, read)
+	if err != nil {
+		return nil, err
+	}
+	encoding, err := pipeline.Pipeline{Estimator: kernelHolder{k}}.Fit(ctx, t.Set)
+	if err != nil {
+		return nil, err
+	}
+	return encoding.Prepare(ctx, t.Set)
+}
+
+// A kernelHolder learns nothing. It shows a pipeline which text a kernel takes as it is.
+type kernelHolder struct{ Kernel kernel.Kernel }
+
+func (kernelHolder) Task() model.Task { return model.Novelty }
+
+func (kernelHolder) Train(context.Context, *data.Set) (none model.Model, _ error) { return none, nil }
+
+func describeCheck(result *mercer.Report) *report {
+	r := newReport()
+	r.fact("kernel", "Kernel", spec.FormatKernel(result.Kernel))
+	r.line("Answer", "%v", result)
+	r.set("valid", result.Valid)
+	r.set("proof", result.Proof)
+	r.set("findings", result.Findings)
+	tests := r.block("Tests", "l")
+	for _, f := range result.Findings {
+		outcome, certainty := "fails", "evidence"
+		if f.Passed {
+			outcome = "passes"
+		}
+		if f.Proof {
+			certainty = "proof"
+		}
+		tests.add(string(f.Test), outcome, certainty, f.Detail)
+		if f.Witness != nil {
+			describeWitness(r, f.Witness)
+		}
+	}
+	return r
+}
+
+func describeWitness(r *report, w *mercer.Witness) {
+	const shownColumns = 8
+	b := r.block(fmt.Sprintf("Σ cᵢ·cⱼ·k(xᵢ, xⱼ) = %.6g, which no kernel can give, for", w.Sum), "rl")
+	b.add("c", "x")
+	for i, c := range w.Coefficients {
+		if w.Places != nil {
+			b.add(fmt.Sprintf("%.6g", c), w.Places[i])
+			continue
+		}
+		point := strings.ReplaceAll(fmt.Sprintf("%.10g", w.Points[i][:min(shownColumns, len(w.Points[i]))]), " ", ", ")
+		if len(w.Points[i]) > shownColumns {
+			b.note = "The other columns are at their means; --json lists them."
+		}
+		b.add(fmt.Sprintf("%.6g", c), point)
+	}
+}
