@@ -78,7 +78,9 @@ func (s *starter) start(written, k Kernel, at share) Kernel {
 		if len(r.Factor) == 1 && r.Factor[0] != 0 && Stationary(r.Kernel) {
 			plain := *at.rows
 			plain.Prepared, plain.Text = true, nil
-			if k, s.err = Resolve(written, &plain); s.err != nil {
+			var err error
+			if k, err = Resolve(written, &plain); err != nil {
+				s.err = err
 				return r
 			}
 		} else {
@@ -89,7 +91,7 @@ func (s *starter) start(written, k Kernel, at share) Kernel {
 		integral.Kernel = s.start(cmp.Or[Kernel](written.(Integral).Kernel, RBF{}), integral.Kernel, at)
 		return integral
 	}
-	if rbf, ok := k.(RBF); ok && written == (RBF{}) {
+	if rbf, ok := k.(RBF); ok && written == (RBF{}) && rbf.Gamma != 0 {
 		k = RBF{Length: Tidy(math.Sqrt(0.5 / rbf.Gamma))}
 	}
 	first := len(s.parameters)

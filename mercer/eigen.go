@@ -49,7 +49,7 @@ func (s *subject) onRows(ctx context.Context) (*Finding, error) {
 	}
 	least, most, vector := m.extremes(m.all())
 	f.Detail = fmt.Sprintf("the eigenvalues on %d of %d rows run from %.3g to %.3g", d.Len(), s.rows.Len(), least, most)
-	members, witness := m.witness(vector)
+	members, witness := m.witness(least, vector)
 	if witness == nil {
 		f.Passed, f.Proof = true, false
 		if least < 0 {
@@ -80,8 +80,8 @@ func (s *subject) onPoints(ctx context.Context) (*Finding, error) {
 			if i, j, fault := m.fault(); fault != "" {
 				return &Finding{Test: Points, Proof: true, Detail: fmt.Sprintf("between %.6g and %.6g, the kernel %s", points[i], points[j], fault)}, nil
 			}
-			_, _, vector := m.extremes(m.all())
-			if members, witness := m.witness(vector); witness != nil {
+			least, _, vector := m.extremes(m.all())
+			if members, witness := m.witness(least, vector); witness != nil {
 				for _, i := range members {
 					witness.Points = append(witness.Points, points[i])
 				}
@@ -190,19 +190,20 @@ func (m *matrix) extremes(members []int) (least, most float64, vector []float64)
 	return least, most, vector
 }
 
-// witness finds few rows that have a negative eigenvalue by themselves, given the vector of
-// one of the whole. It returns nil unless the kernel's own Eval bears that out.
-func (m *matrix) witness(vector []float64) ([]int, *Witness) {
+// witness finds few rows that have a negative eigenvalue by themselves, given the least of
+// the whole and its vector. It returns nil unless the kernel's own Eval bears that out.
+func (m *matrix) witness(least float64, vector []float64) ([]int, *Witness) {
 	if vector == nil {
 		return nil, nil
 	}
 	// Rows are dropped, the least involved first, in ever smaller groups.
 	members := slices.SortedStableFunc(slices.Values(m.all()), func(a, b int) int { return cmp.Compare(math.Abs(vector[b]), math.Abs(vector[a])) })
 	const affordable = 64 // rows, for trying to drop each
+	const kept = 1e-3     // of the eigenvalue, so that the witness stays plain to see
 	for group := len(members) / 2; group > 0 && group*affordable >= len(members); group /= 2 {
 		for end := len(members); end >= group && group < len(members); end -= group {
 			fewer := slices.Concat(members[:end-group], members[end:])
-			if _, _, v := m.extremes(fewer); v != nil {
+			if value, _, v := m.extremes(fewer); v != nil && value < kept*least {
 				members = fewer
 			} else if len(members) > affordable {
 				break

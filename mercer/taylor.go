@@ -85,7 +85,7 @@ func (e *expander) join(k kernel.Composite, maps []kernel.Kernel) (series, bool)
 func (s *subject) estimateSeries() series {
 	const nodes, trusted, radius, slack = 16, 6, 0.25, 1e-7
 	stretch := func(x, y, _ []float64) { floats.Scale(2, x); floats.Scale(0.5, y) }
-	if s.centre == nil {
+	if s.centre == nil || kernel.Stationary(s.kernel) || theorem(s.kernel) != "" {
 		return nil
 	}
 	origin := *s
