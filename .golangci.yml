@@ -37,7 +37,6 @@ linters:
       require-explanation: true
       require-specific: true
   exclusions:
-    warn-unused: true
     rules:
       # unused does not follow calls through the unexported methods of the generic
       # interface gram.store, so it takes all that is behind them for dead.
