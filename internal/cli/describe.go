@@ -82,7 +82,9 @@ func (d description) supportVectors(r *report) {
 	if d.SupportVectors == 0 { // the model keeps weights in their place
 		return
 	}
-	r.line("Support", "%s from %s", count(d.SupportVectors, "support vector"), count(d.Rows, "row"))
+	if d.SupportVectors > 0 {
+		r.line("Support", "%s from %s", count(d.SupportVectors, "support vector"), count(d.Rows, "row"))
+	}
 }
 
 func (d description) optimum(r *report) {

@@ -75,21 +75,21 @@ type training struct {
 
 // prepare reads the spec before the data, so that a mistake in it shows at once.
 func (a *app) prepare(ctx context.Context, path string, f trainingFlags) (t training, err error) {
-	task := model.Task(f.task)
+	t.estimator = auto.Recipe{Goal: model.Task(f.task), Seed: a.seed}
 	if f.spec != "" {
 		if t.estimator, err = spec.ParseSeeded(f.spec, a.seed); err != nil {
 			return t, err
 		}
-		task = t.estimator.Task()
 	}
 	// A target that is named is no input, even for a model that has no use for it.
-	f.read.NoTarget = task != "" && !task.Supervised() && f.read.Target == ""
+	f.read.NoTarget = !t.estimator.Task().Supervised() && f.read.Target == ""
 	if t.rows, t.reading, err = a.read(ctx, path, f.read); err != nil {
 		return t, err
 	}
 	t.source, t.parsed = sourceName(path), time.Now()
-	if t.estimator == nil {
-		t.estimator = auto.Recipe{Goal: cmp.Or(task, auto.For(t.rows.Set).Goal), Seed: a.seed}
+	if recipe, ok := t.estimator.(auto.Recipe); ok && recipe.Goal == "" {
+		recipe.Goal = auto.For(t.rows.Set).Goal
+		t.estimator = recipe
 	}
 	return t, t.steer(f)
 }
@@ -102,8 +102,8 @@ func (t *training) steer(f trainingFlags) (err error) {
 		e.Metric, e.Folds = cmp.Or(e.Metric, f.metric), cmp.Or(e.Folds, f.folds)
 		t.estimator, t.searches, name = e, true, cmp.Or(f.metric, e.Metric)
 	case auto.Recipe:
-		e.Metric, e.Folds = f.metric, f.folds
-		t.estimator, t.searches = e, task.Supervised()
+		e.Metric, e.Folds = cmp.Or(e.Metric, f.metric), cmp.Or(e.Folds, f.folds)
+		t.estimator, t.searches, name = e, task.Supervised(), cmp.Or(f.metric, e.Metric)
 	}
 	if name == "" {
 		t.metric = metrics.Default(task)
