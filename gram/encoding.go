@@ -32,7 +32,7 @@ type panel[T simd.Float] struct {
 	rows        []int32
 	sparse      sparsePanel[T]
 	pairs       []data.Row
-	text        textPanel[T]
+	matches     []T // of subsequences
 	composite   compositePanel[T]
 }
 

@@ -105,23 +105,18 @@ func applySteps[T simd.Float](dst, src, spare []T, steps []kernel.Step) {
 	}
 }
 
-// damp sums the terms p[k]·xᵏ·exp(−x) by Horner's rule. The exponential is in each from the start, so that none overflows.
+// damp sets dst to p(src)·exp(−src), and overwrites x.
 func damp[T simd.Float](dst, src, x []T, p kernel.Damped) {
+	const vanished = 700 // the exponential is 0 from here on, and the polynomial not yet infinite
 	r := simd.For[T]()
-	copy(x, src)
-	const lines = 8
-	var memory [lines * 64]T
-	for len(x) > 0 {
-		n := min(len(x), lines*simd.Lanes[T]())
-		decay := memory[:n]
-		r.Exp2(decay, x[:n], -math.Log2E)
-		r.Affine(dst[:n], decay, T(p[len(p)-1]), 0)
-		for k := len(p) - 2; k >= 0; k-- {
-			r.Multiply(dst[:n], x[:n])
-			r.Accumulate(dst[:n], decay, T(p[k]))
-		}
-		dst, x = dst[n:], x[n:]
+	r.AtMost(x, src, vanished)
+	r.Affine(dst, x, 0, T(p[len(p)-1]))
+	for k := len(p) - 2; k >= 0; k-- {
+		r.Multiply(dst, x)
+		r.Affine(dst, dst, 1, T(p[k]))
 	}
+	r.Exp2(x, x, -math.Log2E)
+	r.Multiply(dst, x)
 }
 
 // raise takes a whole power by squaring and multiplying.

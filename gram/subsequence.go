@@ -2,6 +2,7 @@ package gram
 
 import (
 	"math"
+	"unicode/utf8"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/simd"
@@ -14,13 +15,6 @@ type subsequences[T simd.Float] struct {
 	texts []string
 	// length is the mean of the texts that were first encoded.
 	length float64
-}
-
-// A textPanel has a line for each position in its texts.
-type textPanel[T simd.Float] struct {
-	cells  map[rune][]int32 // where each character is
-	size   int              // of the lines of the longest text, and one more
-	memory []T
 }
 
 func encodeSubsequences[T simd.Float](k kernel.Subsequence, d *data.Set) *encoded[T] {
@@ -43,7 +37,7 @@ func (s *subsequences[T]) encode(_ store[T], d *data.Set) store[T] {
 
 func (s *subsequences[T]) fits(int) bool { return true }
 
-func (s *subsequences[T]) cost() float64 { return 16 * float64(s.K) * s.length * s.length }
+func (s *subsequences[T]) cost() float64 { return 4 * float64(s.K) * s.length * s.length }
 
 func (s *subsequences[T]) gather(_ store[T], rows []int32) store[T] {
 	texts := make([]string, len(rows))
@@ -53,50 +47,37 @@ func (s *subsequences[T]) gather(_ store[T], rows []int32) store[T] {
 	return &subsequences[T]{s.Subsequence, texts, s.length}
 }
 
+// load gives the panel a line for each position in its texts, with −1 past their ends.
 func (s *subsequences[T]) load(p *panel[T], rows []int32) {
-	q, lanes := &p.text, simd.Lanes[T]()
-	q.cells, q.size = map[rune][]int32{}, lanes
-	for lane, i := range rows {
-		cell := lane
-		for _, c := range s.texts[i] {
-			q.cells[c], cell = append(q.cells[c], int32(cell)), cell+lanes
-		}
-		q.size = max(q.size, cell-lane+lanes)
+	lanes, longest := simd.Lanes[T](), 0
+	for _, i := range rows {
+		longest = max(longest, utf8.RuneCountInString(s.texts[i]))
 	}
-	q.memory = simd.Grow(q.memory, (s.K+1)*q.size)
+	p.lines = simd.Grow(p.lines, longest*lanes)
+	for cell := range p.lines {
+		p.lines[cell] = -1
+	}
+	for cell, i := range rows {
+		for _, letter := range s.texts[i] {
+			p.lines[cell], cell = T(letter), cell+lanes
+		}
+	}
 }
 
 func (s *subsequences[T]) fill(block []T, p *panel[T], from int) {
-	for r := range len(block) / simd.Lanes[T]() {
-		s.count(simd.Line(block, r), &p.text, s.texts[from+r])
-	}
-}
-
-func (s *subsequences[T]) count(out []T, q *textPanel[T], text string) {
-	routines, lanes, decay := simd.For[T](), len(out), T(s.Decay)
-	open := func(l int) []T { return q.memory[l*q.size:][:q.size] }
-	run, floor := open(s.K), T(math.Pow(largest[T](), -2)) // the floor keeps faded sums from becoming subnormal
-	clear(q.memory)
-	routines.Affine(open(0), open(0), 0, 1)
-	var sums [64]float64
-	for _, c := range text {
-		cells, longest := q.cells[c], open(s.K-1)
-		for _, cell := range cells {
-			sums[int(cell)&(lanes-1)] += float64(longest[cell])
-		}
-		for l := s.K - 1; l > 0; l-- {
-			routines.Affine(run, run, 0, floor)
-			shorter, next := open(l-1), run[lanes:]
-			for _, cell := range cells {
-				next[cell] = shorter[cell]
+	routines, lanes := simd.For[T](), simd.Lanes[T]()
+	size, floor := len(p.lines)+lanes, T(math.Pow(largest[T](), -2)) // the floor keeps faded sums from becoming subnormal
+	p.matches = simd.Grow(p.matches, (s.K+1)*size)
+	open := func(l int) []T { return p.matches[l*size:][:size] }
+	for r, text := range s.texts[from:][:len(block)/lanes] {
+		clear(p.matches)
+		routines.Affine(open(0), open(0), 0, 1)
+		for _, letter := range text {
+			routines.Fade(open(s.K)[lanes:], open(s.K-1), p.lines, T(letter), 1, 0) // whole matches fade no further
+			for l := s.K - 1; l > 0; l-- {
+				routines.Fade(open(l)[lanes:], open(l-1), p.lines, T(letter), T(s.Decay), floor)
 			}
-			routines.Accumulate(next, run[:len(next)], decay) // each line takes in the one just written
-			routines.Affine(open(l), open(l), decay, 0)
-			routines.Accumulate(open(l), run, 1)
 		}
-	}
-	own := math.Pow(s.Decay, float64(2*s.K))
-	for lane := range out {
-		out[lane] = T(own * sums[lane])
+		routines.Affine(simd.Line(block, r), open(s.K)[size-lanes:], T(math.Pow(s.Decay, float64(2*s.K))), 0)
 	}
 }

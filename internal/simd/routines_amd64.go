@@ -50,6 +50,12 @@ func sinPi32x16(dst []float32, src []float32)
 func covary32x16(block []float32, x []float32, u []float32, y []float32, v []float32) (sum float32)
 
 //go:noescape
+func fade32x16(dst []float32, src []float32, letters []float32, letter float32, decay float32, floor float32)
+
+//go:noescape
+func atMost32x16(dst []float32, src []float32, ceiling float32)
+
+//go:noescape
 func chiSquares32x16(block []float32, panel []float32, right []float32, depth int, stride int, laneBias []float32, rowBias []float32, scale float32)
 
 //go:noescape
@@ -108,6 +114,12 @@ func sinPi64x8(dst []float64, src []float64)
 
 //go:noescape
 func covary64x8(block []float64, x []float64, u []float64, y []float64, v []float64) (sum float64)
+
+//go:noescape
+func fade64x8(dst []float64, src []float64, letters []float64, letter float64, decay float64, floor float64)
+
+//go:noescape
+func atMost64x8(dst []float64, src []float64, ceiling float64)
 
 //go:noescape
 func chiSquares64x8(block []float64, panel []float64, right []float64, depth int, stride int, laneBias []float64, rowBias []float64, scale float64)
@@ -171,6 +183,12 @@ func sinPi32x8(dst []float32, src []float32)
 
 //go:noescape
 func covary32x8(block []float32, x []float32, u []float32, y []float32, v []float32) (sum float32)
+
+//go:noescape
+func fade32x8(dst []float32, src []float32, letters []float32, letter float32, decay float32, floor float32)
+
+//go:noescape
+func atMost32x8(dst []float32, src []float32, ceiling float32)
 
 //go:noescape
 func chiSquares32x8(block []float32, panel []float32, right []float32, depth int, stride int, laneBias []float32, rowBias []float32, scale float32)
@@ -237,6 +255,12 @@ func sinPi64x4(dst []float64, src []float64)
 
 //go:noescape
 func covary64x4(block []float64, x []float64, u []float64, y []float64, v []float64) (sum float64)
+
+//go:noescape
+func fade64x4(dst []float64, src []float64, letters []float64, letter float64, decay float64, floor float64)
+
+//go:noescape
+func atMost64x4(dst []float64, src []float64, ceiling float64)
 
 //go:noescape
 func chiSquares64x4(block []float64, panel []float64, right []float64, depth int, stride int, laneBias []float64, rowBias []float64, scale float64)

@@ -2703,6 +2703,90 @@ l82:
 	VZEROUPPER
 	RET
 
+// func fade32x16(dst []float32, src []float32, letters []float32, letter float32, decay float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·fade32x16(SB), NOSPLIT, $0-84
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         letters_base+48(FP), DX
+	VBROADCASTSS letter+72(FP), Z0
+	VBROADCASTSS decay+76(FP), Z1
+	VBROADCASTSS floor+80(FP), Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	MOVQ         letters_len+56(FP), BX
+	JMP          l84
+
+l83:
+	VCMPPS      $0x00, (DX), Z0, K1
+	VBLENDMPS   (CX), Z2, K1, Z7
+	VFMADD213PS Z7, Z1, Z3
+	VMOVUPS     (AX), Z8
+	VFMADD213PS Z3, Z1, Z8
+	VMOVUPS     Z8, (AX)
+	VCMPPS      $0x00, 64(DX), Z0, K1
+	VBLENDMPS   64(CX), Z2, K1, Z9
+	VFMADD213PS Z9, Z1, Z4
+	VMOVUPS     64(AX), Z8
+	VFMADD213PS Z4, Z1, Z8
+	VMOVUPS     Z8, 64(AX)
+	VCMPPS      $0x00, 128(DX), Z0, K1
+	VBLENDMPS   128(CX), Z2, K1, Z10
+	VFMADD213PS Z10, Z1, Z5
+	VMOVUPS     128(AX), Z8
+	VFMADD213PS Z5, Z1, Z8
+	VMOVUPS     Z8, 128(AX)
+	VCMPPS      $0x00, 192(DX), Z0, K1
+	VBLENDMPS   192(CX), Z2, K1, Z11
+	VFMADD213PS Z11, Z1, Z6
+	VMOVUPS     192(AX), Z8
+	VFMADD213PS Z6, Z1, Z8
+	VMOVUPS     Z8, 192(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000040, BX
+
+l84:
+	CMPQ BX, $0x00000040
+	JGE  l83
+	VZEROUPPER
+	RET
+
+// func atMost32x16(dst []float32, src []float32, ceiling float32)
+// Requires: AVX, AVX512F
+TEXT ·atMost32x16(SB), NOSPLIT, $0-52
+	VBROADCASTSS ceiling+48(FP), Z0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         src_len+32(FP), DX
+	JMP          l86
+
+l85:
+	VMOVUPS (CX), Z1
+	VMINPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMINPS  Z0, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS 128(CX), Z1
+	VMINPS  Z0, Z1, Z1
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS 192(CX), Z1
+	VMINPS  Z0, Z1, Z1
+	VMOVUPS Z1, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000040, DX
+
+l86:
+	CMPQ DX, $0x00000040
+	JGE  l85
+	VZEROUPPER
+	RET
+
 // func chiSquares32x16(block []float32, panel []float32, right []float32, depth int, stride int, laneBias []float32, rowBias []float32, scale float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·chiSquares32x16(SB), NOSPLIT, $0-140
@@ -2712,12 +2796,12 @@ TEXT ·chiSquares32x16(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l84
+	JMP    l88
 
-l83:
+l87:
 	XORQ DI, DI
 
-l85:
+l89:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2741,7 +2825,7 @@ l85:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l86:
+l90:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
@@ -2818,7 +2902,7 @@ l86:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l86
+	JNZ          l90
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Z16
 	VBROADCASTSS (DX), Z16
@@ -2843,22 +2927,22 @@ l86:
 	VMOVUPS      Z15, 960(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l85
+	JLT          l89
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, SI
 
-l84:
+l88:
 	CMPQ SI, $0x00000004
-	JGE  l83
-	JMP  l88
+	JGE  l87
+	JMP  l92
 
-l87:
+l91:
 	XORQ DI, DI
 
-l89:
+l93:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2872,7 +2956,7 @@ l89:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l90:
+l94:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -2914,7 +2998,7 @@ l90:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l90
+	JNZ          l94
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Z8
 	VBROADCASTSS (DX), Z8
@@ -2929,22 +3013,22 @@ l90:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l89
+	JLT          l93
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l88:
+l92:
 	CMPQ SI, $0x00000002
-	JGE  l87
-	JMP  l92
+	JGE  l91
+	JMP  l96
 
-l91:
+l95:
 	XORQ DI, DI
 
-l93:
+l97:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2954,7 +3038,7 @@ l93:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l94:
+l98:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -2979,7 +3063,7 @@ l94:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l94
+	JNZ          l98
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Z4
 	VBROADCASTSS (DX), Z4
@@ -2989,16 +3073,16 @@ l94:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l93
+	JLT          l97
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l92:
+l96:
 	CMPQ SI, $0x00000001
-	JGE  l91
+	JGE  l95
 	VZEROUPPER
 	RET
 
@@ -3013,9 +3097,9 @@ TEXT ·sum32x16(SB), NOSPLIT, $0-96
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   weights_len+80(FP), BX
-	JMP    l96
+	JMP    l100
 
-l95:
+l99:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -3028,9 +3112,9 @@ l95:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 
-l96:
+l100:
 	CMPQ          BX, $0x00000001
-	JGE           l95
+	JGE           l99
 	MOVQ          out_base+0(FP), AX
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VCVTPS2PD     Y0, Z0
@@ -3082,9 +3166,9 @@ TEXT ·exp2Sum32x16(SB), NOSPLIT, $0-76
 	VXORPS       Z11, Z11, Z11
 	VXORPS       Z12, Z12, Z12
 	MOVQ         weights_len+56(FP), DX
-	JMP          l98
+	JMP          l102
 
-l97:
+l101:
 	VBROADCASTSS (CX), Z13
 	VMULPS       (AX), Z0, Z14
 	VCMPPS       $0x1d, Z8, Z14, K1
@@ -3138,9 +3222,9 @@ l97:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 
-l98:
+l102:
 	CMPQ          DX, $0x00000001
-	JGE           l97
+	JGE           l101
 	MOVQ          out_base+0(FP), AX
 	VEXTRACTF64X4 $0x01, Z9, Y0
 	VCVTPS2PD     Y9, Z1
@@ -3190,9 +3274,9 @@ TEXT ·exp2Add32x16(SB), NOSPLIT, $0-80
 	VBROADCASTSS x395a68f2_32x8<>+0(SB), Z8
 	VBROADCASTSS xc2a00000_32x8<>+0(SB), Z9
 	MOVQ         src_len+32(FP), BX
-	JMP          l100
+	JMP          l104
 
-l99:
+l103:
 	PREFETCHT0  (DX)
 	VMULPS      (CX), Z0, Z10
 	VCMPPS      $0x1d, Z9, Z10, K1
@@ -3254,9 +3338,9 @@ l99:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l100:
+l104:
 	CMPQ BX, $0x00000040
-	JGE  l99
+	JGE  l103
 	VZEROUPPER
 	RET
 
@@ -3277,9 +3361,9 @@ TEXT ·spin32x16(SB), NOSPLIT, $0-8
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
-	JMP    l102
+	JMP    l106
 
-l101:
+l105:
 	VFMADD231PS Z12, Z12, Z0
 	VFMADD231PS Z12, Z12, Z1
 	VFMADD231PS Z12, Z12, Z2
@@ -3330,9 +3414,9 @@ l101:
 	VFMADD231PS Z12, Z12, Z11
 	SUBQ        $0x00000001, AX
 
-l102:
+l106:
 	CMPQ AX, $0x00000001
-	JGE  l101
+	JGE  l105
 	VZEROUPPER
 	RET
 
@@ -3343,9 +3427,9 @@ TEXT ·scatter32x16(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l104
+	JMP  l108
 
-l103:
+l107:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS 64(CX), Z0
@@ -3358,9 +3442,9 @@ l103:
 	LEAQ    (AX)(DX*4), AX
 	SUBQ    $0x00000040, BX
 
-l104:
+l108:
 	CMPQ BX, $0x00000040
-	JGE  l103
+	JGE  l107
 	VZEROUPPER
 	RET
 
@@ -3380,9 +3464,9 @@ TEXT ·descend32x16(SB), NOSPLIT, $0-108
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l106
+	JMP          l110
 
-l105:
+l109:
 	VMOVUPS     (CX), Z6
 	VSUBPS      (DX), Z6, Z6
 	VFMADD213PS (AX), Z0, Z6
@@ -3421,9 +3505,9 @@ l105:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, SI
 
-l106:
+l110:
 	CMPQ          SI, $0x00000040
-	JGE           l105
+	JGE           l109
 	VMINPS        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VMINPS        Y4, Y0, Y0
@@ -3484,9 +3568,9 @@ TEXT ·partner32x16(SB), NOSPLIT, $0-120
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l108
+	JMP          l112
 
-l107:
+l111:
 	VMOVUPS    (AX), Z11
 	VADDPS     (CX), Z11, Z11
 	VSUBPS     Z0, Z11, Z11
@@ -3549,9 +3633,9 @@ l107:
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000040, SI
 
-l108:
+l112:
 	CMPQ          SI, $0x00000040
-	JGE           l107
+	JGE           l111
 	VMAXPS        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y0
 	VMAXPS        Y7, Y0, Y0
@@ -3584,12 +3668,12 @@ TEXT ·dots64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l110
+	JMP    l114
 
-l109:
+l113:
 	XORQ DI, DI
 
-l111:
+l115:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3621,7 +3705,7 @@ l111:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l112:
+l116:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	VMOVUPS      128(R8), Z26
@@ -3660,7 +3744,7 @@ l112:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l112
+	JNZ          l116
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z24
 	VBROADCASTSD (DX), Z25
@@ -3743,22 +3827,22 @@ l112:
 	VMOVUPS      Z23, 1472(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l111
+	JLT          l115
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l110:
+l114:
 	CMPQ SI, $0x00000006
-	JGE  l109
-	JMP  l114
+	JGE  l113
+	JMP  l118
 
-l113:
+l117:
 	XORQ DI, DI
 
-l115:
+l119:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3772,7 +3856,7 @@ l115:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l116:
+l120:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -3790,7 +3874,7 @@ l116:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l116
+	JNZ          l120
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z9
@@ -3821,22 +3905,22 @@ l116:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l115
+	JLT          l119
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l114:
+l118:
 	CMPQ SI, $0x00000002
-	JGE  l113
-	JMP  l118
+	JGE  l117
+	JMP  l122
 
-l117:
+l121:
 	XORQ DI, DI
 
-l119:
+l123:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3846,7 +3930,7 @@ l119:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l120:
+l124:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -3859,7 +3943,7 @@ l120:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l120
+	JNZ          l124
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z5
@@ -3877,16 +3961,16 @@ l120:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l119
+	JLT          l123
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l118:
+l122:
 	CMPQ SI, $0x00000001
-	JGE  l117
+	JGE  l121
 	VZEROUPPER
 	RET
 
@@ -3899,12 +3983,12 @@ TEXT ·distances64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l122
+	JMP    l126
 
-l121:
+l125:
 	XORQ DI, DI
 
-l123:
+l127:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3936,7 +4020,7 @@ l123:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l124:
+l128:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	VMOVUPS      128(R8), Z26
@@ -3999,7 +4083,7 @@ l124:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l124
+	JNZ          l128
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z24
 	VBROADCASTSD (DX), Z24
@@ -4034,22 +4118,22 @@ l124:
 	VMOVUPS      Z23, 1472(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l123
+	JLT          l127
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l122:
+l126:
 	CMPQ SI, $0x00000006
-	JGE  l121
-	JMP  l126
+	JGE  l125
+	JMP  l130
 
-l125:
+l129:
 	XORQ DI, DI
 
-l127:
+l131:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4063,7 +4147,7 @@ l127:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l128:
+l132:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -4089,7 +4173,7 @@ l128:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l128
+	JNZ          l132
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z8
@@ -4104,22 +4188,22 @@ l128:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l127
+	JLT          l131
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l126:
+l130:
 	CMPQ SI, $0x00000002
-	JGE  l125
-	JMP  l130
+	JGE  l129
+	JMP  l134
 
-l129:
+l133:
 	XORQ DI, DI
 
-l131:
+l135:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4129,7 +4213,7 @@ l131:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l132:
+l136:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -4146,7 +4230,7 @@ l132:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l132
+	JNZ          l136
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z4
@@ -4156,16 +4240,16 @@ l132:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l131
+	JLT          l135
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l130:
+l134:
 	CMPQ SI, $0x00000001
-	JGE  l129
+	JGE  l133
 	VZEROUPPER
 	RET
 
@@ -4182,17 +4266,17 @@ TEXT ·sparseDots64x8(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Z0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l134
+	JMP          l138
 
-l133:
+l137:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ   (BX), R11
-	JMP    l136
+	JMP    l140
 
-l135:
+l139:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -4204,9 +4288,9 @@ l135:
 	VFMADD231PD  192(R12), Z5, Z4
 	INCQ         R11
 
-l136:
+l140:
 	CMPQ         R11, 8(BX)
-	JLT          l135
+	JLT          l139
 	VBROADCASTSD (R9), Z5
 	VADDPD       (R8), Z5, Z6
 	VFMADD213PD  Z6, Z0, Z1
@@ -4225,9 +4309,9 @@ l136:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l134:
+l138:
 	CMPQ R10, $0x00000001
-	JGE  l133
+	JGE  l137
 	VZEROUPPER
 	RET
 
@@ -4252,9 +4336,9 @@ TEXT ·exp64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l138
+	JMP          l142
 
-l137:
+l141:
 	VMOVUPS     (CX), Z15
 	VMULPD      Z0, Z15, Z15
 	VMINPD      Z14, Z15, Z15
@@ -4335,9 +4419,9 @@ l137:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l138:
+l142:
 	CMPQ DX, $0x00000020
-	JGE  l137
+	JGE  l141
 	VZEROUPPER
 	RET
 
@@ -4432,9 +4516,9 @@ TEXT ·sqrt64x8(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l140
+	JMP    l144
 
-l139:
+l143:
 	VMOVUPS (CX), Z1
 	VMAXPD  Z0, Z1, Z1
 	VSQRTPD Z1, Z1
@@ -4455,9 +4539,9 @@ l139:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l140:
+l144:
 	CMPQ DX, $0x00000020
-	JGE  l139
+	JGE  l143
 	VZEROUPPER
 	RET
 
@@ -4469,9 +4553,9 @@ TEXT ·affine64x8(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l142
+	JMP          l146
 
-l141:
+l145:
 	VMOVUPS     (CX), Z2
 	VFMADD213PD Z1, Z0, Z2
 	VMOVUPS     Z2, (AX)
@@ -4488,9 +4572,9 @@ l141:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l142:
+l146:
 	CMPQ DX, $0x00000020
-	JGE  l141
+	JGE  l145
 	VZEROUPPER
 	RET
 
@@ -4503,9 +4587,9 @@ TEXT ·reciprocal64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l144
+	JMP          l148
 
-l143:
+l147:
 	VMOVUPS (CX), Z2
 	VADDPD  Z0, Z2, Z2
 	VDIVPD  Z2, Z1, Z2
@@ -4526,9 +4610,9 @@ l143:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l144:
+l148:
 	CMPQ DX, $0x00000020
-	JGE  l143
+	JGE  l147
 	VZEROUPPER
 	RET
 
@@ -4538,9 +4622,9 @@ TEXT ·multiply64x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l146
+	JMP  l150
 
-l145:
+l149:
 	VMOVUPS (CX), Z0
 	VMULPD  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -4557,9 +4641,9 @@ l145:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l146:
+l150:
 	CMPQ DX, $0x00000020
-	JGE  l145
+	JGE  l149
 	VZEROUPPER
 	RET
 
@@ -4570,9 +4654,9 @@ TEXT ·accumulate64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l148
+	JMP          l152
 
-l147:
+l151:
 	VMOVUPS     (CX), Z1
 	VFMADD213PD (AX), Z0, Z1
 	VMOVUPS     Z1, (AX)
@@ -4589,9 +4673,9 @@ l147:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l148:
+l152:
 	CMPQ DX, $0x00000020
-	JGE  l147
+	JGE  l151
 	VZEROUPPER
 	RET
 
@@ -4622,9 +4706,9 @@ TEXT ·log1p64x8(SB), NOSPLIT, $0-48
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l150
+	JMP          l154
 
-l149:
+l153:
 	VMOVUPS     (CX), Z19
 	VMOVUPS     Z14, Z20
 	VFMADD231PD Z19, Z14, Z20
@@ -4737,9 +4821,9 @@ l149:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l150:
+l154:
 	CMPQ DX, $0x00000020
-	JGE  l149
+	JGE  l153
 	VZEROUPPER
 	RET
 
@@ -4858,9 +4942,9 @@ TEXT ·sinPi64x8(SB), NOSPLIT, $0-48
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l152
+	JMP          l156
 
-l151:
+l155:
 	VMOVUPS     (CX), Z13
 	VMINPD      Z12, Z13, Z13
 	VADDPD      Z11, Z13, Z14
@@ -4949,9 +5033,9 @@ l151:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l152:
+l156:
 	CMPQ DX, $0x00000020
-	JGE  l151
+	JGE  l155
 	VZEROUPPER
 	RET
 
@@ -5054,9 +5138,9 @@ TEXT ·covary64x8(SB), NOSPLIT, $0-128
 	VMOVUPS 192(CX), Z10
 	VMOVUPS 192(DX), Z11
 	MOVQ    y_len+80(FP), CX
-	JMP     l154
+	JMP     l158
 
-l153:
+l157:
 	VBROADCASTSD (BX), Z12
 	VBROADCASTSD (SI), Z13
 	VSUBPD       Z12, Z4, Z14
@@ -5080,9 +5164,9 @@ l153:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l154:
+l158:
 	CMPQ          CX, $0x00000001
-	JGE           l153
+	JGE           l157
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z2, Z0, Z0
 	VADDPD        Z3, Z0, Z0
@@ -5096,6 +5180,90 @@ l154:
 	VZEROUPPER
 	RET
 
+// func fade64x8(dst []float64, src []float64, letters []float64, letter float64, decay float64, floor float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·fade64x8(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         letters_base+48(FP), DX
+	VBROADCASTSD letter+72(FP), Z0
+	VBROADCASTSD decay+80(FP), Z1
+	VBROADCASTSD floor+88(FP), Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	MOVQ         letters_len+56(FP), BX
+	JMP          l160
+
+l159:
+	VCMPPD      $0x00, (DX), Z0, K1
+	VBLENDMPD   (CX), Z2, K1, Z7
+	VFMADD213PD Z7, Z1, Z3
+	VMOVUPS     (AX), Z8
+	VFMADD213PD Z3, Z1, Z8
+	VMOVUPS     Z8, (AX)
+	VCMPPD      $0x00, 64(DX), Z0, K1
+	VBLENDMPD   64(CX), Z2, K1, Z9
+	VFMADD213PD Z9, Z1, Z4
+	VMOVUPS     64(AX), Z8
+	VFMADD213PD Z4, Z1, Z8
+	VMOVUPS     Z8, 64(AX)
+	VCMPPD      $0x00, 128(DX), Z0, K1
+	VBLENDMPD   128(CX), Z2, K1, Z10
+	VFMADD213PD Z10, Z1, Z5
+	VMOVUPS     128(AX), Z8
+	VFMADD213PD Z5, Z1, Z8
+	VMOVUPS     Z8, 128(AX)
+	VCMPPD      $0x00, 192(DX), Z0, K1
+	VBLENDMPD   192(CX), Z2, K1, Z11
+	VFMADD213PD Z11, Z1, Z6
+	VMOVUPS     192(AX), Z8
+	VFMADD213PD Z6, Z1, Z8
+	VMOVUPS     Z8, 192(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000020, BX
+
+l160:
+	CMPQ BX, $0x00000020
+	JGE  l159
+	VZEROUPPER
+	RET
+
+// func atMost64x8(dst []float64, src []float64, ceiling float64)
+// Requires: AVX, AVX512F
+TEXT ·atMost64x8(SB), NOSPLIT, $0-56
+	VBROADCASTSD ceiling+48(FP), Z0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         src_len+32(FP), DX
+	JMP          l162
+
+l161:
+	VMOVUPS (CX), Z1
+	VMINPD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(CX), Z1
+	VMINPD  Z0, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS 128(CX), Z1
+	VMINPD  Z0, Z1, Z1
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS 192(CX), Z1
+	VMINPD  Z0, Z1, Z1
+	VMOVUPS Z1, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000020, DX
+
+l162:
+	CMPQ DX, $0x00000020
+	JGE  l161
+	VZEROUPPER
+	RET
+
 // func chiSquares64x8(block []float64, panel []float64, right []float64, depth int, stride int, laneBias []float64, rowBias []float64, scale float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·chiSquares64x8(SB), NOSPLIT, $0-144
@@ -5105,12 +5273,12 @@ TEXT ·chiSquares64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l156
+	JMP    l164
 
-l155:
+l163:
 	XORQ DI, DI
 
-l157:
+l165:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5134,7 +5302,7 @@ l157:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l158:
+l166:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
@@ -5211,7 +5379,7 @@ l158:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l158
+	JNZ          l166
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z16
 	VBROADCASTSD (DX), Z16
@@ -5236,22 +5404,22 @@ l158:
 	VMOVUPS      Z15, 960(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l157
+	JLT          l165
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, SI
 
-l156:
+l164:
 	CMPQ SI, $0x00000004
-	JGE  l155
-	JMP  l160
+	JGE  l163
+	JMP  l168
 
-l159:
+l167:
 	XORQ DI, DI
 
-l161:
+l169:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5265,7 +5433,7 @@ l161:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l162:
+l170:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -5307,7 +5475,7 @@ l162:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l162
+	JNZ          l170
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z8
@@ -5322,22 +5490,22 @@ l162:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l161
+	JLT          l169
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l160:
+l168:
 	CMPQ SI, $0x00000002
-	JGE  l159
-	JMP  l164
+	JGE  l167
+	JMP  l172
 
-l163:
+l171:
 	XORQ DI, DI
 
-l165:
+l173:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5347,7 +5515,7 @@ l165:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l166:
+l174:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -5372,7 +5540,7 @@ l166:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l166
+	JNZ          l174
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z4
@@ -5382,16 +5550,16 @@ l166:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l165
+	JLT          l173
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l164:
+l172:
 	CMPQ SI, $0x00000001
-	JGE  l163
+	JGE  l171
 	VZEROUPPER
 	RET
 
@@ -5406,9 +5574,9 @@ TEXT ·sum64x8(SB), NOSPLIT, $0-96
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   weights_len+80(FP), BX
-	JMP    l168
+	JMP    l176
 
-l167:
+l175:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -5421,9 +5589,9 @@ l167:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l168:
+l176:
 	CMPQ    BX, $0x00000001
-	JGE     l167
+	JGE     l175
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -5460,9 +5628,9 @@ TEXT ·exp2Sum64x8(SB), NOSPLIT, $0-80
 	VXORPS       Z16, Z16, Z16
 	VXORPS       Z17, Z17, Z17
 	MOVQ         weights_len+56(FP), DX
-	JMP          l170
+	JMP          l178
 
-l169:
+l177:
 	VBROADCASTSD (CX), Z18
 	VMULPD       (AX), Z0, Z19
 	VCMPPD       $0x1d, Z13, Z19, K1
@@ -5536,9 +5704,9 @@ l169:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l170:
+l178:
 	CMPQ    DX, $0x00000001
-	JGE     l169
+	JGE     l177
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Z14, Z14
 	VMOVUPS Z14, (AX)
@@ -5573,9 +5741,9 @@ TEXT ·exp2Add64x8(SB), NOSPLIT, $0-88
 	VBROADCASTSD x3e050af86545ec36_64x4<>+0(SB), Z13
 	VBROADCASTSD xc08e000000000000_64x4<>+0(SB), Z14
 	MOVQ         src_len+32(FP), BX
-	JMP          l172
+	JMP          l180
 
-l171:
+l179:
 	PREFETCHT0  (DX)
 	VMULPD      (CX), Z0, Z15
 	VCMPPD      $0x1d, Z14, Z15, K1
@@ -5657,9 +5825,9 @@ l171:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l172:
+l180:
 	CMPQ BX, $0x00000020
-	JGE  l171
+	JGE  l179
 	VZEROUPPER
 	RET
 
@@ -5680,9 +5848,9 @@ TEXT ·spin64x8(SB), NOSPLIT, $0-8
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
-	JMP    l174
+	JMP    l182
 
-l173:
+l181:
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z12, Z12, Z1
 	VFMADD231PD Z12, Z12, Z2
@@ -5733,9 +5901,9 @@ l173:
 	VFMADD231PD Z12, Z12, Z11
 	SUBQ        $0x00000001, AX
 
-l174:
+l182:
 	CMPQ AX, $0x00000001
-	JGE  l173
+	JGE  l181
 	VZEROUPPER
 	RET
 
@@ -5746,9 +5914,9 @@ TEXT ·scatter64x8(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l176
+	JMP  l184
 
-l175:
+l183:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS 64(CX), Z0
@@ -5761,9 +5929,9 @@ l175:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l176:
+l184:
 	CMPQ BX, $0x00000020
-	JGE  l175
+	JGE  l183
 	VZEROUPPER
 	RET
 
@@ -5783,9 +5951,9 @@ TEXT ·descend64x8(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l178
+	JMP          l186
 
-l177:
+l185:
 	VMOVUPS     (CX), Z6
 	VSUBPD      (DX), Z6, Z6
 	VFMADD213PD (AX), Z0, Z6
@@ -5824,9 +5992,9 @@ l177:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l178:
+l186:
 	CMPQ          SI, $0x00000020
-	JGE           l177
+	JGE           l185
 	VMINPD        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VMINPD        Y4, Y0, Y0
@@ -5885,9 +6053,9 @@ TEXT ·partner64x8(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l180
+	JMP          l188
 
-l179:
+l187:
 	VMOVUPS    (AX), Z11
 	VADDPD     (CX), Z11, Z11
 	VSUBPD     Z0, Z11, Z11
@@ -5950,9 +6118,9 @@ l179:
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000020, SI
 
-l180:
+l188:
 	CMPQ          SI, $0x00000020
-	JGE           l179
+	JGE           l187
 	VMAXPD        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y0
 	VMAXPD        Y7, Y0, Y0
@@ -5981,12 +6149,12 @@ TEXT ·dots32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l182
+	JMP    l190
 
-l181:
+l189:
 	XORQ DI, DI
 
-l183:
+l191:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6006,7 +6174,7 @@ l183:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l184:
+l192:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -6031,7 +6199,7 @@ l184:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l184
+	JNZ          l192
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y13
@@ -6078,22 +6246,22 @@ l184:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l183
+	JLT          l191
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l182:
+l190:
 	CMPQ SI, $0x00000006
-	JGE  l181
-	JMP  l186
+	JGE  l189
+	JMP  l194
 
-l185:
+l193:
 	XORQ DI, DI
 
-l187:
+l195:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6103,7 +6271,7 @@ l187:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l188:
+l196:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -6115,7 +6283,7 @@ l188:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l188
+	JNZ          l196
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y5
@@ -6134,22 +6302,22 @@ l188:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l187
+	JLT          l195
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l186:
+l194:
 	CMPQ SI, $0x00000002
-	JGE  l185
-	JMP  l190
+	JGE  l193
+	JMP  l198
 
-l189:
+l197:
 	XORQ DI, DI
 
-l191:
+l199:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -6157,7 +6325,7 @@ l191:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l192:
+l200:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -6166,7 +6334,7 @@ l192:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l192
+	JNZ          l200
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y3
@@ -6178,16 +6346,16 @@ l192:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l191
+	JLT          l199
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l190:
+l198:
 	CMPQ SI, $0x00000001
-	JGE  l189
+	JGE  l197
 	VZEROUPPER
 	RET
 
@@ -6200,12 +6368,12 @@ TEXT ·distances32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l194
+	JMP    l202
 
-l193:
+l201:
 	XORQ DI, DI
 
-l195:
+l203:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6225,7 +6393,7 @@ l195:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l196:
+l204:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -6262,7 +6430,7 @@ l196:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l196
+	JNZ          l204
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y12
@@ -6285,22 +6453,22 @@ l196:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l195
+	JLT          l203
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l194:
+l202:
 	CMPQ SI, $0x00000006
-	JGE  l193
-	JMP  l198
+	JGE  l201
+	JMP  l206
 
-l197:
+l205:
 	XORQ DI, DI
 
-l199:
+l207:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6310,7 +6478,7 @@ l199:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l200:
+l208:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -6326,7 +6494,7 @@ l200:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l200
+	JNZ          l208
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y4
@@ -6337,22 +6505,22 @@ l200:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l199
+	JLT          l207
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l198:
+l206:
 	CMPQ SI, $0x00000002
-	JGE  l197
-	JMP  l202
+	JGE  l205
+	JMP  l210
 
-l201:
+l209:
 	XORQ DI, DI
 
-l203:
+l211:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -6360,7 +6528,7 @@ l203:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l204:
+l212:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -6371,7 +6539,7 @@ l204:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l204
+	JNZ          l212
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y2
@@ -6379,16 +6547,16 @@ l204:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l203
+	JLT          l211
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l202:
+l210:
 	CMPQ SI, $0x00000001
-	JGE  l201
+	JGE  l209
 	VZEROUPPER
 	RET
 
@@ -6401,12 +6569,12 @@ TEXT ·shorts32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l206
+	JMP    l214
 
-l205:
+l213:
 	XORQ DI, DI
 
-l207:
+l215:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6426,7 +6594,7 @@ l207:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l208:
+l216:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -6463,7 +6631,7 @@ l208:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l208
+	JNZ          l216
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y13
@@ -6546,22 +6714,22 @@ l208:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l207
+	JLT          l215
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l206:
+l214:
 	CMPQ SI, $0x00000006
-	JGE  l205
-	JMP  l210
+	JGE  l213
+	JMP  l218
 
-l209:
+l217:
 	XORQ DI, DI
 
-l211:
+l219:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6571,7 +6739,7 @@ l211:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l212:
+l220:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -6587,7 +6755,7 @@ l212:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l212
+	JNZ          l220
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y5
@@ -6618,22 +6786,22 @@ l212:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l211
+	JLT          l219
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l210:
+l218:
 	CMPQ SI, $0x00000002
-	JGE  l209
-	JMP  l214
+	JGE  l217
+	JMP  l222
 
-l213:
+l221:
 	XORQ DI, DI
 
-l215:
+l223:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -6641,7 +6809,7 @@ l215:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l216:
+l224:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -6652,7 +6820,7 @@ l216:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l216
+	JNZ          l224
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y3
@@ -6670,16 +6838,16 @@ l216:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l215
+	JLT          l223
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l214:
+l222:
 	CMPQ SI, $0x00000001
-	JGE  l213
+	JGE  l221
 	VZEROUPPER
 	RET
 
@@ -6696,9 +6864,9 @@ TEXT ·sparseDots32x8(SB), NOSPLIT, $0-196
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSS scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l218
+	JMP          l226
 
-l217:
+l225:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -6708,9 +6876,9 @@ l217:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l220
+	JMP    l228
 
-l219:
+l227:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -6726,9 +6894,9 @@ l219:
 	VFMADD231PS  224(R12), Y9, Y8
 	INCQ         R11
 
-l220:
+l228:
 	CMPQ         R11, 8(BX)
-	JLT          l219
+	JLT          l227
 	VBROADCASTSS (R9), Y9
 	VADDPS       (R8), Y9, Y10
 	VFMADD213PS  Y10, Y0, Y1
@@ -6759,9 +6927,9 @@ l220:
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
 
-l218:
+l226:
 	CMPQ R10, $0x00000001
-	JGE  l217
+	JGE  l225
 	VZEROUPPER
 	RET
 
@@ -6772,9 +6940,9 @@ TEXT ·exp32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l222
+	JMP          l230
 
-l221:
+l229:
 	VMOVUPS     (CX), Y1
 	VMULPS      Y0, Y1, Y1
 	VMINPS      x42fe0000_32x8<>+0(SB), Y1, Y1
@@ -6923,9 +7091,9 @@ l221:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l222:
+l230:
 	CMPQ DX, $0x00000040
-	JGE  l221
+	JGE  l229
 	VZEROUPPER
 	RET
 
@@ -6936,9 +7104,9 @@ TEXT ·sqrt32x8(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l224
+	JMP    l232
 
-l223:
+l231:
 	VMOVUPS (CX), Y1
 	VMAXPS  Y0, Y1, Y1
 	VSQRTPS Y1, Y1
@@ -6975,9 +7143,9 @@ l223:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l224:
+l232:
 	CMPQ DX, $0x00000040
-	JGE  l223
+	JGE  l231
 	VZEROUPPER
 	RET
 
@@ -6989,9 +7157,9 @@ TEXT ·affine32x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l226
+	JMP          l234
 
-l225:
+l233:
 	VMOVUPS     (CX), Y2
 	VFMADD213PS Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -7020,9 +7188,9 @@ l225:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l226:
+l234:
 	CMPQ DX, $0x00000040
-	JGE  l225
+	JGE  l233
 	VZEROUPPER
 	RET
 
@@ -7034,9 +7202,9 @@ TEXT ·reciprocal32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l228
+	JMP          l236
 
-l227:
+l235:
 	VMOVUPS (CX), Y2
 	VADDPS  Y0, Y2, Y2
 	VDIVPS  Y2, Y1, Y2
@@ -7073,9 +7241,9 @@ l227:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l228:
+l236:
 	CMPQ DX, $0x00000040
-	JGE  l227
+	JGE  l235
 	VZEROUPPER
 	RET
 
@@ -7085,9 +7253,9 @@ TEXT ·multiply32x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l230
+	JMP  l238
 
-l229:
+l237:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7116,9 +7284,9 @@ l229:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l230:
+l238:
 	CMPQ DX, $0x00000040
-	JGE  l229
+	JGE  l237
 	VZEROUPPER
 	RET
 
@@ -7129,9 +7297,9 @@ TEXT ·accumulate32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l232
+	JMP          l240
 
-l231:
+l239:
 	VMOVUPS     (CX), Y1
 	VFMADD213PS (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -7160,9 +7328,9 @@ l231:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l232:
+l240:
 	CMPQ DX, $0x00000040
-	JGE  l231
+	JGE  l239
 	VZEROUPPER
 	RET
 
@@ -7174,9 +7342,9 @@ TEXT ·log1p32x8(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    src_len+32(FP), DX
-	JMP     l234
+	JMP     l242
 
-l233:
+l241:
 	VMOVUPS     (CX), Y2
 	VMOVUPS     Y0, Y3
 	VFMADD231PS Y2, Y0, Y3
@@ -7349,9 +7517,9 @@ l233:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l234:
+l242:
 	CMPQ DX, $0x00000040
-	JGE  l233
+	JGE  l241
 	VZEROUPPER
 	RET
 
@@ -7361,9 +7529,9 @@ TEXT ·sinPi32x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l236
+	JMP  l244
 
-l235:
+l243:
 	VMOVUPS     (CX), Y0
 	VMINPS      x4a000000_32x8<>+0(SB), Y0, Y0
 	VADDPS      x4b400000_32x8<>+0(SB), Y0, Y1
@@ -7504,9 +7672,9 @@ l235:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l236:
+l244:
 	CMPQ DX, $0x00000040
-	JGE  l235
+	JGE  l243
 	VZEROUPPER
 	RET
 
@@ -7525,9 +7693,9 @@ TEXT ·covary32x8(SB), NOSPLIT, $0-124
 	VMOVUPS 32(CX), Y4
 	VMOVUPS 32(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l238
+	JMP     l246
 
-l237:
+l245:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -7543,9 +7711,9 @@ l237:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l238:
+l246:
 	CMPQ    CX, $0x00000001
-	JGE     l237
+	JGE     l245
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -7556,9 +7724,9 @@ l238:
 	VMOVUPS 96(CX), Y4
 	VMOVUPS 96(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l240
+	JMP     l248
 
-l239:
+l247:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -7574,9 +7742,9 @@ l239:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l240:
+l248:
 	CMPQ    CX, $0x00000001
-	JGE     l239
+	JGE     l247
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -7587,9 +7755,9 @@ l240:
 	VMOVUPS 160(CX), Y4
 	VMOVUPS 160(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l242
+	JMP     l250
 
-l241:
+l249:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -7605,9 +7773,9 @@ l241:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l242:
+l250:
 	CMPQ    CX, $0x00000001
-	JGE     l241
+	JGE     l249
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -7618,9 +7786,9 @@ l242:
 	VMOVUPS 224(CX), Y4
 	VMOVUPS 224(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l244
+	JMP     l252
 
-l243:
+l251:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -7636,9 +7804,9 @@ l243:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l244:
+l252:
 	CMPQ         CX, $0x00000001
-	JGE          l243
+	JGE          l251
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X0, X1, X1
@@ -7647,6 +7815,130 @@ l244:
 	VPSHUFD      $0xb1, X1, X0
 	VADDPS       X0, X1, X1
 	VMOVSS       X1, sum+120(FP)
+	VZEROUPPER
+	RET
+
+// func fade32x8(dst []float32, src []float32, letters []float32, letter float32, decay float32, floor float32)
+// Requires: AVX, FMA3
+TEXT ·fade32x8(SB), NOSPLIT, $0-84
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         letters_base+48(FP), DX
+	VBROADCASTSS letter+72(FP), Y0
+	VBROADCASTSS decay+76(FP), Y1
+	VBROADCASTSS floor+80(FP), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	MOVQ         letters_len+56(FP), BX
+	JMP          l254
+
+l253:
+	VCMPPS      $0x00, (DX), Y0, Y11
+	VBLENDVPS   Y11, (CX), Y2, Y11
+	VFMADD213PS Y11, Y1, Y3
+	VMOVUPS     (AX), Y11
+	VFMADD213PS Y3, Y1, Y11
+	VMOVUPS     Y11, (AX)
+	VCMPPS      $0x00, 32(DX), Y0, Y11
+	VBLENDVPS   Y11, 32(CX), Y2, Y11
+	VFMADD213PS Y11, Y1, Y4
+	VMOVUPS     32(AX), Y11
+	VFMADD213PS Y4, Y1, Y11
+	VMOVUPS     Y11, 32(AX)
+	VCMPPS      $0x00, 64(DX), Y0, Y11
+	VBLENDVPS   Y11, 64(CX), Y2, Y11
+	VFMADD213PS Y11, Y1, Y5
+	VMOVUPS     64(AX), Y11
+	VFMADD213PS Y5, Y1, Y11
+	VMOVUPS     Y11, 64(AX)
+	VCMPPS      $0x00, 96(DX), Y0, Y11
+	VBLENDVPS   Y11, 96(CX), Y2, Y11
+	VFMADD213PS Y11, Y1, Y6
+	VMOVUPS     96(AX), Y11
+	VFMADD213PS Y6, Y1, Y11
+	VMOVUPS     Y11, 96(AX)
+	VCMPPS      $0x00, 128(DX), Y0, Y11
+	VBLENDVPS   Y11, 128(CX), Y2, Y11
+	VFMADD213PS Y11, Y1, Y7
+	VMOVUPS     128(AX), Y11
+	VFMADD213PS Y7, Y1, Y11
+	VMOVUPS     Y11, 128(AX)
+	VCMPPS      $0x00, 160(DX), Y0, Y11
+	VBLENDVPS   Y11, 160(CX), Y2, Y11
+	VFMADD213PS Y11, Y1, Y8
+	VMOVUPS     160(AX), Y11
+	VFMADD213PS Y8, Y1, Y11
+	VMOVUPS     Y11, 160(AX)
+	VCMPPS      $0x00, 192(DX), Y0, Y11
+	VBLENDVPS   Y11, 192(CX), Y2, Y11
+	VFMADD213PS Y11, Y1, Y9
+	VMOVUPS     192(AX), Y11
+	VFMADD213PS Y9, Y1, Y11
+	VMOVUPS     Y11, 192(AX)
+	VCMPPS      $0x00, 224(DX), Y0, Y11
+	VBLENDVPS   Y11, 224(CX), Y2, Y11
+	VFMADD213PS Y11, Y1, Y10
+	VMOVUPS     224(AX), Y11
+	VFMADD213PS Y10, Y1, Y11
+	VMOVUPS     Y11, 224(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000040, BX
+
+l254:
+	CMPQ BX, $0x00000040
+	JGE  l253
+	VZEROUPPER
+	RET
+
+// func atMost32x8(dst []float32, src []float32, ceiling float32)
+// Requires: AVX
+TEXT ·atMost32x8(SB), NOSPLIT, $0-52
+	VBROADCASTSS ceiling+48(FP), Y0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         src_len+32(FP), DX
+	JMP          l256
+
+l255:
+	VMOVUPS (CX), Y1
+	VMINPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMINPS  Y0, Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS 64(CX), Y1
+	VMINPS  Y0, Y1, Y1
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS 96(CX), Y1
+	VMINPS  Y0, Y1, Y1
+	VMOVUPS Y1, 96(AX)
+	VMOVUPS 128(CX), Y1
+	VMINPS  Y0, Y1, Y1
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS 160(CX), Y1
+	VMINPS  Y0, Y1, Y1
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS 192(CX), Y1
+	VMINPS  Y0, Y1, Y1
+	VMOVUPS Y1, 192(AX)
+	VMOVUPS 224(CX), Y1
+	VMINPS  Y0, Y1, Y1
+	VMOVUPS Y1, 224(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000040, DX
+
+l256:
+	CMPQ DX, $0x00000040
+	JGE  l255
 	VZEROUPPER
 	RET
 
@@ -7659,12 +7951,12 @@ TEXT ·chiSquares32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l246
+	JMP    l258
 
-l245:
+l257:
 	XORQ DI, DI
 
-l247:
+l259:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7680,7 +7972,7 @@ l247:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l248:
+l260:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (R10), Y10
@@ -7723,7 +8015,7 @@ l248:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l248
+	JNZ          l260
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y8
 	VBROADCASTSS (DX), Y8
@@ -7740,22 +8032,22 @@ l248:
 	VMOVUPS      Y7, 800(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l247
+	JLT          l259
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, SI
 
-l246:
+l258:
 	CMPQ SI, $0x00000004
-	JGE  l245
-	JMP  l250
+	JGE  l257
+	JMP  l262
 
-l249:
+l261:
 	XORQ DI, DI
 
-l251:
+l263:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7765,7 +8057,7 @@ l251:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l252:
+l264:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -7789,7 +8081,7 @@ l252:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l252
+	JNZ          l264
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y4
@@ -7800,22 +8092,22 @@ l252:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l251
+	JLT          l263
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l250:
+l262:
 	CMPQ SI, $0x00000002
-	JGE  l249
-	JMP  l254
+	JGE  l261
+	JMP  l266
 
-l253:
+l265:
 	XORQ DI, DI
 
-l255:
+l267:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -7823,7 +8115,7 @@ l255:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l256:
+l268:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -7838,7 +8130,7 @@ l256:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l256
+	JNZ          l268
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y2
@@ -7846,16 +8138,16 @@ l256:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l255
+	JLT          l267
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l254:
+l266:
 	CMPQ SI, $0x00000001
-	JGE  l253
+	JGE  l265
 	VZEROUPPER
 	RET
 
@@ -7874,9 +8166,9 @@ TEXT ·sum32x8(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l258
+	JMP    l270
 
-l257:
+l269:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -7893,9 +8185,9 @@ l257:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 
-l258:
+l270:
 	CMPQ         BX, $0x00000001
-	JGE          l257
+	JGE          l269
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y0, X8
 	VCVTPS2PD    X0, Y0
@@ -7971,9 +8263,9 @@ TEXT ·exp2Sum32x8(SB), NOSPLIT, $0-76
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l260
+	JMP          l272
 
-l259:
+l271:
 	VBROADCASTSS (CX), Y9
 	VMULPS       (AX), Y0, Y10
 	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
@@ -8107,9 +8399,9 @@ l259:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 
-l260:
+l272:
 	CMPQ         DX, $0x00000001
-	JGE          l259
+	JGE          l271
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y1, X0
 	VCVTPS2PD    X1, Y1
@@ -8179,9 +8471,9 @@ TEXT ·exp2Add32x8(SB), NOSPLIT, $0-80
 	VBROADCASTSS rate+72(FP), Y0
 	VBROADCASTSS weight+76(FP), Y1
 	MOVQ         src_len+32(FP), BX
-	JMP          l262
+	JMP          l274
 
-l261:
+l273:
 	PREFETCHT0  (DX)
 	VMULPS      (CX), Y0, Y2
 	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
@@ -8327,9 +8619,9 @@ l261:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l262:
+l274:
 	CMPQ BX, $0x00000040
-	JGE  l261
+	JGE  l273
 	VZEROUPPER
 	RET
 
@@ -8350,9 +8642,9 @@ TEXT ·spin32x8(SB), NOSPLIT, $0-8
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
-	JMP    l264
+	JMP    l276
 
-l263:
+l275:
 	VFMADD231PS Y12, Y12, Y0
 	VFMADD231PS Y12, Y12, Y1
 	VFMADD231PS Y12, Y12, Y2
@@ -8451,9 +8743,9 @@ l263:
 	VFMADD231PS Y12, Y12, Y11
 	SUBQ        $0x00000001, AX
 
-l264:
+l276:
 	CMPQ AX, $0x00000001
-	JGE  l263
+	JGE  l275
 	VZEROUPPER
 	RET
 
@@ -8464,9 +8756,9 @@ TEXT ·scatter32x8(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l266
+	JMP  l278
 
-l265:
+l277:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -8487,9 +8779,9 @@ l265:
 	LEAQ    (AX)(DX*4), AX
 	SUBQ    $0x00000040, BX
 
-l266:
+l278:
 	CMPQ BX, $0x00000040
-	JGE  l265
+	JGE  l277
 	VZEROUPPER
 	RET
 
@@ -8505,9 +8797,9 @@ TEXT ·descend32x8(SB), NOSPLIT, $0-108
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l268
+	JMP          l280
 
-l267:
+l279:
 	VMOVUPS     (CX), Y4
 	VSUBPS      (DX), Y4, Y4
 	VFMADD213PS (AX), Y0, Y4
@@ -8586,9 +8878,9 @@ l267:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, SI
 
-l268:
+l280:
 	CMPQ         SI, $0x00000040
-	JGE          l267
+	JGE          l279
 	VMINPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPS       X2, X0, X0
@@ -8629,9 +8921,9 @@ TEXT ·partner32x8(SB), NOSPLIT, $0-120
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l270
+	JMP          l282
 
-l269:
+l281:
 	VMOVUPS (AX), Y9
 	VADDPS  (CX), Y9, Y9
 	VSUBPS  Y0, Y9, Y9
@@ -8758,9 +9050,9 @@ l269:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000040, SI
 
-l270:
+l282:
 	CMPQ         SI, $0x00000040
-	JGE          l269
+	JGE          l281
 	VMAXPS       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPS       X5, X0, X0
@@ -8787,9 +9079,9 @@ TEXT ·pack32x8(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l272
+	JMP          l284
 
-l271:
+l283:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -8817,9 +9109,9 @@ l271:
 	IMULQ   SI, R14
 	LEAQ    (BX)(R14*4), R14
 	MOVQ    AX, BX
-	JMP     l274
+	JMP     l286
 
-l273:
+l285:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R11), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -8879,16 +9171,16 @@ l273:
 	ADDQ        $0x00000800, BX
 	SUBQ        $0x00000008, SI
 
-l274:
+l286:
 	CMPQ SI, $0x00000008
-	JGE  l273
+	JGE  l285
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000008, DX
 
-l272:
+l284:
 	CMPQ DX, $0x00000008
-	JGE  l271
+	JGE  l283
 	VZEROUPPER
 	RET
 
@@ -8901,9 +9193,9 @@ TEXT ·center32x8(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l276
+	JMP    l288
 
-l275:
+l287:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VCVTPD2PSY  Y2, X2
@@ -8921,9 +9213,9 @@ l275:
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000008, BX
 
-l276:
+l288:
 	CMPQ         BX, $0x00000008
-	JGE          l275
+	JGE          l287
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -8942,12 +9234,12 @@ TEXT ·dots64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l278
+	JMP    l290
 
-l277:
+l289:
 	XORQ DI, DI
 
-l279:
+l291:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8967,7 +9259,7 @@ l279:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l280:
+l292:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -8992,7 +9284,7 @@ l280:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l280
+	JNZ          l292
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y13
@@ -9039,22 +9331,22 @@ l280:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l279
+	JLT          l291
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l278:
+l290:
 	CMPQ SI, $0x00000006
-	JGE  l277
-	JMP  l282
+	JGE  l289
+	JMP  l294
 
-l281:
+l293:
 	XORQ DI, DI
 
-l283:
+l295:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9064,7 +9356,7 @@ l283:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l284:
+l296:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -9076,7 +9368,7 @@ l284:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l284
+	JNZ          l296
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y5
@@ -9095,22 +9387,22 @@ l284:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l283
+	JLT          l295
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l282:
+l294:
 	CMPQ SI, $0x00000002
-	JGE  l281
-	JMP  l286
+	JGE  l293
+	JMP  l298
 
-l285:
+l297:
 	XORQ DI, DI
 
-l287:
+l299:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -9118,7 +9410,7 @@ l287:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l288:
+l300:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -9127,7 +9419,7 @@ l288:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l288
+	JNZ          l300
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y3
@@ -9139,16 +9431,16 @@ l288:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l287
+	JLT          l299
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l286:
+l298:
 	CMPQ SI, $0x00000001
-	JGE  l285
+	JGE  l297
 	VZEROUPPER
 	RET
 
@@ -9161,12 +9453,12 @@ TEXT ·distances64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l290
+	JMP    l302
 
-l289:
+l301:
 	XORQ DI, DI
 
-l291:
+l303:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9186,7 +9478,7 @@ l291:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l292:
+l304:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -9223,7 +9515,7 @@ l292:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l292
+	JNZ          l304
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y12
@@ -9246,22 +9538,22 @@ l292:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l291
+	JLT          l303
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l290:
+l302:
 	CMPQ SI, $0x00000006
-	JGE  l289
-	JMP  l294
+	JGE  l301
+	JMP  l306
 
-l293:
+l305:
 	XORQ DI, DI
 
-l295:
+l307:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9271,7 +9563,7 @@ l295:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l296:
+l308:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -9287,7 +9579,7 @@ l296:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l296
+	JNZ          l308
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -9298,22 +9590,22 @@ l296:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l295
+	JLT          l307
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l294:
+l306:
 	CMPQ SI, $0x00000002
-	JGE  l293
-	JMP  l298
+	JGE  l305
+	JMP  l310
 
-l297:
+l309:
 	XORQ DI, DI
 
-l299:
+l311:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -9321,7 +9613,7 @@ l299:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l300:
+l312:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -9332,7 +9624,7 @@ l300:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l300
+	JNZ          l312
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -9340,16 +9632,16 @@ l300:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l299
+	JLT          l311
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l298:
+l310:
 	CMPQ SI, $0x00000001
-	JGE  l297
+	JGE  l309
 	VZEROUPPER
 	RET
 
@@ -9366,9 +9658,9 @@ TEXT ·sparseDots64x4(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l302
+	JMP          l314
 
-l301:
+l313:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -9378,9 +9670,9 @@ l301:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l304
+	JMP    l316
 
-l303:
+l315:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -9396,9 +9688,9 @@ l303:
 	VFMADD231PD  224(R12), Y9, Y8
 	INCQ         R11
 
-l304:
+l316:
 	CMPQ         R11, 8(BX)
-	JLT          l303
+	JLT          l315
 	VBROADCASTSD (R9), Y9
 	VADDPD       (R8), Y9, Y10
 	VFMADD213PD  Y10, Y0, Y1
@@ -9429,9 +9721,9 @@ l304:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l302:
+l314:
 	CMPQ R10, $0x00000001
-	JGE  l301
+	JGE  l313
 	VZEROUPPER
 	RET
 
@@ -9442,9 +9734,9 @@ TEXT ·exp64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l306
+	JMP          l318
 
-l305:
+l317:
 	VMOVUPS     (CX), Y1
 	VMULPD      Y0, Y1, Y1
 	VMINPD      x408ff80000000000_64x4<>+0(SB), Y1, Y1
@@ -9633,9 +9925,9 @@ l305:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l306:
+l318:
 	CMPQ DX, $0x00000020
-	JGE  l305
+	JGE  l317
 	VZEROUPPER
 	RET
 
@@ -9646,9 +9938,9 @@ TEXT ·sqrt64x4(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l308
+	JMP    l320
 
-l307:
+l319:
 	VMOVUPS (CX), Y1
 	VMAXPD  Y0, Y1, Y1
 	VSQRTPD Y1, Y1
@@ -9685,9 +9977,9 @@ l307:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l308:
+l320:
 	CMPQ DX, $0x00000020
-	JGE  l307
+	JGE  l319
 	VZEROUPPER
 	RET
 
@@ -9699,9 +9991,9 @@ TEXT ·affine64x4(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l310
+	JMP          l322
 
-l309:
+l321:
 	VMOVUPS     (CX), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -9730,9 +10022,9 @@ l309:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l310:
+l322:
 	CMPQ DX, $0x00000020
-	JGE  l309
+	JGE  l321
 	VZEROUPPER
 	RET
 
@@ -9744,9 +10036,9 @@ TEXT ·reciprocal64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l312
+	JMP          l324
 
-l311:
+l323:
 	VMOVUPS (CX), Y2
 	VADDPD  Y0, Y2, Y2
 	VDIVPD  Y2, Y1, Y2
@@ -9783,9 +10075,9 @@ l311:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l312:
+l324:
 	CMPQ DX, $0x00000020
-	JGE  l311
+	JGE  l323
 	VZEROUPPER
 	RET
 
@@ -9795,9 +10087,9 @@ TEXT ·multiply64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l314
+	JMP  l326
 
-l313:
+l325:
 	VMOVUPS (CX), Y0
 	VMULPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -9826,9 +10118,9 @@ l313:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l314:
+l326:
 	CMPQ DX, $0x00000020
-	JGE  l313
+	JGE  l325
 	VZEROUPPER
 	RET
 
@@ -9839,9 +10131,9 @@ TEXT ·accumulate64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l316
+	JMP          l328
 
-l315:
+l327:
 	VMOVUPS     (CX), Y1
 	VFMADD213PD (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -9870,9 +10162,9 @@ l315:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l316:
+l328:
 	CMPQ DX, $0x00000020
-	JGE  l315
+	JGE  l327
 	VZEROUPPER
 	RET
 
@@ -9884,9 +10176,9 @@ TEXT ·log1p64x4(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    src_len+32(FP), DX
-	JMP     l318
+	JMP     l330
 
-l317:
+l329:
 	VMOVUPS     (CX), Y2
 	VMOVUPS     Y0, Y3
 	VFMADD231PD Y2, Y0, Y3
@@ -10107,9 +10399,9 @@ l317:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l318:
+l330:
 	CMPQ DX, $0x00000020
-	JGE  l317
+	JGE  l329
 	VZEROUPPER
 	RET
 
@@ -10119,9 +10411,9 @@ TEXT ·sinPi64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l320
+	JMP  l332
 
-l319:
+l331:
 	VMOVUPS     (CX), Y0
 	VMINPD      x4310000000000000_64x4<>+0(SB), Y0, Y0
 	VADDPD      x4338000000000000_64x4<>+0(SB), Y0, Y1
@@ -10294,9 +10586,9 @@ l319:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l320:
+l332:
 	CMPQ DX, $0x00000020
-	JGE  l319
+	JGE  l331
 	VZEROUPPER
 	RET
 
@@ -10315,9 +10607,9 @@ TEXT ·covary64x4(SB), NOSPLIT, $0-128
 	VMOVUPS 32(CX), Y4
 	VMOVUPS 32(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l322
+	JMP     l334
 
-l321:
+l333:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10333,9 +10625,9 @@ l321:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l322:
+l334:
 	CMPQ    CX, $0x00000001
-	JGE     l321
+	JGE     l333
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -10346,9 +10638,9 @@ l322:
 	VMOVUPS 96(CX), Y4
 	VMOVUPS 96(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l324
+	JMP     l336
 
-l323:
+l335:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10364,9 +10656,9 @@ l323:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l324:
+l336:
 	CMPQ    CX, $0x00000001
-	JGE     l323
+	JGE     l335
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -10377,9 +10669,9 @@ l324:
 	VMOVUPS 160(CX), Y4
 	VMOVUPS 160(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l326
+	JMP     l338
 
-l325:
+l337:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10395,9 +10687,9 @@ l325:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l326:
+l338:
 	CMPQ    CX, $0x00000001
-	JGE     l325
+	JGE     l337
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -10408,9 +10700,9 @@ l326:
 	VMOVUPS 224(CX), Y4
 	VMOVUPS 224(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l328
+	JMP     l340
 
-l327:
+l339:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10426,15 +10718,139 @@ l327:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l328:
+l340:
 	CMPQ         CX, $0x00000001
-	JGE          l327
+	JGE          l339
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
 	VPSHUFD      $0x4e, X1, X0
 	VADDPD       X0, X1, X1
 	VMOVSD       X1, sum+120(FP)
+	VZEROUPPER
+	RET
+
+// func fade64x4(dst []float64, src []float64, letters []float64, letter float64, decay float64, floor float64)
+// Requires: AVX, FMA3
+TEXT ·fade64x4(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         letters_base+48(FP), DX
+	VBROADCASTSD letter+72(FP), Y0
+	VBROADCASTSD decay+80(FP), Y1
+	VBROADCASTSD floor+88(FP), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	MOVQ         letters_len+56(FP), BX
+	JMP          l342
+
+l341:
+	VCMPPD      $0x00, (DX), Y0, Y11
+	VBLENDVPS   Y11, (CX), Y2, Y11
+	VFMADD213PD Y11, Y1, Y3
+	VMOVUPS     (AX), Y11
+	VFMADD213PD Y3, Y1, Y11
+	VMOVUPS     Y11, (AX)
+	VCMPPD      $0x00, 32(DX), Y0, Y11
+	VBLENDVPS   Y11, 32(CX), Y2, Y11
+	VFMADD213PD Y11, Y1, Y4
+	VMOVUPS     32(AX), Y11
+	VFMADD213PD Y4, Y1, Y11
+	VMOVUPS     Y11, 32(AX)
+	VCMPPD      $0x00, 64(DX), Y0, Y11
+	VBLENDVPS   Y11, 64(CX), Y2, Y11
+	VFMADD213PD Y11, Y1, Y5
+	VMOVUPS     64(AX), Y11
+	VFMADD213PD Y5, Y1, Y11
+	VMOVUPS     Y11, 64(AX)
+	VCMPPD      $0x00, 96(DX), Y0, Y11
+	VBLENDVPS   Y11, 96(CX), Y2, Y11
+	VFMADD213PD Y11, Y1, Y6
+	VMOVUPS     96(AX), Y11
+	VFMADD213PD Y6, Y1, Y11
+	VMOVUPS     Y11, 96(AX)
+	VCMPPD      $0x00, 128(DX), Y0, Y11
+	VBLENDVPS   Y11, 128(CX), Y2, Y11
+	VFMADD213PD Y11, Y1, Y7
+	VMOVUPS     128(AX), Y11
+	VFMADD213PD Y7, Y1, Y11
+	VMOVUPS     Y11, 128(AX)
+	VCMPPD      $0x00, 160(DX), Y0, Y11
+	VBLENDVPS   Y11, 160(CX), Y2, Y11
+	VFMADD213PD Y11, Y1, Y8
+	VMOVUPS     160(AX), Y11
+	VFMADD213PD Y8, Y1, Y11
+	VMOVUPS     Y11, 160(AX)
+	VCMPPD      $0x00, 192(DX), Y0, Y11
+	VBLENDVPS   Y11, 192(CX), Y2, Y11
+	VFMADD213PD Y11, Y1, Y9
+	VMOVUPS     192(AX), Y11
+	VFMADD213PD Y9, Y1, Y11
+	VMOVUPS     Y11, 192(AX)
+	VCMPPD      $0x00, 224(DX), Y0, Y11
+	VBLENDVPS   Y11, 224(CX), Y2, Y11
+	VFMADD213PD Y11, Y1, Y10
+	VMOVUPS     224(AX), Y11
+	VFMADD213PD Y10, Y1, Y11
+	VMOVUPS     Y11, 224(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000020, BX
+
+l342:
+	CMPQ BX, $0x00000020
+	JGE  l341
+	VZEROUPPER
+	RET
+
+// func atMost64x4(dst []float64, src []float64, ceiling float64)
+// Requires: AVX
+TEXT ·atMost64x4(SB), NOSPLIT, $0-56
+	VBROADCASTSD ceiling+48(FP), Y0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         src_len+32(FP), DX
+	JMP          l344
+
+l343:
+	VMOVUPS (CX), Y1
+	VMINPD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(CX), Y1
+	VMINPD  Y0, Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS 64(CX), Y1
+	VMINPD  Y0, Y1, Y1
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS 96(CX), Y1
+	VMINPD  Y0, Y1, Y1
+	VMOVUPS Y1, 96(AX)
+	VMOVUPS 128(CX), Y1
+	VMINPD  Y0, Y1, Y1
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS 160(CX), Y1
+	VMINPD  Y0, Y1, Y1
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS 192(CX), Y1
+	VMINPD  Y0, Y1, Y1
+	VMOVUPS Y1, 192(AX)
+	VMOVUPS 224(CX), Y1
+	VMINPD  Y0, Y1, Y1
+	VMOVUPS Y1, 224(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000020, DX
+
+l344:
+	CMPQ DX, $0x00000020
+	JGE  l343
 	VZEROUPPER
 	RET
 
@@ -10447,12 +10863,12 @@ TEXT ·chiSquares64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l330
+	JMP    l346
 
-l329:
+l345:
 	XORQ DI, DI
 
-l331:
+l347:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10468,7 +10884,7 @@ l331:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l332:
+l348:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSD (R10), Y10
@@ -10511,7 +10927,7 @@ l332:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l332
+	JNZ          l348
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y8
 	VBROADCASTSD (DX), Y8
@@ -10528,22 +10944,22 @@ l332:
 	VMOVUPS      Y7, 800(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l331
+	JLT          l347
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, SI
 
-l330:
+l346:
 	CMPQ SI, $0x00000004
-	JGE  l329
-	JMP  l334
+	JGE  l345
+	JMP  l350
 
-l333:
+l349:
 	XORQ DI, DI
 
-l335:
+l351:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10553,7 +10969,7 @@ l335:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l336:
+l352:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -10577,7 +10993,7 @@ l336:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l336
+	JNZ          l352
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -10588,22 +11004,22 @@ l336:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l335
+	JLT          l351
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l334:
+l350:
 	CMPQ SI, $0x00000002
-	JGE  l333
-	JMP  l338
+	JGE  l349
+	JMP  l354
 
-l337:
+l353:
 	XORQ DI, DI
 
-l339:
+l355:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -10611,7 +11027,7 @@ l339:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l340:
+l356:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -10626,7 +11042,7 @@ l340:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l340
+	JNZ          l356
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -10634,16 +11050,16 @@ l340:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l339
+	JLT          l355
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l338:
+l354:
 	CMPQ SI, $0x00000001
-	JGE  l337
+	JGE  l353
 	VZEROUPPER
 	RET
 
@@ -10662,9 +11078,9 @@ TEXT ·sum64x4(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l342
+	JMP    l358
 
-l341:
+l357:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -10681,9 +11097,9 @@ l341:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l342:
+l358:
 	CMPQ    BX, $0x00000001
-	JGE     l341
+	JGE     l357
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -10719,9 +11135,9 @@ TEXT ·exp2Sum64x4(SB), NOSPLIT, $0-80
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l344
+	JMP          l360
 
-l343:
+l359:
 	VBROADCASTSD (CX), Y9
 	VMULPD       (AX), Y0, Y10
 	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
@@ -10895,9 +11311,9 @@ l343:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l344:
+l360:
 	CMPQ    DX, $0x00000001
-	JGE     l343
+	JGE     l359
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -10927,9 +11343,9 @@ TEXT ·exp2Add64x4(SB), NOSPLIT, $0-88
 	VBROADCASTSD rate+72(FP), Y0
 	VBROADCASTSD weight+80(FP), Y1
 	MOVQ         src_len+32(FP), BX
-	JMP          l346
+	JMP          l362
 
-l345:
+l361:
 	PREFETCHT0  (DX)
 	VMULPD      (CX), Y0, Y2
 	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
@@ -11115,9 +11531,9 @@ l345:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l346:
+l362:
 	CMPQ BX, $0x00000020
-	JGE  l345
+	JGE  l361
 	VZEROUPPER
 	RET
 
@@ -11138,9 +11554,9 @@ TEXT ·spin64x4(SB), NOSPLIT, $0-8
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
-	JMP    l348
+	JMP    l364
 
-l347:
+l363:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -11239,9 +11655,9 @@ l347:
 	VFMADD231PD Y12, Y12, Y11
 	SUBQ        $0x00000001, AX
 
-l348:
+l364:
 	CMPQ AX, $0x00000001
-	JGE  l347
+	JGE  l363
 	VZEROUPPER
 	RET
 
@@ -11252,9 +11668,9 @@ TEXT ·scatter64x4(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l350
+	JMP  l366
 
-l349:
+l365:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -11275,9 +11691,9 @@ l349:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l350:
+l366:
 	CMPQ BX, $0x00000020
-	JGE  l349
+	JGE  l365
 	VZEROUPPER
 	RET
 
@@ -11293,9 +11709,9 @@ TEXT ·descend64x4(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l352
+	JMP          l368
 
-l351:
+l367:
 	VMOVUPS     (CX), Y4
 	VSUBPD      (DX), Y4, Y4
 	VFMADD213PD (AX), Y0, Y4
@@ -11374,9 +11790,9 @@ l351:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l352:
+l368:
 	CMPQ         SI, $0x00000020
-	JGE          l351
+	JGE          l367
 	VMINPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPD       X2, X0, X0
@@ -11415,9 +11831,9 @@ TEXT ·partner64x4(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l354
+	JMP          l370
 
-l353:
+l369:
 	VMOVUPS (AX), Y9
 	VADDPD  (CX), Y9, Y9
 	VSUBPD  Y0, Y9, Y9
@@ -11536,9 +11952,9 @@ l353:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000020, SI
 
-l354:
+l370:
 	CMPQ         SI, $0x00000020
-	JGE          l353
+	JGE          l369
 	VMAXPD       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPD       X5, X0, X0
@@ -11561,9 +11977,9 @@ TEXT ·pack64x4(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l356
+	JMP          l372
 
-l355:
+l371:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -11579,9 +11995,9 @@ l355:
 	IMULQ   SI, R10
 	LEAQ    (BX)(R10*8), R10
 	MOVQ    AX, BX
-	JMP     l358
+	JMP     l374
 
-l357:
+l373:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R9), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -11609,16 +12025,16 @@ l357:
 	ADDQ        $0x00000400, BX
 	SUBQ        $0x00000004, SI
 
-l358:
+l374:
 	CMPQ SI, $0x00000004
-	JGE  l357
+	JGE  l373
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000010, CX
 	SUBQ $0x00000004, DX
 
-l356:
+l372:
 	CMPQ DX, $0x00000004
-	JGE  l355
+	JGE  l371
 	VZEROUPPER
 	RET
 
@@ -11631,9 +12047,9 @@ TEXT ·center64x4(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l360
+	JMP    l376
 
-l359:
+l375:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VMOVUPS     Y2, (DX)
@@ -11647,9 +12063,9 @@ l359:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, BX
 
-l360:
+l376:
 	CMPQ         BX, $0x00000008
-	JGE          l359
+	JGE          l375
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -11666,9 +12082,9 @@ TEXT ·zeroIfFinite64x4(SB), NOSPLIT, $0-32
 	VXORPS Y1, Y1, Y1
 	MOVQ   x_base+0(FP), AX
 	MOVQ   x_len+8(FP), CX
-	JMP    l362
+	JMP    l378
 
-l361:
+l377:
 	VMOVUPS (AX), Y2
 	VSUBPD  Y2, Y2, Y2
 	VORPS   Y2, Y0, Y0
@@ -11678,9 +12094,9 @@ l361:
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 
-l362:
+l378:
 	CMPQ         CX, $0x00000008
-	JGE          l361
+	JGE          l377
 	VORPS        Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VORPS        X0, X1, X1
@@ -11706,9 +12122,9 @@ TEXT ·quantize64x4(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l364
+	JMP          l380
 
-l363:
+l379:
 	VMOVUPS     (AX), Y10
 	VSUBPD      Y0, Y10, Y10
 	VMULPD      Y1, Y10, Y10
@@ -11741,9 +12157,9 @@ l363:
 	ADDQ        $0x00000010, CX
 	SUBQ        $0x00000008, DX
 
-l364:
+l380:
 	CMPQ         DX, $0x00000008
-	JGE          l363
+	JGE          l379
 	VMAXPD       Y5, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X0
 	VMAXPD       X4, X0, X0
@@ -11779,9 +12195,9 @@ TEXT ·dot64x4(SB), NOSPLIT, $0-56
 	MOVQ   x_base+0(FP), AX
 	MOVQ   y_base+24(FP), CX
 	MOVQ   x_len+8(FP), DX
-	JMP    l366
+	JMP    l382
 
-l365:
+l381:
 	VMOVUPS     (AX), Y2
 	VFMADD231PD (CX), Y2, Y0
 	VMOVUPS     32(AX), Y2
@@ -11790,9 +12206,9 @@ l365:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l366:
+l382:
 	CMPQ         DX, $0x00000008
-	JGE          l365
+	JGE          l381
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -11809,9 +12225,9 @@ TEXT ·addScaled64x4(SB), NOSPLIT, $0-56
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l368
+	JMP          l384
 
-l367:
+l383:
 	VMOVUPS     (AX), Y1
 	VFMADD213PD (CX), Y0, Y1
 	VMOVUPS     Y1, (CX)
@@ -11822,9 +12238,9 @@ l367:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l368:
+l384:
 	CMPQ DX, $0x00000008
-	JGE  l367
+	JGE  l383
 	VZEROUPPER
 	RET
 
@@ -11836,12 +12252,12 @@ TEXT ·update64x4(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l370
+	JMP  l386
 
-l369:
+l385:
 	XORQ SI, SI
 
-l371:
+l387:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -11864,9 +12280,9 @@ l371:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l373
+	JMP        l389
 
-l372:
+l388:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -11893,9 +12309,9 @@ l372:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l373:
+l389:
 	CMPQ         R8, $0x00000020
-	JGE          l372
+	JGE          l388
 	VBROADCASTSD scale+96(FP), Y12
 	VFMADD213PD  (AX)(SI*1), Y12, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -11923,22 +12339,22 @@ l373:
 	VMOVUPS      Y11, 1312(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l371
+	JLT          l387
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l370:
+l386:
 	CMPQ BX, $0x000000c0
-	JGE  l369
+	JGE  l385
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l375
+	JMP  l391
 
-l374:
+l390:
 	XORQ SI, SI
 
-l376:
+l392:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -11955,9 +12371,9 @@ l376:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l378
+	JMP        l394
 
-l377:
+l393:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
@@ -11978,9 +12394,9 @@ l377:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l378:
+l394:
 	CMPQ         R8, $0x00000020
-	JGE          l377
+	JGE          l393
 	VBROADCASTSD scale+96(FP), Y8
 	VFMADD213PD  (AX)(SI*1), Y8, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -12000,22 +12416,22 @@ l378:
 	VMOVUPS      Y7, 800(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l376
+	JLT          l392
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l375:
+l391:
 	CMPQ BX, $0x00000080
-	JGE  l374
+	JGE  l390
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l380
+	JMP  l396
 
-l379:
+l395:
 	XORQ SI, SI
 
-l381:
+l397:
 	PREFETCHT1 (AX)(SI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -12023,9 +12439,9 @@ l381:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l383
+	JMP        l399
 
-l382:
+l398:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
@@ -12037,9 +12453,9 @@ l382:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l383:
+l399:
 	CMPQ         R8, $0x00000020
-	JGE          l382
+	JGE          l398
 	VBROADCASTSD scale+96(FP), Y2
 	VFMADD213PD  (AX)(SI*1), Y2, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -12047,14 +12463,14 @@ l383:
 	VMOVUPS      Y1, 32(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l381
+	JLT          l397
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l380:
+l396:
 	CMPQ BX, $0x00000020
-	JGE  l379
+	JGE  l395
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET
@@ -12074,9 +12490,9 @@ TEXT ·lineDots64x4(SB), NOSPLIT, $0-72
 	VMOVUPS 192(DX), Y6
 	VMOVUPS 224(DX), Y7
 	MOVQ    out_len+8(FP), DX
-	JMP     l385
+	JMP     l401
 
-l384:
+l400:
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
 	VXORPS      Y10, Y10, Y10
@@ -12124,9 +12540,9 @@ l384:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000004, DX
 
-l385:
+l401:
 	CMPQ DX, $0x00000004
-	JGE  l384
+	JGE  l400
 	VZEROUPPER
 	RET
 
@@ -12138,12 +12554,12 @@ TEXT ·update64x8(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l387
+	JMP  l403
 
-l386:
+l402:
 	XORQ SI, SI
 
-l388:
+l404:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -12196,9 +12612,9 @@ l388:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l390
+	JMP        l406
 
-l389:
+l405:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
@@ -12239,9 +12655,9 @@ l389:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l390:
+l406:
 	CMPQ         R8, $0x00000020
-	JGE          l389
+	JGE          l405
 	VBROADCASTSD scale+96(FP), Z24
 	VFMADD213PD  (AX)(SI*1), Z24, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -12293,22 +12709,22 @@ l390:
 	VMOVUPS      Z23, 1472(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l388
+	JLT          l404
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l387:
+l403:
 	CMPQ BX, $0x000000c0
-	JGE  l386
+	JGE  l402
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l392
+	JMP  l408
 
-l391:
+l407:
 	XORQ SI, SI
 
-l393:
+l409:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -12345,9 +12761,9 @@ l393:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l395
+	JMP        l411
 
-l394:
+l410:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z16
 	VMOVUPS      64(DI), Z17
@@ -12378,9 +12794,9 @@ l394:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l395:
+l411:
 	CMPQ         R8, $0x00000020
-	JGE          l394
+	JGE          l410
 	VBROADCASTSD scale+96(FP), Z16
 	VFMADD213PD  (AX)(SI*1), Z16, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -12416,22 +12832,22 @@ l395:
 	VMOVUPS      Z15, 960(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l393
+	JLT          l409
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l392:
+l408:
 	CMPQ BX, $0x00000080
-	JGE  l391
+	JGE  l407
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l397
+	JMP  l413
 
-l396:
+l412:
 	XORQ SI, SI
 
-l398:
+l414:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -12444,9 +12860,9 @@ l398:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l400
+	JMP        l416
 
-l399:
+l415:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z4
 	VMOVUPS      64(DI), Z5
@@ -12462,9 +12878,9 @@ l399:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l400:
+l416:
 	CMPQ         R8, $0x00000020
-	JGE          l399
+	JGE          l415
 	VBROADCASTSD scale+96(FP), Z4
 	VFMADD213PD  (AX)(SI*1), Z4, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -12476,14 +12892,14 @@ l400:
 	VMOVUPS      Z3, 192(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l398
+	JLT          l414
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l397:
+l413:
 	CMPQ BX, $0x00000020
-	JGE  l396
+	JGE  l412
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET

@@ -69,6 +69,8 @@ func agreeWithTwins[T Float](t *testing.T) {
 		"Log1p":      func(r *Routines[T], dst []T) { r.Exp2(dst, src, 9); r.Log1p(dst, dst[:len(src)]) },
 		"SinPi":      func(r *Routines[T], dst []T) { r.Multiply(dst, dst); r.SinPi(dst, dst) },
 		"Covary":     func(r *Routines[T], dst []T) { dst[0] = r.Covary(src, laneBias, right, rowBias, right[5:]) / 100 },
+		"AtMost":     func(r *Routines[T], dst []T) { r.AtMost(dst, src, 0.3) },
+		"Fade":       func(r *Routines[T], dst []T) { r.Fade(dst, src, panel[:rows*lanes], 0, 0.5, 0.01) },
 		"ChiSquares": func(r *Routines[T], dst []T) {
 			positive := Make[T](len(start))
 			r.Exp2(positive, start, 1)

@@ -12,10 +12,15 @@ type Special[T Float] struct {
 	Covary func(block, x, u, y, v []T) T
 	// ChiSquares gives Σ (x − y)²/(x + y), for words above 0.
 	ChiSquares Product[T]
+	// AtMost sets dst to min(src, ceiling).
+	AtMost func(dst, src []T, ceiling T)
+	// Fade goes down the lines of letters. Each lane's run, from 0, becomes decay·run plus src where
+	// letters has letter, or else plus floor. Then dst becomes decay·dst + run.
+	Fade func(dst, src, letters []T, letter, decay, floor T)
 }
 
 func plainSpecial[T Float]() Special[T] {
-	return Special[T]{log1p[T], sinPi[T], covary[T], chiSquares[T]}
+	return Special[T]{log1p[T], sinPi[T], covary[T], chiSquares[T], atMost[T], fade[T]}
 }
 
 func log1p[T Float](dst, src []T) {
@@ -48,5 +53,23 @@ func chiSquares[T Float](block, panel, right []T, depth, stride int, _, rowBias 
 				sums[l] += (x - y) / (x + y) * (x - y)
 			}
 		}
+	}
+}
+
+func atMost[T Float](dst, src []T, ceiling T) {
+	for k, x := range src {
+		dst[k] = min(x, ceiling)
+	}
+}
+
+func fade[T Float](dst, src, letters []T, letter, decay, floor T) {
+	var runs [64]T
+	for k, found := range letters {
+		run, x := &runs[k%Lanes[T]()], floor
+		if found == letter {
+			x = src[k]
+		}
+		*run = decay**run + x
+		dst[k] = decay*dst[k] + *run
 	}
 }

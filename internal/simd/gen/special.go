@@ -13,6 +13,14 @@ func (t target) special() {
 	t.log1p()
 	t.sinPi()
 	t.covary()
+	t.fade()
+	t.each("atMost", ", ceiling T", func() mapping {
+		ceiling := t.scalar("ceiling")
+		return func(x reg.VecVirtual, _ op) reg.VecVirtual {
+			t.min(ceiling, x, x)
+			return x
+		}
+	})
 	t.product(product{name: "chiSquares", spare: true, finish: func(reg.VecVirtual, op, op, op) {}, step: func(x, y, sum op) {
 		difference, share := t.vec(), t.vec()
 		t.sub(x, y, difference)
@@ -123,5 +131,31 @@ func (t target) covary() {
 		})
 	}
 	t.reduce(t.add, "sum", sums...)
+	end()
+}
+
+func (t target) fade() {
+	t.begin("fade", "(dst, src, letters []T, letter, decay, floor T)")
+	dst, src, letters := base("dst"), base("src"), base("letters")
+	letter, decay, floor, runs := t.scalar("letter"), t.scalar("decay"), t.scalar("floor"), t.zeros(line/t.bytes())
+	const equal = operand.U8(0)
+	while(length("letters"), line/t.size, func() {
+		for v, run := range runs {
+			offset, x := v*t.bytes(), t.vec()
+			if t.wide {
+				match := b.K()
+				t.pick(b.VCMPPS, b.VCMPPD)(equal, at(letters, offset), letter, match)
+				t.pick(b.VBLENDMPS, b.VBLENDMPD)(at(src, offset), floor, match, x)
+			} else {
+				t.pick(b.VCMPPS, b.VCMPPD)(equal, at(letters, offset), letter, x)
+				b.VBLENDVPS(x, at(src, offset), floor, x)
+			}
+			t.horner(x, decay, run)
+			sum := t.load(at(dst, offset))
+			t.horner(run, decay, sum)
+			b.VMOVUPS(sum, at(dst, offset))
+		}
+		advance(line, dst, src, letters)
+	})
 	end()
 }
