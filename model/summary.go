@@ -54,6 +54,8 @@ type Validation struct {
 	Rows  int `json:"rows"`
 	// Nested says that the search itself was repeated without the held-out rows, so its choice does not flatter Score.
 	Nested bool `json:"nested,omitempty"`
+	// SearchMetric is that of the candidates' scores, where it is not Metric.
+	SearchMetric string `json:"search_metric,omitempty"`
 }
 
 // A ConvergenceError is the result of a fit that stopped short of its optimum.

@@ -42,6 +42,11 @@ func (d description) candidates(r *report) {
 	r.set("candidates", list)
 
 	m := d.metric()
+	if v := d.Validation; v != nil {
+		if searched, err := metrics.Named(v.SearchMetric); err == nil {
+			m = searched
+		}
+	}
 	ranked := slices.Clone(list)
 	slices.SortStableFunc(ranked, func(a, b candidate) int { return a.compare(b, m) })
 	shown := ranked
