@@ -18,6 +18,22 @@ type approach struct {
 	onlyText bool
 }
 
+// prepare returns the rows as the kernel of the approach gets them.
+func (a approach) prepare(ctx context.Context, d *data.Set) (*data.Set, error) {
+	for _, step := range slices.Concat([]prep.Step{prep.Encode{}}, a.steps) {
+		transform, err := step.Fit(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		if d, err = transform.Apply(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	d = new(*d)
+	d.Prepared = d.Prepared || len(a.steps) > 0
+	return d, nil
+}
+
 const (
 	// wideColumns is the width from which a linear model is often as good as any, and much faster.
 	wideColumns = 500
@@ -29,12 +45,8 @@ const (
 
 // approaches lists those that suit the columns of d, the one to prefer in a tie first.
 func approaches(ctx context.Context, d *data.Set) ([]approach, error) {
-	ctx = job.Quiet(ctx)
-	encoding, err := prep.Encode{}.Fit(ctx, d)
+	d, err := approach{}.prepare(job.Quiet(ctx), d)
 	if err != nil {
-		return nil, err
-	}
-	if d, err = encoding.Apply(ctx, d); err != nil {
 		return nil, err
 	}
 	gaussian, linear := kernel.RBF{}, kernel.Linear{}

@@ -27,7 +27,7 @@ type Recipe struct {
 	// Goal is the task. Left out, it is classification.
 	Goal model.Task `json:"task,omitempty"`
 	// Metric, Folds and Seed are those of the [tune.Search]. Left out, the metric
-	// is RMSE, or accuracy, or the ROC area where one of two classes is rare.
+	// is RMSE, or accuracy, or for two classes the ROC area where rows are few or one class is rare.
 	Metric string `json:"metric,omitempty"`
 	Folds  int    `json:"folds,omitempty"`
 	Seed   uint64 `json:"seed,omitempty"`
@@ -75,7 +75,7 @@ func (Recipe) Sweep(ctx context.Context, s model.Sweep) error {
 	return s.RunSeparately(ctx)
 }
 
-// search checks the target of d, and settles the metric.
+// search checks the target of d, and settles the metrics.
 func (r Recipe) search(ctx context.Context, d *data.Set) (search, error) {
 	if !r.Task().Supervised() {
 		return search{}, data.Invalid("the task is %s; it must be classification, regression or novelty", r.Goal)
@@ -84,14 +84,16 @@ func (r Recipe) search(ctx context.Context, d *data.Set) (search, error) {
 	if err != nil {
 		return search{}, err
 	}
-	metric := metrics.Default(r.Task())
+	s := search{recipe: r, metric: metrics.RMSE, reported: metrics.RMSE}
 	if r.Task() == model.Classification {
-		if metric, err = classMetric(d); err != nil {
-			return search{}, err
-		}
+		err = s.suitClasses(d)
 	}
-	r.Metric = cmp.Or(r.Metric, metric.Name)
-	return search{r}, ctx.Err()
+	if err == nil && r.Metric != "" {
+		s.metric, err = metrics.Named(r.Metric)
+		// Labels are scored before calibration, and so must not lean to the rare class.
+		s.reported, s.balanced = s.metric, s.balanced && s.metric.Needs != metrics.Labels
+	}
+	return s, cmp.Or(err, ctx.Err())
 }
 
 func (r Recipe) calibrated(e model.Estimator) model.Estimator {
@@ -106,16 +108,15 @@ const nestedRows = 1000
 
 // validate replaces v by the cross-validation of the whole search, unless the rows are too few to divide twice.
 func (s search) validate(ctx context.Context, d *data.Set, v *model.Validation) error {
-	metric, err := metrics.Named(v.Metric)
-	if err != nil {
-		return err
-	}
 	held, err := tune.CrossValidate(job.WithNotices(ctx, nil), s, d, s.recipe.plan())
 	if err != nil {
 		return ctx.Err()
 	}
-	if score, err := held.Score(metric); err == nil {
-		v.Score, v.Nested = score, true
+	if figure, err := s.reported.Figure(held.Prediction, held.Truth); err == nil && figure.Baseline != nil {
+		v.Metric, v.Score, v.Baseline, v.Nested = s.reported.Name, figure.Value, *figure.Baseline, true
+	}
+	if v.Metric != s.metric.Name {
+		v.SearchMetric = s.metric.Name
 	}
 	return ctx.Err()
 }

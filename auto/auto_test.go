@@ -101,7 +101,7 @@ func TestTheEstimateForRandomLabelsIsChance(t *testing.T) {
 	d, _ := draw(600, func(r *rand.Rand) []float64 { return []float64{r.Float64(), r.Float64(), float64(r.IntN(2))} })
 	mean := 0.0
 	for rows := range slices.Chunk(rand.New(rand.NewPCG(3, 4)).Perm(d.Len()), 60) {
-		mean += must(auto.Fit(t.Context(), d.Subset(rows))).Summary().Validation.Score / 10
+		mean += must(auto.Recipe{Folds: 3}.Train(t.Context(), d.Subset(rows))).Summary().Validation.Score / 10
 	}
 	if math.Abs(mean-0.5) > 0.05 {
 		t.Errorf("the mean estimate of accuracy is %v", mean)
@@ -116,6 +116,9 @@ func TestARareClassIsRanked(t *testing.T) {
 	m := must(auto.Fit(t.Context(), train))
 	if metric, area := m.Summary().Validation.Metric, score(t, metrics.ROCArea, m, test); metric != "roc_auc" || area < 0.75 {
 		t.Errorf("a search by %s gives the ROC area %v", metric, area)
+	}
+	if loss := must(metrics.LogLoss.Figure(must(m.Predict(t.Context(), test)), test)); loss.Value > 0.9**loss.Baseline {
+		t.Errorf("the log loss is %v, and that of the classes' shares %v", loss.Value, *loss.Baseline)
 	}
 }
 
@@ -159,7 +162,11 @@ func TestATargetOfNamesIsRefused(t *testing.T) {
 
 func TestContracts(t *testing.T) {
 	// Units matter by design: columns of like ranges are also tried unscaled.
-	options := modeltest.Options{DependsOn: modeltest.Chance | modeltest.Units | modeltest.Origin, FillsMissing: true}
+	d, _ := draw(24, func(r *rand.Rand) []float64 {
+		class := float64(r.IntN(2))
+		return []float64{r.NormFloat64(), r.NormFloat64(), 4*class + r.NormFloat64(), class}
+	})
+	options := modeltest.Options{Data: d, DependsOn: modeltest.Chance | modeltest.Units | modeltest.Origin, FillsMissing: true}
 	for _, task := range []model.Task{model.Classification, model.Novelty} {
 		if err := modeltest.Check(auto.Recipe{Goal: task, Folds: 2}, options); err != nil {
 			t.Errorf("%s: %v", task, err)

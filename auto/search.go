@@ -3,7 +3,6 @@ package auto
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
@@ -12,13 +11,18 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
-	"github.com/kernfit/kernfit/pipeline"
-	"github.com/kernfit/kernfit/svm"
 	"github.com/kernfit/kernfit/tune"
 )
 
-// A search is a supervised recipe whose metric is settled, without its estimate for new rows.
-type search struct{ recipe Recipe }
+// A search is a supervised recipe without its estimate for new rows.
+type search struct {
+	recipe Recipe
+	// metric picks the winner. The estimate is given in the reported one.
+	metric, reported metrics.Metric
+	// balanced weights the classes equally, as the hinge loss would give up on
+	// a rare one. Calibration restores their true shares.
+	balanced bool
+}
 
 func (s search) Task() model.Task { return s.recipe.Task() }
 
@@ -32,8 +36,6 @@ const (
 	// The numbers are searched on at most so many rows. Most rows of a regression
 	// are support vectors, which makes its trials of a large c far slower.
 	classificationRows, regressionRows = 50_000, 6000
-	// regressionTol saves a third of the time of the default, and moves the RMSE by well under 1%.
-	regressionTol = 0.01
 )
 
 // fit narrows the choice in up to three rounds, on ever more rows: the approach,
@@ -51,7 +53,11 @@ func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	finalists, limit := s.finalists(d, best), classificationRows
+	finalists, err := s.finalists(ctx, d, best)
+	if err != nil {
+		return nil, err
+	}
+	limit := classificationRows
 	if s.Task() == model.Regression {
 		limit = regressionRows
 	}
@@ -71,7 +77,7 @@ func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 }
 
 func (s search) among(candidates []model.Estimator, count int) tune.Search {
-	return tune.Search{Candidates: candidates, Metric: s.recipe.Metric, Folds: count, Seed: s.recipe.Seed}
+	return tune.Search{Candidates: candidates, Metric: s.metric.Name, Folds: count, Seed: s.recipe.Seed}
 }
 
 // onSample searches a fair sample of at most so many rows. The candidates' shares are of the work on all of d.
@@ -92,58 +98,20 @@ func (s search) onSample(ctx context.Context, d *data.Set, rows, count int, cand
 	return m, nil
 }
 
-// finalists returns the candidates that search the numbers of an approach.
-func (s search) finalists(d *data.Set, a approach) []model.Estimator {
-	switch {
-	case a.kernel == kernel.RBF{}:
-		a.kernel = kernel.RBF{Gamma: tune.Auto}
-	case a.onlyText:
-		// Every row has length 1, so the range of c is known, and in one sweep each fold's terms are counted once.
-		return s.candidates(a, s.costs(d, 0.1, 0.3, 1, 3, 10, 30)...)
-	}
-	return s.candidates(a, tune.Auto)
-}
-
-// candidates returns the approach with each value of c.
-func (s search) candidates(a approach, costs ...float64) (list []model.Estimator) {
-	for _, c := range costs {
-		// Unweighted, an SVM gives up on a rare class and ranks it by chance.
-		weight := svm.ClassWeight{Balanced: s.recipe.Metric == metrics.ROCArea.Name}
-		var machine model.Estimator = svm.SVC{C: c, Kernel: a.kernel, ClassWeight: weight}
-		if s.Task() == model.Regression {
-			machine = svm.SVR{C: c, Kernel: a.kernel, Tol: regressionTol}
-		}
-		list = append(list, pipeline.Pipeline{Steps: a.steps, Estimator: s.recipe.calibrated(machine)})
-	}
-	return list
-}
-
-// costs puts values of c on the scale of the target.
-func (s search) costs(d *data.Set, values ...float64) []float64 {
-	if y, err := data.NewDense(d.Len(), 1, d.Target.Values); err == nil && s.Task() == model.Regression {
-		_, variance := y.Moments(d.Weights)
-		for k := range values {
-			values[k] = kernel.Tidy(values[k] * math.Sqrt(variance[0]))
-		}
-	}
-	return values
-}
-
 // compare scores each approach at its kernel's default width, with a low and a
 // high c. It returns the best, and the scores.
 func (s search) compare(ctx context.Context, d *data.Set, list []approach) (approach, []model.Candidate, error) {
-	metric, err := metrics.Named(s.recipe.Metric)
-	if err != nil || len(list) == 1 {
-		return list[0], nil, err
+	if len(list) == 1 {
+		return list[0], nil, nil
 	}
 	var candidates []model.Estimator
 	var owners []approach
 	for _, a := range list {
 		costs := []float64{0} // the default
 		if a.kernel == (kernel.RBF{}) {
-			costs = s.costs(d, 1, 10)
+			costs = s.scaled(d, 1, 10)
 		}
-		candidates = append(candidates, s.candidates(a, costs...)...)
+		candidates = append(candidates, s.candidates(a, nil, costs...)...)
 		owners = append(owners, slices.Repeat([]approach{a}, len(costs))...)
 	}
 	m, err := s.onSample(ctx, d, pilotRows, pilotFolds, candidates)
@@ -152,7 +120,7 @@ func (s search) compare(ctx context.Context, d *data.Set, list []approach) (appr
 	}
 	best := -1
 	for k, c := range m.Candidates {
-		if c.Failure == "" && (best < 0 || metric.Better(c.Score, m.Candidates[best].Score)) {
+		if c.Failure == "" && (best < 0 || s.metric.Better(c.Score, m.Candidates[best].Score)) {
 			best = k
 		}
 	}

@@ -17,9 +17,9 @@ func (Pipeline) Sweep(ctx context.Context, s model.Sweep) error {
 	if err := s.Data.Check(); err != nil {
 		return err
 	}
-	groups, err := groupByPlan(s)
-	if err != nil {
-		return err
+	groups, ok := groupByPlan(s)
+	if !ok {
+		return s.RunSeparately(ctx)
 	}
 	for _, g := range groups {
 		if err := g.sweep(ctx, s); err != nil {
@@ -36,12 +36,12 @@ type group struct {
 	estimators []model.Estimator
 }
 
-func groupByPlan(s model.Sweep) ([]group, error) {
-	var groups []group
+// groupByPlan fails if a candidate is no whole pipeline, such as a type that embeds one.
+func groupByPlan(s model.Sweep) (groups []group, ok bool) {
 	for position, candidate := range s.Candidates {
-		p := reflect.Indirect(reflect.ValueOf(candidate)).Interface().(Pipeline)
-		if err := p.Check(); err != nil {
-			return nil, err
+		p, ok := candidate.(Pipeline)
+		if !ok || p.Check() != nil {
+			return nil, false
 		}
 		plan := p.plan(s.Data)
 		k := slices.IndexFunc(groups, func(g group) bool { return reflect.DeepEqual(g.plan, plan) })
@@ -51,7 +51,7 @@ func groupByPlan(s model.Sweep) ([]group, error) {
 		groups[k].positions = append(groups[k].positions, position)
 		groups[k].estimators = append(groups[k].estimators, p.Estimator)
 	}
-	return groups, nil
+	return groups, true
 }
 
 func (g group) sweep(ctx context.Context, s model.Sweep) error {

@@ -3,6 +3,7 @@ package prep
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -121,7 +122,7 @@ func (m *Monomials) products(row data.Vector, first, degree int, prefix float64,
 // name appends the columns of the products that extend factors by any of inputs.
 func (m *Monomials) name(inputs []data.Column, factors []string) {
 	for j, input := range inputs {
-		extended := append(factors, input.Name)
+		extended := slices.Concat(factors, []string{input.Name})
 		m.columns = append(m.columns, data.Column{Name: productName(extended)})
 		if len(extended) < m.Degree {
 			m.name(inputs[j:], extended)

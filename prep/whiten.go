@@ -175,7 +175,7 @@ func (p *Projection) Apply(ctx context.Context, d *data.Set) (*data.Set, error) 
 	}
 	if len(p.Passed) > 0 {
 		passed := selectColumns(d.WithX(d.X.Affine(p.Scale.Origin, p.Scale.Factor), d.Columns), p.Passed)
-		columns = append(columns, passed.Columns...)
+		columns = slices.Concat(columns, passed.Columns)
 		x, err = join(passed.X.IsSparse(), x, passed.X)
 	}
 	return withFeatures(d, x, columns), err
