@@ -47,7 +47,8 @@ func (s search) finalists(ctx context.Context, d *data.Set, a approach) ([]model
 	}
 	for _, factor := range []float64{1.0 / 16, 1.0 / 4, 1} {
 		a.kernel = narrowed(standard, factor)
-		list = append(list, s.candidates(a, nil, s.scaled(d, 0.3, 1, 3)...)...)
+		c := 1 / math.Sqrt(factor) // a wider kernel needs a larger c to fit at all
+		list = append(list, s.candidates(a, nil, s.scaled(d, 0.25*c, c, 4*c)...)...)
 	}
 	if d.X.Width() <= fewColumns {
 		for _, factor := range []float64{1 << 5, 1 << 8, 1 << 11, 1 << 14} {
