@@ -98,6 +98,7 @@ func (d design) eachBand(ctx context.Context, visit func(band *linalg.Dense, fir
 }
 
 // normal returns Xᵀ·H·X, which has a row for each parameter of each coupled output.
+// It is made definite where only the coupling makes it singular.
 func (d design) normal(ctx context.Context, h *curvature) (*linalg.Symmetric, error) {
 	if h.q != nil {
 		return d.coupledNormal(ctx, h)
@@ -142,7 +143,25 @@ func (d design) coupledNormal(ctx context.Context, h *curvature) (*linalg.Symmet
 			}
 		}
 	}
+	holdCommonShift(normal, size, outputs)
 	return normal, err
+}
+
+// holdCommonShift makes a normal matrix definite in the directions that a softmax ignores: adding
+// the same to a parameter of every output. No step goes that way, so this changes none.
+func holdCommonShift(normal *linalg.Symmetric, size, outputs int) {
+	diagonal := normal.Diagonal()
+	for j := range size {
+		stiffness := 0.0
+		for c := range outputs {
+			stiffness += diagonal[c*size+j] / float64(outputs*outputs)
+		}
+		for c := range outputs {
+			for other := range c + 1 {
+				normal.Set(c*size+j, other*size+j, normal.At(c*size+j, other*size+j)+stiffness)
+			}
+		}
+	}
 }
 
 // normalDiagonal returns the diagonal of Xᵀ·H·X.

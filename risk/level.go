@@ -2,7 +2,6 @@ package risk
 
 import (
 	"context"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -24,9 +23,6 @@ func (d *dual) newLevel(ctx context.Context, h *curvature) (*level, error) {
 	total, err := design{features: columns{data.Zeros(h.rows, 0)}, rows: h.rows, intercept: true}.normal(ctx, h)
 	if err != nil {
 		return nil, err
-	}
-	if h.q != nil {
-		holdCommonShift(total, slices.Repeat([]float64{1}, h.outputs()))
 	}
 	factor, err := total.Cholesky(ctx)
 	return &level{h, factor}, err

@@ -67,6 +67,8 @@ const (
 	mostSteps = 200
 	// mostRefinements bounds the steps for the squared loss, where all but the first only remove rounding errors.
 	mostRefinements = 8
+	// flat is the share of the errors that the scores are taken to vary by, at the least.
+	flat = 1e-3
 	// gradientRounding is the relative error of a sum of slopes, with a wide margin.
 	gradientRounding = 1e-12
 )
@@ -85,7 +87,7 @@ func (n *newton) minimise(ctx context.Context) (failure string, err error) {
 			return "", err
 		}
 		pull := norm(h.divide(slope))
-		goal := n.tol*n.variation(h) + gradientRounding*pull
+		goal := n.tol*n.variation(h) + max(n.tol*flat, gradientRounding)*pull
 		first, n.optimum.DualityGap = max(first, size), size*size/2
 		if n.optimum.Converged = size <= goal; n.optimum.Converged && (!n.polish || n.optimum.Steps != 1) {
 			return "", nil

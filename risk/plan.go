@@ -46,7 +46,7 @@ func (t *training) newSpace(ctx context.Context, p problem) (space, error) {
 	trace := simd.Dot(diagonal, t.weights)
 	switch {
 	case trace == 0: // so is all of K
-		return t.primal(ctx, columns{data.Zeros(n, 1)}, p), nil
+		return t.primal(ctx, columns{data.Zeros(n, max(1, t.X.Width()))}, p), nil
 	case t.rank > 0 && t.rank < n && !t.isLinear():
 		f, err := t.nystrom(ctx, t.rank)
 		return t.primalOrError(ctx, f, err, p)

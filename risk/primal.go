@@ -96,11 +96,7 @@ func (p *primal) prepareFactor(ctx context.Context, h *curvature) error {
 		return err
 	}
 	size := p.parameters() * h.outputs()
-	ones := slices.Repeat([]float64{1}, size)
-	counted := p.penalised(ones, 1)
-	if h.q != nil && p.intercept {
-		holdCommonShift(normal, floats.SubTo(ones, ones, counted))
-	}
+	counted := p.penalised(slices.Repeat([]float64{1}, size), 1)
 	normal.AddDiagonal(p.penalised(counted, p.lambda))
 	p.factor, err = normal.Semidefinite(ctx, counted)
 	if _, overflowed := errors.AsType[*linalg.PivotError](err); overflowed {
@@ -110,12 +106,6 @@ func (p *primal) prepareFactor(ctx context.Context, h *curvature) error {
 		return mapChunks(r, size, p.factor.Solve), nil
 	}
 	return err
-}
-
-// holdCommonShift makes a normal matrix definite in the one direction that a softmax
-// ignores: a common shift of the biases, which are marked by ones. Their sum then stays 0.
-func holdCommonShift(normal *linalg.Symmetric, biases []float64) {
-	normal.AddOuter(biases, simd.Dot(biases, normal.Diagonal())/math.Pow(floats.Sum(biases), 2))
 }
 
 func errTooLarge() error {

@@ -135,7 +135,7 @@ func (t *training) expansion(rows *data.Set, coefficients *data.Matrix, bias []f
 	switch {
 	case t.isLinear():
 		err = t.collapse(e, rows)
-	case rows == nil: // the kernel is 0
+	case rows == nil: // the kernel is 0 on all rows
 		e.Rows, e.Coefficients = model.SupportRows(t.WithTarget(nil), []int{0}, t.kernel), data.Zeros(len(bias), 1)
 	default:
 		e.Rows = model.SupportRows(rows.WithTarget(nil), countTo(rows.Len()), t.kernel)

@@ -134,6 +134,9 @@ func (t *training) kernelSize() (float64, error) {
 	for j, factor := range rescale.Factor {
 		free += variance[j] * factor * factor
 	}
+	if finest == 0 {
+		return size, nil
+	}
 	return min(size, free/(finest*finest)), nil
 }
 
