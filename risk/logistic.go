@@ -88,7 +88,7 @@ func (c classification) likelihood() empirical {
 	for i, class := range c.class {
 		signs[i] = float64(2*class - 1)
 	}
-	return separable{LossFunc(logLoss), signs, c.weights}
+	return separable{Loss: LossFunc(logLoss), y: signs, weights: c.weights}
 }
 
 // logLoss is ln(1 + exp(−y·score)) for y = ±1, in a form that neither overflows nor cancels.

@@ -62,6 +62,8 @@ const lossGrain = 4096
 type separable struct {
 	Loss
 	y, weights []float64
+	// relative measures a row's reach in units of its error. At 1, a step is then one of iteratively reweighted least squares.
+	relative bool
 }
 
 func (s separable) value(scores []float64) float64 {
@@ -79,7 +81,11 @@ func (s separable) derive(scores []float64, reach float64) ([]float64, *curvatur
 	par.Ranges(len(scores), lossGrain, func(from, to int) {
 		for i := from; i < to; i++ {
 			_, slope[i], root[i] = s.At(s.y[i], scores[i])
-			root[i] = max(root[i], math.Abs(slope[i])/reach)
+			if pull := math.Abs(slope[i]); !s.relative {
+				root[i] = max(root[i], pull/reach)
+			} else if pull > 0 {
+				root[i] = max(root[i], pull/(max(1, reach)*math.Abs(s.y[i]-scores[i])))
+			}
 		}
 	})
 	least := max(leastCurvature*slices.Max(root), 1e-200)
