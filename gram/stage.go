@@ -104,3 +104,34 @@ func (e *encodedStage[T]) sum(ctx context.Context, s *scratch[T]) []float64 {
 	}
 	return sums
 }
+
+// A weightStage computes x·w for sparse rows x in time linear in their non-zeros,
+// where the encoding of mostly full weights would write the rows out. It has the weights of each output.
+type weightStage [][]float64
+
+// newWeightStage returns nil for weights that are sparse themselves.
+func newWeightStage(weights *data.Matrix) stage {
+	if sparseCost*weights.Stored() < weights.Len()*weights.Width() {
+		return nil
+	}
+	s := make(weightStage, weights.Len())
+	for k := range s {
+		s[k] = weights.Row(k).Dense(make([]float64, weights.Width()))
+	}
+	return s
+}
+
+func (s weightStage) run(_ context.Context, d *data.Set, positions []int, visit func(Batch)) (left []int) {
+	if !d.X.IsSparse() {
+		return positions
+	}
+	sums := make([]float64, 0, len(s)*len(positions))
+	for _, w := range s {
+		for _, i := range positions {
+			row, _ := d.X.Row(i).Split(len(w))
+			sums = append(sums, row.DotDense(w))
+		}
+	}
+	visit(Batch{positions, sums, len(positions), new([]float64)})
+	return nil
+}

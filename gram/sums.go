@@ -60,12 +60,13 @@ func NewSums(k kernel.Kernel, rows *data.Set, coefficients *data.Matrix, toleran
 		return nil, err
 	}
 	sums, cores := &Sums{kernel: k}, []kernel.Kernel{core(k)}
+	add := func(build func() stage) { sums.stages = append(sums.stages, sync.OnceValue(build)) }
 	if isLinear(cores[0]) {
 		if rows, coefficients, err = collapse(rows, coefficients); err != nil {
 			return nil, err
 		}
+		add(func() stage { return newWeightStage(rows.X) })
 	}
-	add := func(build func() stage) { sums.stages = append(sums.stages, sync.OnceValue(build)) }
 	if hasVectorPath(cores[0]) && rows.Len() > 0 {
 		if rows.Len() > exactTerms && tolerance > 0 && !isLinear(cores[0]) {
 			add(func() stage { return newStage(encodeGrid(cores, rows), cores[0], coefficients, tolerance) })
