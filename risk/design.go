@@ -10,6 +10,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/job"
 )
 
 // A design is the matrix X of features Φ and, with an intercept, a last column of ones.
@@ -75,8 +76,12 @@ func (d design) gradient(ctx context.Context, v []float64) ([]float64, error) {
 	return joinBias(w, totals(v, d.rows)), nil
 }
 
-// bandRows is the number of rows of X that are written out at a time.
-const bandRows = 1024
+const (
+	// bandRows is the number of rows of X that are written out at a time.
+	bandRows = 1024
+	// longPass is the rows × width² from which a pass over them takes a second, and reports its progress.
+	longPass = 1e11
+)
 
 // eachBand visits all rows of X, in a matrix that it may overwrite.
 func (d design) eachBand(ctx context.Context, visit func(band *linalg.Dense, first int) error) error {
@@ -89,6 +94,9 @@ func (d design) eachBand(ctx context.Context, visit func(band *linalg.Dense, fir
 		}
 		for i := 0; d.intercept && i < band.Panels()*linalg.Lanes; i++ {
 			band.Set(i, d.width(), float64(min(1, max(0, count-i)))) // 0 in the padding
+		}
+		if float64(d.stored())*float64(d.width()) > longPass {
+			job.Progress(ctx, "forming the equations", float64(first)/float64(d.rows))
 		}
 		if err := visit(band, first); err != nil {
 			return err

@@ -75,12 +75,12 @@ func (d *dual) product(ctx context.Context, alpha []float64, tolerance float64) 
 	return kernelSums(ctx, d.kernel, d.rows, alpha, d.rows, tolerance)
 }
 
-func (d *dual) step(ctx context.Context, rhs []float64, h *curvature, goal float64) (point, float64, error) {
+func (d *dual) step(ctx context.Context, rhs []float64, h *curvature, a aim) (point, float64, error) {
 	level, err := d.newLevel(ctx, h)
 	if err != nil {
 		return point{}, 0, err
 	}
-	s, err := d.solve(ctx, level.remove(rhs), level, goal)
+	s, err := d.solve(ctx, level.remove(rhs), level, a)
 	if errors.Is(err, linalg.ErrIndefinite) {
 		return point{}, 0, data.Invalid("the kernel's matrix is not positive semidefinite, which this model needs; choose another kernel")
 	}
@@ -106,16 +106,39 @@ const (
 	rowsPerStep = 70
 )
 
-func (d *dual) solve(ctx context.Context, rhs []float64, level *level, goal float64) (linalg.Solution, error) {
-	h, n := level.h, d.rows.Len()
-	if err := d.prepare(ctx, h); err != nil {
+// solve finds u. It turns to the factored matrix if conjugate gradients look set to take longer than making that.
+func (d *dual) solve(ctx context.Context, rhs []float64, level *level, a aim) (linalg.Solution, error) {
+	if err := d.prepare(ctx, level.h); err != nil {
 		return linalg.Solution{}, err
 	}
-	systems, strongest := len(rhs)/len(h.root), norm(h.root)/math.Sqrt(float64(h.outputs()))
-	c := linalg.Conjugate{
-		Systems: systems, Goal: goal / math.Sqrt(float64(systems)), Steps: mostConjugateSteps,
+	c := d.equations(level)
+	c.Systems = len(rhs) / len(level.h.root)
+	share := 1 / math.Sqrt(float64(c.Systems))
+	first, affordable, mayGiveUp := norm(rhs)*share, float64(d.rows.Len()/rowsPerStep), d.near != nil && d.mayFactor
+	if c.Goal = a.goal * share; d.matrix == nil && d.near != nil {
+		c.Goal = max(c.Goal, productReach*first)
+	}
+	c.Worthwhile = func(s linalg.Solution) bool {
+		steps := float64(s.Steps)
+		onTime := steps < max(10, affordable/5) || math.Log(first/s.Residual)/steps > math.Log(first/(a.goal*share))/affordable
+		return a.report(ctx, s) && (onTime || !mayGiveUp)
+	}
+	s, err := c.Solve(ctx, rhs)
+	if mayGiveUp && err == nil && s.Residual > c.Goal {
+		d.near, d.builtFor, d.precondition = nil, nil, nil
+		return d.solve(ctx, rhs, level, a)
+	}
+	return s, err
+}
+
+// equations returns Sᵀ·K·S + λ and its preconditioner, on the subspace of u.
+func (d *dual) equations(level *level) linalg.Conjugate {
+	h := level.h
+	size := norm(h.root) / math.Sqrt(float64(h.outputs())) // of Sᵀ·e, for errors e of size 1
+	return linalg.Conjugate{
+		Steps: mostConjugateSteps,
 		Apply: func(ctx context.Context, u []float64) ([]float64, error) {
-			scores, err := d.product(ctx, h.spread(u), productError*d.lambda*norm(u)/strongest)
+			scores, err := d.product(ctx, h.spread(u), productError*d.lambda*norm(u)/size)
 			if err != nil {
 				return nil, err
 			}
@@ -131,22 +154,6 @@ func (d *dual) solve(ctx context.Context, rhs []float64, level *level, goal floa
 			return level.remove(z), nil
 		},
 	}
-	first, last := norm(rhs), c.Goal
-	if d.matrix == nil && d.near != nil {
-		c.Goal = max(c.Goal, productReach*first/math.Sqrt(float64(systems)))
-	}
-	mayGiveUp := d.near != nil && d.mayFactor
-	if affordable := float64(n / rowsPerStep); mayGiveUp {
-		c.Worthwhile = func(s linalg.Solution) bool { // at the rate so far, once that can be told
-			return float64(s.Steps) < max(10, affordable/5) || math.Log(first/s.Residual)/float64(s.Steps) > math.Log(first/last)/affordable
-		}
-	}
-	s, err := c.Solve(ctx, rhs)
-	if mayGiveUp && err == nil && s.Residual > c.Goal {
-		d.near, d.builtFor, d.precondition = nil, nil, nil
-		return d.solve(ctx, rhs, level, goal)
-	}
-	return s, err
 }
 
 func (d *dual) prepare(ctx context.Context, h *curvature) (err error) {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
@@ -39,12 +40,25 @@ type space interface {
 	penalty(a, b point) float64
 	// residual returns the right-hand side of Newton's equations, and its size.
 	residual(ctx context.Context, at point, slope []float64, h *curvature) (rhs []float64, size float64, err error)
-	// step solves those equations until their residual is within goal, and returns the size that is left.
-	step(ctx context.Context, rhs []float64, h *curvature, goal float64) (step point, left float64, err error)
+	// step solves those equations until their residual is within the aim, and returns the size that is left.
+	step(ctx context.Context, rhs []float64, h *curvature, a aim) (step point, left float64, err error)
 	// terms writes theta as a sum of kernel values.
 	terms(theta []float64) terms
 	// leftOut returns the error y − f of each row when the least-squares solution at is fitted again without it.
 	leftOut(ctx context.Context, at point, s squares) ([]float64, error)
+}
+
+// An aim is the residual that a step is to reach, and where that lies on the fit's way.
+type aim struct {
+	goal float64
+	// first and last are the residuals at the fit's start and end.
+	first, last float64
+}
+
+// report shows progress as the share of the digits that a residual has gained. It always says to go on.
+func (a aim) report(ctx context.Context, s linalg.Solution) bool {
+	job.Progress(ctx, "training", min(1, max(0, math.Log(a.first/s.Residual)/math.Log(a.first/a.last))))
+	return true
 }
 
 // A newton minimises loss + penalty/2 by inexact Newton steps (Dembo, Eisenstat and Steihaug 1982) with a line search.
@@ -96,12 +110,11 @@ func (n *newton) minimise(ctx context.Context) (failure string, err error) {
 		if n.optimum.Steps == mostSteps || (quadratic && n.optimum.Steps == mostRefinements) {
 			return failure, nil
 		}
-		job.Progress(ctx, "training", math.Log(first/size)/math.Log(first/goal))
 		wanted := max(goal/2, min(size, pull)*min(0.1, math.Sqrt(size/first)))
 		if quadratic {
 			wanted = min(max(goal/2, size*n.tol/4), size/10)
 		}
-		step, left, err := n.step(ctx, rhs, h, wanted)
+		step, left, err := n.step(ctx, rhs, h, aim{wanted, first, min(wanted, goal+n.tol*first) / 2})
 		if err != nil {
 			return "", err
 		}

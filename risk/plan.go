@@ -18,7 +18,8 @@ const (
 	// directRows is the most rows at which factoring is about as fast as iterating: some 25 ms.
 	directRows = 2500
 	// keptCost is the cost of an entry from which reading K from memory beats computing it again.
-	keptCost = 40
+	// A product with several vectors reads it twice.
+	keptCost, keptCostOfSeveral = 40, 160
 	// outputCost is what each further output adds to the cost of an entry.
 	outputCost = 4
 	// exactWork is the most rows² × cost for which a fit is exact unasked: about a second for each product.
@@ -89,7 +90,7 @@ func (t *training) exactSpace(ctx context.Context, p problem) (space, error) {
 	n, budget, triangle := t.Len(), t.budget(ctx), linalg.SymmetricBytes(t.Len())
 	d := &dual{rows: t.Set, kernel: t.kernel, lambda: p.lambda, intercept: t.intercept, basis: basis}
 	cost := basis.Cost() + outputCost*float64(p.outputs-1)
-	keep := (n <= directRows || cost > keptCost*float64(min(p.outputs, 2))) && triangle <= budget*2/3
+	keep := (n <= directRows || cost > keptCostOfSeveral || (p.outputs == 1 && cost > keptCost)) && triangle <= budget*2/3
 	if keep {
 		budget -= triangle
 	}

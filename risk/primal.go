@@ -138,10 +138,11 @@ func (p *primal) prepareDiagonal(ctx context.Context, h *curvature) error {
 // mostConjugateSteps bounds the work on one of Newton's steps.
 const mostConjugateSteps = 2000
 
-func (p *primal) step(ctx context.Context, rhs []float64, h *curvature, goal float64) (point, float64, error) {
+func (p *primal) step(ctx context.Context, rhs []float64, h *curvature, a aim) (point, float64, error) {
 	systems := len(rhs) / (p.parameters() * h.outputs())
 	c := linalg.Conjugate{
-		Precondition: p.precondition, Systems: systems, Goal: goal / math.Sqrt(float64(systems)), Energy: true, Steps: mostConjugateSteps,
+		Precondition: p.precondition, Systems: systems, Goal: a.goal / math.Sqrt(float64(systems)), Energy: true, Steps: mostConjugateSteps,
+		Worthwhile: func(s linalg.Solution) bool { return a.report(ctx, s) },
 		Apply: func(ctx context.Context, theta []float64) ([]float64, error) {
 			scores, err := p.scores(ctx, theta)
 			if err != nil {
