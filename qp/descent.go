@@ -82,9 +82,7 @@ func newDescent(s *solver, x *data.Matrix) *descent {
 			row := x.Row(int(c.row))
 			c.a = row.DotDense(mean) - half
 			c.curvature = max(0, data.Vector{Values: row.Values}.DotDense(row.Values)-2*c.a)
-			if len(s.Sums) == 2 && v >= s.Split {
-				c.group = 1
-			}
+			c.group = int32(s.group(v))
 		}
 	})
 	for _, c := range d.coordinates {

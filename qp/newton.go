@@ -113,11 +113,7 @@ func (m *newton) best(v int, z float64) float64 {
 
 // variable returns a variable's row, and the place in u of its sum's multiplier, which is past the end if it has none.
 func (m *newton) variable(v int) (row data.Vector, multiplier int) {
-	row, multiplier = m.x.Row(int(m.Rows[m.row(int32(v))])), m.width
-	if len(m.Sums) == 2 && v >= m.Split {
-		multiplier++
-	}
-	return row, multiplier
+	return m.x.Row(int(m.Rows[m.row(int32(v))])), m.width + m.group(v)
 }
 
 // refresh sets β from z, and updates the sums and outer products for what

@@ -6,6 +6,7 @@
 // some hundred variables, improves it by second-order SMO (Fan, Chen and Lin,
 // 2005) on its own tile of K, and updates the other gradients in one product.
 // Variables that stay at a bound are shrunk away, and checked before the end.
+// An interior-point method serves where SMO stalls, or on request.
 package qp
 
 import (
@@ -26,6 +27,8 @@ type Problem struct {
 	// variables before Split and one over the rest.
 	Sums  []float64
 	Split int
+
+	Method Method
 
 	// Start is a point to start from, or nil. It is moved into the feasible set first.
 	Start []float64
@@ -71,7 +74,8 @@ const (
 	NotFinite
 )
 
-// Solve solves a problem whose feasible set is not empty. It fails only when ctx is done.
+// Solve solves a problem whose feasible set is not empty. It fails only when
+// ctx is done, or when the [Interior] method is asked for and cannot be used.
 func Solve(ctx context.Context, k *gram.Matrix, p Problem) (*Solution, error) {
 	s := newSolver(k, p)
 	defer s.release()
@@ -97,6 +101,14 @@ func (p *Problem) span(group int) (from, to int) {
 		return 0, p.Split
 	}
 	return p.Split, len(p.Target)
+}
+
+// group returns the group of a variable.
+func (p *Problem) group(v int) int {
+	if len(p.Sums) == 2 && v >= p.Split {
+		return 1
+	}
+	return 0
 }
 
 // row returns the position in Rows of a variable's row.

@@ -53,7 +53,7 @@ func newSolver(k *gram.Matrix, p Problem) *solver {
 	}
 	s.workspace, _ = workspaces.Get().(*workspace)
 	s.reset(s.freedom)
-	if single := k.Single(); single != nil && n > exactVariables {
+	if single := k.Single(); single != nil && n > exactVariables && p.Method != Interior {
 		s.engine = newEngine(single, n)
 	} else {
 		s.engine = newEngine(k.Double(), n)
@@ -86,8 +86,10 @@ func (s *solver) set(v int32, b float64) {
 	}
 }
 
-// recompute sets the product from nothing.
-func (s *solver) recompute(ctx context.Context) error {
+// useDouble goes on in float64, from a product that is computed anew.
+func (s *solver) useDouble(ctx context.Context) error {
+	s.engine.release()
+	s.engine = newEngine(s.matrix.Double(), len(s.beta))
 	s.change.reset()
 	s.peak, s.squares = 0, 0
 	for r, c := range s.coefficient {
@@ -102,7 +104,7 @@ func (s *solver) recompute(ctx context.Context) error {
 func (s *solver) stepLimit() int { return max(20_000_000, 2000*len(s.Rows)) }
 
 func (s *solver) run(ctx context.Context) (Outcome, error) {
-	first, stuck := 0.0, false
+	first, stuck, patience := 0.0, false, s.patience(ctx)
 	for {
 		violation := s.scan()
 		first = max(first, violation)
@@ -114,6 +116,8 @@ func (s *solver) run(ctx context.Context) (Outcome, error) {
 		solved := violation <= tolerance || s.gapIsClosed()
 		var err error
 		switch exhausted := s.steps >= s.stepLimit(); {
+		case !solved && s.steps > patience:
+			patience, err = math.MaxInt, s.rescue(ctx)
 		case !solved && !stuck && !exhausted && violation > s.floor(tolerance, noise):
 			s.report(first, violation, tolerance)
 			stuck, err = s.round(ctx, violation, max(tolerance, noise))
@@ -124,9 +128,7 @@ func (s *solver) run(ctx context.Context) (Outcome, error) {
 		case exhausted:
 			return TooSlow, nil
 		case s.engine.single():
-			s.engine.release()
-			s.engine, stuck = newEngine(s.matrix.Double(), len(s.beta)), false
-			err = s.recompute(ctx)
+			stuck, err = false, s.useDouble(ctx)
 		default:
 			return TooFine, nil
 		}

@@ -23,17 +23,22 @@ func (s *solver) start(ctx context.Context) error {
 	}
 	clear(s.coefficient)
 	s.makeFeasible(s.beta)
-	if err := s.approachLinear(ctx); err != nil {
+	if err := s.approach(ctx); err != nil {
 		return err
 	}
-	for v, b := range s.beta {
-		s.set(int32(v), b)
-	}
-	s.activateAll()
+	s.adopt()
 	for r, c := range s.coefficient {
 		s.change.add(s.Rows[r], c-known[r])
 	}
 	return s.addProduct(ctx, &s.rows)
+}
+
+// adopt brings all but the product in line with β, and makes all rows active.
+func (s *solver) adopt() {
+	for v, b := range s.beta {
+		s.set(int32(v), b)
+	}
+	s.activateAll()
 }
 
 // startScale returns the factor that fits Start to this problem: the one that

@@ -8,6 +8,7 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/prep"
+	"github.com/kernfit/kernfit/svm"
 )
 
 // A Kind says where in a spec a name may stand.
@@ -18,6 +19,7 @@ const (
 	Model  Kind = "model"
 	Step   Kind = "step"
 	Kernel Kind = "kernel"
+	Solver Kind = "solver"
 )
 
 var (
@@ -34,6 +36,8 @@ func kindOf(t reflect.Type) Kind {
 		return Step
 	case t.Implements(kernelType):
 		return Kernel
+	case t.Implements(reflect.TypeFor[svm.Solver]()):
+		return Solver
 	}
 	return ""
 }

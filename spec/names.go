@@ -26,6 +26,8 @@ var table = []entry{
 	{"svr", svm.SVR{}, "support vector regression, which ignores errors below epsilon"},
 	{"nusvr", svm.NuSVR{}, "support vector regression, with nu setting epsilon"},
 	{"oneclass", svm.OneClass{}, "novelty detector, with nu bounding the share of outliers"},
+	{"svdd", svm.SVDD{}, "novelty detector: the smallest ball that leaves out a share nu of the rows"},
+	{"quantile", svm.Quantile{}, "regression that has a share tau of the targets below it"},
 	{"ridge", risk.Ridge{}, "least squares with a penalty, for one or several targets"},
 	{"huber", risk.Huber{}, "regression that resists outliers in the target"},
 	{"logistic", risk.Logistic{}, "logistic regression, with probabilities for any number of classes"},
@@ -45,6 +47,10 @@ var table = []entry{
 	{"ica", prep.ICA{}, "independent components"},
 	{"polynomial", prep.Polynomial{}, "all products of up to degree columns"},
 	{"tfidf", prep.TFIDF{}, "weighted counts of the words and characters in text"},
+
+	{"smo", svm.SMO{}, "sequential minimal optimisation alone"},
+	{"interior", svm.Interior{}, "an interior-point method, for high accuracy and unscaled data"},
+	{"lowrank", svm.LowRank{}, "the same on a low-rank kernel, in time linear in the rows"},
 
 	{"linear", kernel.Linear{}, "x·y"},
 	{"rbf", kernel.RBF{}, "exp(−gamma·‖x−y‖²), where gamma = 1/(2·length²)"},

@@ -83,11 +83,9 @@ func TestUnscaledColumnsAreSolvedOrReported(t *testing.T) {
 		failure, ok := errors.AsType[*model.ConvergenceError](err)
 		return ok && strings.Contains(failure.Advice, "scale") && !failure.Summary.Optimum.Converged
 	}
-	if m, err := (svm.SVC{C: 1, Kernel: kernel.Linear{}}).Fit(t.Context(), d); err == nil {
-		near(t, "scores", predict(t, m, d).Score, want, 0.05)
-	} else if !notConverged(err) {
-		t.Errorf("the linear kernel fails with %v", err)
-	}
+	linear := train(t, svm.SVC{C: 1, Kernel: kernel.Linear{}}, d)
+	near(t, "scores", predict(t, linear, d).Score, want, 0.005)
+	near(t, "objective", []float64{linear.Summary().Optimum.Objective}, []float64{-8.075937}, 1e-4)
 	if _, err := (svm.SVC{C: 1, Kernel: kernel.Poly{Degree: 3, Gamma: 1}}).Fit(t.Context(), d); !notConverged(err) {
 		t.Errorf("the cubic kernel ends with %v", err)
 	}

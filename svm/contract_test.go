@@ -40,6 +40,9 @@ func TestEveryMachineKeepsTheContractsWithEveryKindOfKernel(t *testing.T) {
 			"nusvr":            svm.NuSVR{Kernel: k},
 			"oneclass":         svm.OneClass{Kernel: k},
 			"oneclass, with c": svm.OneClass{Kernel: k, C: 0.1},
+			"svdd":             svm.SVDD{Kernel: k},
+			"quantile":         svm.Quantile{Tau: 0.31, Kernel: k},
+			"interior svr":     svm.SVR{Kernel: k, Solver: svm.Interior{}},
 			"ovr":              multiclass.OneVsRest{Base: svm.SVC{Kernel: k}},
 		} {
 			if name == "oneclass" && kernelName == "linear" {

@@ -31,9 +31,13 @@ func (t *Detector) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (
 	if err != nil {
 		return nil, err
 	}
+	return flag(scores, t.Expansion.Tolerance), nil
+}
+
+func flag(scores []float64, tolerance float64) *model.Prediction {
 	novel := make([]bool, len(scores))
 	for i, score := range scores {
-		novel[i] = score < -2*t.Expansion.Tolerance
+		novel[i] = score < -2*tolerance
 	}
-	return &model.Prediction{Rows: len(scores), Score: scores, Novel: novel}, nil
+	return &model.Prediction{Rows: len(scores), Score: scores, Novel: novel}
 }

@@ -1,17 +1,19 @@
 // Package svm trains support vector machines: [SVC] and [NuSVC] classify,
-// [SVR] and [NuSVR] predict numbers, and [OneClass] detects novelties.
+// [SVR], [NuSVR] and [Quantile] predict numbers, and [OneClass] and [SVDD] detect novelties.
 //
 // Each only states its quadratic program, which package qp solves. The
 // formulations are those of Schölkopf and Smola, Learning with Kernels (2002),
 // on the scale of LIBSVM. Time grows with the rows times the support vectors,
 // and with the non-zeros alone for [kernel.Linear].
 //
-// All five have these settings:
+// All have these settings:
 //
 //   - Kernel defaults to a Gaussian on rescaled columns.
 //   - Tol is how far the KKT conditions may be violated at the end, as a share
 //     of the natural size of a score. It defaults to 0.001.
 //   - Gap, if set, also ends a fit when the duality gap is that share of the objective.
+//   - Solver is [SMO], [Interior] or [LowRank]. Left out, it is SMO, which
+//     turns to Interior where it stalls and the problem is small enough.
 //   - Start is a model of the same kind to start from, such as one with another
 //     C or fewer rows. Rows are matched by their IDs. It changes only the time.
 //
@@ -26,6 +28,12 @@ func init() {
 	model.Register("svr", SVR{})
 	model.Register("nusvr", NuSVR{})
 	model.Register("oneclass", OneClass{})
+	model.Register("svdd", SVDD{})
+	model.Register("quantile", Quantile{})
+	model.Register("smo", SMO{})
+	model.Register("interior", Interior{})
+	model.Register("lowrank", LowRank{})
+	model.Register("svm.ball", &Ball{})
 	model.Register("svm.classifier", &Classifier{})
 	model.Register("svm.regressor", &Regressor{})
 	model.Register("svm.detector", &Detector{})

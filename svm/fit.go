@@ -29,7 +29,12 @@ func fit[M model.Model](ctx context.Context, f formulation, d *data.Set, oneVsRe
 	if err != nil {
 		return none, err
 	}
-	if r.matrix, err = gram.New(ctx, resolved, t.Set, gram.Options{Groups: t.class, Fits: machinesPerRow(len(t.classes))}); err != nil {
+	if low, ok := f.options().solver.(LowRank); ok {
+		err = low.prepare(ctx, r)
+	} else {
+		r.matrix, err = gram.New(ctx, resolved, t.Set, gram.Options{Groups: t.class, Fits: machinesPerRow(len(t.classes))})
+	}
+	if err != nil {
 		return none, err
 	}
 	r.start = f.options().start.starter(t)
@@ -54,6 +59,8 @@ type run struct {
 	start func(k int, p *qp.Problem)
 	// keep, if set, is given each machine's solution.
 	keep func(k int, s *qp.Solution)
+	// compress, if set, rewrites a machine's coefficients over other rows.
+	compress func(*result)
 }
 
 func newRun(f formulation, t *training, resolved kernel.Kernel) (*run, error) {
@@ -93,7 +100,7 @@ func (r *run) solve(ctx context.Context) (Machines, error) {
 func (r *run) solveMachine(ctx context.Context, k int) (result, error) {
 	m := r.build(k)
 	rows := m.Rows
-	if m.Gap = r.gap; r.start != nil {
+	if m.Gap, m.Method = r.gap, r.method; r.start != nil {
 		r.start(k, &m.Problem)
 	}
 	if r.inMatrix != nil {
@@ -118,6 +125,9 @@ func (r *run) solveMachine(ctx context.Context, k int) (result, error) {
 	}
 	if sol.Outcome != qp.Solved {
 		return res, r.failure(k, m, sol, res)
+	}
+	if r.compress != nil {
+		r.compress(&res)
 	}
 	if r.keep != nil {
 		r.keep(k, sol)

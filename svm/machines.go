@@ -22,7 +22,7 @@ type Machines struct {
 	Objectives []float64 `json:"objectives"`
 	Gaps       []float64 `json:"gaps"`
 	Steps      []int     `json:"steps"`
-	// Widths has a regression's ε, and for a ν-classifier one over the C that gives the same machine.
+	// Widths has a regression's ε, a ball's squared radius, and for a ν-classifier one over the C that gives the same machine.
 	Widths []float64 `json:"widths"`
 }
 

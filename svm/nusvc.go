@@ -22,6 +22,7 @@ type NuSVC struct {
 	ClassWeight ClassWeight   `json:"class_weight,omitzero"`
 	Tol         float64       `json:"tol,omitempty"`
 	Gap         float64       `json:"gap,omitempty"`
+	Solver      Solver        `json:"solver,omitempty"`
 	Start       *Classifier   `json:"-" spec:"-"`
 }
 
@@ -47,7 +48,7 @@ func (s NuSVC) TrainOneVsRest(ctx context.Context, d *data.Set) (model.Model, er
 }
 
 func (s NuSVC) options() options {
-	return options{"nusvc", s.Kernel, s.Tol, s.Gap, s.Start.machines(), -s.Nu}
+	return options{"nusvc", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), -s.Nu}
 }
 
 func (s NuSVC) plan(t *training) (*plan, error) {

@@ -21,6 +21,7 @@ type NuSVR struct {
 	Kernel kernel.Kernel `json:"kernel,omitempty"`
 	Tol    float64       `json:"tol,omitempty"`
 	Gap    float64       `json:"gap,omitempty"`
+	Solver Solver        `json:"solver,omitempty"`
 	Start  *Regressor    `json:"-" spec:"-"`
 }
 
@@ -41,7 +42,7 @@ func (s NuSVR) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 func (NuSVR) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
 
 func (s NuSVR) options() options {
-	return options{"nusvr", s.Kernel, s.Tol, s.Gap, s.Start.machines(), s.C}
+	return options{"nusvr", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C}
 }
 
 func (s NuSVR) plan(t *training) (*plan, error) {

@@ -24,6 +24,7 @@ type OneClass struct {
 	Kernel kernel.Kernel `json:"kernel,omitempty"`
 	Tol    float64       `json:"tol,omitempty"`
 	Gap    float64       `json:"gap,omitempty"`
+	Solver Solver        `json:"solver,omitempty"`
 	Start  *Detector     `json:"-" spec:"-"`
 }
 
@@ -44,7 +45,7 @@ func (s OneClass) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 func (OneClass) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
 
 func (s OneClass) options() options {
-	return options{"oneclass", s.Kernel, s.Tol, s.Gap, s.Start.machines(), s.C - s.Nu}
+	return options{"oneclass", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C - s.Nu}
 }
 
 // levelShare is the natural size of a one-class score, as a share of ρ. Inside

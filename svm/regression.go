@@ -9,7 +9,7 @@ import (
 	"github.com/kernfit/kernfit/qp"
 )
 
-// A regression holds what SVR and NuSVR share.
+// A regression holds what the regressors share.
 type regression struct {
 	*training
 	c            float64
@@ -50,6 +50,14 @@ func (r *regression) problem(epsilon float64) qp.Problem {
 		p.Target[n+i], p.Lower[n+i] = y-r.mean+epsilon, -p.Upper[i]
 	}
 	return p
+}
+
+// machine completes a problem whose tube is known: its coefficients sum to 0, and the multiplier is the bias.
+func (r *regression) machine(p qp.Problem, epsilon float64) machine {
+	p.Sums, p.Tolerance = []float64{0}, fixedTolerance(r.tolerance(epsilon))
+	return machine{p, func(sol *qp.Solution) outcome {
+		return outcome{scale: 1, bias: r.mean - sol.Multipliers[0], objective: sol.Objective, gap: sol.Gap, width: epsilon}
+	}, adviseScaling}
 }
 
 // tolerance follows the target's spread. A narrow tube asks for a closer fit,

@@ -7,7 +7,7 @@ import (
 	"github.com/kernfit/kernfit/model"
 )
 
-// A Regressor is a fitted [SVR] or [NuSVR].
+// A Regressor is a fitted [SVR], [NuSVR] or [Quantile].
 type Regressor struct{ Machines }
 
 func (r *Regressor) machines() *Machines {

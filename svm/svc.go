@@ -24,6 +24,7 @@ type SVC struct {
 	ClassWeight ClassWeight   `json:"class_weight,omitzero"`
 	Tol         float64       `json:"tol,omitempty"`
 	Gap         float64       `json:"gap,omitempty"`
+	Solver      Solver        `json:"solver,omitempty"`
 	Start       *Classifier   `json:"-" spec:"-"`
 }
 
@@ -49,7 +50,7 @@ func (s SVC) TrainOneVsRest(ctx context.Context, d *data.Set) (model.Model, erro
 }
 
 func (s SVC) options() options {
-	return options{"svc", s.Kernel, s.Tol, s.Gap, s.Start.machines(), s.C}
+	return options{"svc", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C}
 }
 
 func (s SVC) plan(t *training) (*plan, error) {

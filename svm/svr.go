@@ -8,7 +8,6 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
-	"github.com/kernfit/kernfit/qp"
 )
 
 // SVR is Vapnik's ε-insensitive regression:
@@ -24,6 +23,7 @@ type SVR struct {
 	Kernel  kernel.Kernel `json:"kernel,omitempty"`
 	Tol     float64       `json:"tol,omitempty"`
 	Gap     float64       `json:"gap,omitempty"`
+	Solver  Solver        `json:"solver,omitempty"`
 	Start   *Regressor    `json:"-" spec:"-"`
 }
 
@@ -44,7 +44,7 @@ func (s SVR) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 func (SVR) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
 
 func (s SVR) options() options {
-	return options{"svr", s.Kernel, s.Tol, s.Gap, s.Start.machines(), s.C}
+	return options{"svr", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C}
 }
 
 func (s SVR) plan(t *training) (*plan, error) {
@@ -57,11 +57,5 @@ func (s SVR) plan(t *training) (*plan, error) {
 		return nil, data.Invalid("svr: epsilon is %v; it must be a finite number, 0 or more", epsilon)
 	}
 	s.C, s.Epsilon, s.Kernel, s.Start = r.c, &epsilon, t.kernel, nil
-	return r.plan(s, func() machine {
-		p := r.problem(epsilon)
-		p.Sums, p.Tolerance = []float64{0}, fixedTolerance(r.tolerance(epsilon))
-		return machine{p, func(sol *qp.Solution) outcome {
-			return outcome{scale: 1, bias: r.mean - sol.Multipliers[0], objective: sol.Objective, gap: sol.Gap, width: epsilon}
-		}, adviseScaling}
-	}), nil
+	return r.plan(s, func() machine { return r.machine(r.problem(epsilon), epsilon) }), nil
 }

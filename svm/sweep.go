@@ -26,7 +26,11 @@ type chain struct {
 
 // sweep shares encoded rows and stored distances among all chains whose kernels are related.
 func sweep(ctx context.Context, s model.Sweep) error {
-	if len(s.Candidates) == 0 || s.Data.CheckFinite() != nil {
+	lowRank := func(e model.Estimator) bool {
+		_, low := formulationOf(e).options().solver.(LowRank)
+		return low
+	}
+	if len(s.Candidates) == 0 || slices.ContainsFunc(s.Candidates, lowRank) || s.Data.CheckFinite() != nil {
 		return s.RunSeparately(ctx)
 	}
 	groups := byKernel(s.Candidates)
@@ -38,7 +42,7 @@ func sweep(ctx context.Context, s model.Sweep) error {
 	chains := make([][]*chain, len(s.Splits))
 	par.For(len(s.Splits), func(split int) { chains[split] = newChains(s, split, groups, classes) })
 	var families [][]*chain
-	for g := len(groups) - 1; g >= 0; g-- { // later widths are mostly narrower, and slower
+	for g := range slices.Backward(groups) { // later widths are mostly narrower, and slower
 		for split := range chains {
 			c := chains[split][g]
 			if c.err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/kernfit/kernfit/qp"
 )
 
-// A formulation is one of the five estimators.
+// A formulation is one of the estimators.
 type formulation interface {
 	model.Estimator
 	options() options
@@ -23,6 +23,7 @@ type options struct {
 	name     string
 	kernel   kernel.Kernel
 	tol, gap float64
+	solver   Solver
 	start    *Machines
 	// effort orders related settings so that each is a good start for the next.
 	effort float64
@@ -34,6 +35,7 @@ type training struct {
 	classification
 	kernel   kernel.Kernel // resolved
 	tol, gap float64
+	method   qp.Method
 }
 
 // A plan is a fit that is ready to be solved.
@@ -80,6 +82,9 @@ func (t training) with(o options, resolved kernel.Kernel) (*training, error) {
 		return nil, data.Invalid("%s: gap is %v; it must be above 0 and below 1", o.name, o.gap)
 	}
 	t.kernel, t.tol, t.gap = resolved, cmp.Or(o.tol, 1e-3), o.gap
+	if o.solver != nil {
+		t.method = o.solver.method()
+	}
 	if t.isLinear() && t.Len() > largeLinear && o.tol == 0 && o.gap == 0 {
 		t.gap = linearGap
 	}

@@ -107,6 +107,8 @@ func specWords(before string, names []spec.Name) []string {
 		return ofKind(spec.Model, spec.Step)
 	case strings.HasSuffix(before, "kernel="):
 		return ofKind(spec.Kernel)
+	case strings.HasSuffix(before, "solver="):
+		return ofKind(spec.Solver)
 	case strings.HasSuffix(before, "="):
 		return nil
 	}

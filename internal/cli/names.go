@@ -28,7 +28,7 @@ func describeNames(names []spec.Name) *report {
 	r := newReport()
 	r.block("A spec is steps, then a model:  standardize | svc(c={1,10}, kernel=rbf(gamma=auto))", "").
 		note = "What is left out gets a default from the data; {a,b} and auto are searched by cross-validation."
-	for _, kind := range []spec.Kind{spec.Model, spec.Step, spec.Kernel} {
+	for _, kind := range []spec.Kind{spec.Model, spec.Step, spec.Kernel, spec.Solver} {
 		plural := string(kind) + "s"
 		b := r.block(strings.ToUpper(plural[:1])+plural[1:], "l")
 		var entries []entry

@@ -1,0 +1,124 @@
+package svm
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/qp"
+)
+
+// SVDD is the support vector data description of Tax and Duin (2004): the
+// smallest ball in the kernel's space that holds all but a share Nu of the rows.
+// With a Gaussian kernel it flags the same rows as [OneClass]. Unlike that, it
+// also suits kernels whose rows surround the origin, such as the linear one.
+type SVDD struct {
+	// Nu is as in [OneClass].
+	Nu     float64       `json:"nu,omitempty"`
+	Kernel kernel.Kernel `json:"kernel,omitempty"`
+	Tol    float64       `json:"tol,omitempty"`
+	Gap    float64       `json:"gap,omitempty"`
+	Solver Solver        `json:"solver,omitempty"`
+	Start  *Ball         `json:"-" spec:"-"`
+}
+
+// Task implements [model.Estimator].
+func (SVDD) Task() model.Task { return model.Novelty }
+
+// Fit trains the machine on d.
+func (s SVDD) Fit(ctx context.Context, d *data.Set) (*Ball, error) {
+	return fit[*Ball](ctx, s, d, false)
+}
+
+// Train implements [model.Estimator].
+func (s SVDD) Train(ctx context.Context, d *data.Set) (model.Model, error) {
+	return model.Trained(s.Fit(ctx, d))
+}
+
+// Sweep implements [model.Sweeper].
+func (SVDD) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
+
+func (s SVDD) options() options {
+	return options{"svdd", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), -s.Nu}
+}
+
+// With α between 0 and 1 summing to S = ν·n, the centre is Σ αφ(x)/S, and the
+// dual is ½αᵀKα − (S/2)·Σ α·k(x, x), on the scale of OneClass.
+func (s SVDD) plan(t *training) (*plan, error) {
+	if err := checkNu("svdd", s.Nu); err != nil {
+		return nil, err
+	}
+	if _, stored := t.kernel.(kernel.Precomputed); stored {
+		return nil, data.Invalid("svdd needs k(x, x) of each new row, which a precomputed kernel lacks; use oneclass")
+	}
+	diagonal, err := gram.Diagonal(t.kernel, t.Set)
+	if err != nil {
+		return nil, err
+	}
+	s.Nu, s.Kernel, s.Start = cmp.Or(s.Nu, 0.05), t.kernel, nil
+	sum := s.Nu * t.totalWeight()
+	build := func(int) machine {
+		p := newProblem(everyRow(t.Len()), t.Len())
+		for i, k := range diagonal {
+			p.Target[i], p.Upper[i] = sum*k/2, t.Weight(i)
+		}
+		p.Sums, p.Tolerance = []float64{sum}, fixedTolerance(t.tol*levelShare*sum*t.spread(diagonal)/2)
+		return machine{p, func(sol *qp.Solution) outcome {
+			bias, centre := -2*sol.Multipliers[0]/sum, simd.Dot(sol.Coefficients, sol.Product)/(sum*sum)
+			return outcome{scale: 2 / sum, bias: bias, objective: sol.Objective, gap: sol.Gap, width: max(0, bias+centre)}
+		}, adviseScaling}
+	}
+	return &plan{s, 1, build, func(m Machines) model.Model { return &Ball{m} }}, nil
+}
+
+// spread estimates the rows' variance in the kernel's space, from some pairs of them.
+func (t *training) spread(diagonal []float64) (variance float64) {
+	const pairs = 64
+	for k := range pairs {
+		i := k * t.Len() / pairs
+		j := (i + 1 + k%2*t.Len()/2) % t.Len()
+		variance += math.Abs((diagonal[i]+diagonal[j])/2-t.kernel.Eval(t.Row(i), t.Row(j))) / pairs
+	}
+	return cmp.Or(variance, math.Abs(diagonal[0]), 1)
+}
+
+// A Ball is a fitted [SVDD]. Its score is R² − ‖φ(x) − centre‖², which is its expansion less k(x, x).
+type Ball struct{ Machines }
+
+func (b *Ball) machines() *Machines {
+	if b == nil {
+		return nil
+	}
+	return &b.Machines
+}
+
+// Check implements [model.Checker].
+func (b *Ball) Check() error { return b.check(1) }
+
+// Radius returns R.
+func (b *Ball) Radius() float64 { return math.Sqrt(b.Widths[0]) }
+
+// Predict implements [model.Model]. It gives Score and Novel, as [Detector.Predict] does.
+func (b *Ball) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
+	d, err := b.Expansion.Rows.Schema().Align(d)
+	if err != nil {
+		return nil, err
+	}
+	scores, err := b.Expansion.Evaluate(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	diagonal, err := gram.Diagonal(b.Expansion.Kernel, d)
+	if err != nil {
+		return nil, err
+	}
+	for i, k := range diagonal {
+		scores[i] = max(scores[i]-k, -math.MaxFloat64)
+	}
+	return flag(scores, b.Expansion.Tolerance), nil
+}
