@@ -31,6 +31,8 @@ type dual struct {
 	basis *gram.Basis
 	// matrix is K, where it is worth keeping.
 	matrix *linalg.Symmetric
+	// fused computes K anew for each product with one vector, where it is not kept.
+	fused *gram.Matrix
 	// near approximates K, and unexplained is the diagonal of what it leaves out.
 	// Without it, Sᵀ·K·S + λ itself is factored, in room.
 	near        features
@@ -69,8 +71,11 @@ func (d *dual) residual(ctx context.Context, at point, slope []float64, h *curva
 
 // product returns K·α, within tolerance.
 func (d *dual) product(ctx context.Context, alpha []float64, tolerance float64) ([]float64, error) {
-	if d.matrix != nil {
+	switch {
+	case d.matrix != nil:
 		return linalg.MulVecs(ctx, d.matrix, alpha)
+	case d.fused != nil:
+		return d.fused.MulVec(ctx, alpha, tolerance)
 	}
 	return kernelSums(ctx, d.kernel, d.rows, alpha, d.rows, tolerance)
 }
@@ -103,7 +108,7 @@ const (
 	productError = 0.03
 	productReach = 3e-4
 	// rowsPerStep gives the number of steps of conjugate gradients that take as long as factoring.
-	rowsPerStep = 70
+	rowsPerStep = 60
 )
 
 // solve finds u. It turns to the factored matrix if conjugate gradients look set to take longer than making that.

@@ -19,7 +19,7 @@ const (
 	directRows = 2500
 	// keptCost is the cost of an entry from which reading K from memory beats computing it again.
 	// A product with several vectors reads it twice.
-	keptCost, keptCostOfSeveral = 40, 160
+	keptCost, keptCostOfSeveral = 60, 160
 	// outputCost is what each further output adds to the cost of an entry.
 	outputCost = 4
 	// exactWork is the most rows² × cost for which a fit is exact unasked: about a second for each product.
@@ -108,6 +108,8 @@ func (t *training) exactSpace(ctx context.Context, p problem) (space, error) {
 	if keep {
 		d.matrix = linalg.NewSymmetric(n)
 		err = basis.Fill(ctx, d.matrix)
+	} else if p.outputs == 1 {
+		d.fused, err = gram.New(ctx, t.kernel, t.Set, gram.Options{})
 	}
 	return d, err
 }
@@ -115,7 +117,7 @@ func (t *training) exactSpace(ctx context.Context, p problem) (space, error) {
 // nearRank about balances making a preconditioner against the steps that it saves. Only the squared loss makes it just once.
 func (p problem) nearRank(rows int) int {
 	if p.quadratic() {
-		return int(15 * math.Sqrt(float64(rows)))
+		return int(13 * math.Sqrt(float64(rows)))
 	}
 	return int(8*math.Sqrt(float64(rows))) / p.coupled
 }

@@ -8,7 +8,7 @@ import (
 func plain[T Float]() Routines[T] {
 	return Routines[T]{
 		Dots: dots[T], Distances: distances[T], SparseDots: sparseDots[T],
-		Pack: pack[T], Scatter: scatter[T], center: center[T],
+		Pack: pack[T], Scatter: scatter[T], center: center[T], lineDots: lineDots[T],
 		Exp2: exp2[T], Sqrt: sqrt[T], Affine: affine[T], Reciprocal: reciprocal[T], Multiply: multiply[T], Accumulate: accumulate[T],
 		Sum: sum[T], Exp2Sum: exp2Sum[T], Exp2Add: exp2Add[T], Descend: descend[T], Partner: partner[T],
 		Special: plainSpecial[T](),

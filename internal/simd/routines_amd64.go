@@ -221,6 +221,9 @@ func pack32x8(panel []float32, store []float32, rows []int32, stride int, flip u
 func center32x8(dst []float32, x []float64, origin []float64) (norm float64)
 
 //go:noescape
+func lineDots32x8(out []float32, lines []float32, x []float32)
+
+//go:noescape
 func dots64x4(block []float64, panel []float64, right []float64, depth int, stride int, laneBias []float64, rowBias []float64, scale float64)
 
 //go:noescape
@@ -293,6 +296,9 @@ func pack64x4(panel []float64, store []float64, rows []int32, stride int, flip u
 func center64x4(dst []float64, x []float64, origin []float64) (norm float64)
 
 //go:noescape
+func lineDots64x4(out []float64, lines []float64, x []float64)
+
+//go:noescape
 func zeroIfFinite64x4(x []float64) (sum float64)
 
 //go:noescape
@@ -306,9 +312,6 @@ func addScaled64x4(dst []float64, x []float64, weight float64)
 
 //go:noescape
 func update64x4(block []float64, panel []float64, right []float64, ahead []float64, scale float64)
-
-//go:noescape
-func lineDots64x4(out []float64, lines []float64, x []float64)
 
 //go:noescape
 func update64x8(block []float64, panel []float64, right []float64, ahead []float64, scale float64)

@@ -9225,6 +9225,77 @@ l288:
 	VZEROUPPER
 	RET
 
+// func lineDots32x8(out []float32, lines []float32, x []float32)
+// Requires: AVX, FMA3
+TEXT ·lineDots32x8(SB), NOSPLIT, $0-72
+	MOVQ    out_base+0(FP), AX
+	MOVQ    lines_base+24(FP), CX
+	MOVQ    x_base+48(FP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	MOVQ    out_len+8(FP), DX
+	JMP     l290
+
+l289:
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  (CX), Y0, Y8
+	VFMADD231PS  32(CX), Y1, Y8
+	VFMADD231PS  64(CX), Y2, Y8
+	VFMADD231PS  96(CX), Y3, Y8
+	VFMADD231PS  128(CX), Y4, Y8
+	VFMADD231PS  160(CX), Y5, Y8
+	VFMADD231PS  192(CX), Y6, Y8
+	VFMADD231PS  224(CX), Y7, Y8
+	VFMADD231PS  256(CX), Y0, Y9
+	VFMADD231PS  288(CX), Y1, Y9
+	VFMADD231PS  320(CX), Y2, Y9
+	VFMADD231PS  352(CX), Y3, Y9
+	VFMADD231PS  384(CX), Y4, Y9
+	VFMADD231PS  416(CX), Y5, Y9
+	VFMADD231PS  448(CX), Y6, Y9
+	VFMADD231PS  480(CX), Y7, Y9
+	VFMADD231PS  512(CX), Y0, Y10
+	VFMADD231PS  544(CX), Y1, Y10
+	VFMADD231PS  576(CX), Y2, Y10
+	VFMADD231PS  608(CX), Y3, Y10
+	VFMADD231PS  640(CX), Y4, Y10
+	VFMADD231PS  672(CX), Y5, Y10
+	VFMADD231PS  704(CX), Y6, Y10
+	VFMADD231PS  736(CX), Y7, Y10
+	VFMADD231PS  768(CX), Y0, Y11
+	VFMADD231PS  800(CX), Y1, Y11
+	VFMADD231PS  832(CX), Y2, Y11
+	VFMADD231PS  864(CX), Y3, Y11
+	VFMADD231PS  896(CX), Y4, Y11
+	VFMADD231PS  928(CX), Y5, Y11
+	VFMADD231PS  960(CX), Y6, Y11
+	VFMADD231PS  992(CX), Y7, Y11
+	VHADDPS      Y9, Y8, Y8
+	VHADDPS      Y11, Y10, Y10
+	VHADDPS      Y10, Y8, Y9
+	VEXTRACTF128 $0x01, Y9, X11
+	VADDPS       X11, X9, X9
+	VADDPS       (AX), X9, X9
+	VMOVUPS      X9, (AX)
+	ADDQ         $0x00000400, CX
+	ADDQ         $0x00000010, AX
+	SUBQ         $0x00000004, DX
+
+l290:
+	CMPQ DX, $0x00000004
+	JGE  l289
+	VZEROUPPER
+	RET
+
 // func dots64x4(block []float64, panel []float64, right []float64, depth int, stride int, laneBias []float64, rowBias []float64, scale float64)
 // Requires: AVX, FMA3
 TEXT ·dots64x4(SB), NOSPLIT, $0-144
@@ -9234,12 +9305,12 @@ TEXT ·dots64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l290
-
-l289:
-	XORQ DI, DI
+	JMP    l292
 
 l291:
+	XORQ DI, DI
+
+l293:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9259,7 +9330,7 @@ l291:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l292:
+l294:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -9284,7 +9355,7 @@ l292:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l292
+	JNZ          l294
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y13
@@ -9331,22 +9402,22 @@ l292:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l291
+	JLT          l293
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l290:
+l292:
 	CMPQ SI, $0x00000006
-	JGE  l289
-	JMP  l294
-
-l293:
-	XORQ DI, DI
+	JGE  l291
+	JMP  l296
 
 l295:
+	XORQ DI, DI
+
+l297:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9356,7 +9427,7 @@ l295:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l296:
+l298:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -9368,7 +9439,7 @@ l296:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l296
+	JNZ          l298
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y5
@@ -9387,22 +9458,22 @@ l296:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l295
+	JLT          l297
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l294:
+l296:
 	CMPQ SI, $0x00000002
-	JGE  l293
-	JMP  l298
-
-l297:
-	XORQ DI, DI
+	JGE  l295
+	JMP  l300
 
 l299:
+	XORQ DI, DI
+
+l301:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -9410,7 +9481,7 @@ l299:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l300:
+l302:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -9419,7 +9490,7 @@ l300:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l300
+	JNZ          l302
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y3
@@ -9431,16 +9502,16 @@ l300:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l299
+	JLT          l301
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l298:
+l300:
 	CMPQ SI, $0x00000001
-	JGE  l297
+	JGE  l299
 	VZEROUPPER
 	RET
 
@@ -9453,12 +9524,12 @@ TEXT ·distances64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l302
-
-l301:
-	XORQ DI, DI
+	JMP    l304
 
 l303:
+	XORQ DI, DI
+
+l305:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9478,7 +9549,7 @@ l303:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l304:
+l306:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -9515,7 +9586,7 @@ l304:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l304
+	JNZ          l306
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y12
@@ -9538,22 +9609,22 @@ l304:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l303
+	JLT          l305
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l302:
+l304:
 	CMPQ SI, $0x00000006
-	JGE  l301
-	JMP  l306
-
-l305:
-	XORQ DI, DI
+	JGE  l303
+	JMP  l308
 
 l307:
+	XORQ DI, DI
+
+l309:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9563,7 +9634,7 @@ l307:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l308:
+l310:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -9579,7 +9650,7 @@ l308:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l308
+	JNZ          l310
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -9590,22 +9661,22 @@ l308:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l307
+	JLT          l309
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l306:
+l308:
 	CMPQ SI, $0x00000002
-	JGE  l305
-	JMP  l310
-
-l309:
-	XORQ DI, DI
+	JGE  l307
+	JMP  l312
 
 l311:
+	XORQ DI, DI
+
+l313:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -9613,7 +9684,7 @@ l311:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l312:
+l314:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -9624,7 +9695,7 @@ l312:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l312
+	JNZ          l314
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -9632,16 +9703,16 @@ l312:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l311
+	JLT          l313
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l310:
+l312:
 	CMPQ SI, $0x00000001
-	JGE  l309
+	JGE  l311
 	VZEROUPPER
 	RET
 
@@ -9658,9 +9729,9 @@ TEXT ·sparseDots64x4(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l314
+	JMP          l316
 
-l313:
+l315:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -9670,9 +9741,9 @@ l313:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l316
+	JMP    l318
 
-l315:
+l317:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -9688,9 +9759,9 @@ l315:
 	VFMADD231PD  224(R12), Y9, Y8
 	INCQ         R11
 
-l316:
+l318:
 	CMPQ         R11, 8(BX)
-	JLT          l315
+	JLT          l317
 	VBROADCASTSD (R9), Y9
 	VADDPD       (R8), Y9, Y10
 	VFMADD213PD  Y10, Y0, Y1
@@ -9721,9 +9792,9 @@ l316:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l314:
+l316:
 	CMPQ R10, $0x00000001
-	JGE  l313
+	JGE  l315
 	VZEROUPPER
 	RET
 
@@ -9734,9 +9805,9 @@ TEXT ·exp64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l318
+	JMP          l320
 
-l317:
+l319:
 	VMOVUPS     (CX), Y1
 	VMULPD      Y0, Y1, Y1
 	VMINPD      x408ff80000000000_64x4<>+0(SB), Y1, Y1
@@ -9925,9 +9996,9 @@ l317:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l318:
+l320:
 	CMPQ DX, $0x00000020
-	JGE  l317
+	JGE  l319
 	VZEROUPPER
 	RET
 
@@ -9938,9 +10009,9 @@ TEXT ·sqrt64x4(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l320
+	JMP    l322
 
-l319:
+l321:
 	VMOVUPS (CX), Y1
 	VMAXPD  Y0, Y1, Y1
 	VSQRTPD Y1, Y1
@@ -9977,9 +10048,9 @@ l319:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l320:
+l322:
 	CMPQ DX, $0x00000020
-	JGE  l319
+	JGE  l321
 	VZEROUPPER
 	RET
 
@@ -9991,9 +10062,9 @@ TEXT ·affine64x4(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l322
+	JMP          l324
 
-l321:
+l323:
 	VMOVUPS     (CX), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -10022,9 +10093,9 @@ l321:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l322:
+l324:
 	CMPQ DX, $0x00000020
-	JGE  l321
+	JGE  l323
 	VZEROUPPER
 	RET
 
@@ -10036,9 +10107,9 @@ TEXT ·reciprocal64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l324
+	JMP          l326
 
-l323:
+l325:
 	VMOVUPS (CX), Y2
 	VADDPD  Y0, Y2, Y2
 	VDIVPD  Y2, Y1, Y2
@@ -10075,9 +10146,9 @@ l323:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l324:
+l326:
 	CMPQ DX, $0x00000020
-	JGE  l323
+	JGE  l325
 	VZEROUPPER
 	RET
 
@@ -10087,9 +10158,9 @@ TEXT ·multiply64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l326
+	JMP  l328
 
-l325:
+l327:
 	VMOVUPS (CX), Y0
 	VMULPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -10118,9 +10189,9 @@ l325:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l326:
+l328:
 	CMPQ DX, $0x00000020
-	JGE  l325
+	JGE  l327
 	VZEROUPPER
 	RET
 
@@ -10131,9 +10202,9 @@ TEXT ·accumulate64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l328
+	JMP          l330
 
-l327:
+l329:
 	VMOVUPS     (CX), Y1
 	VFMADD213PD (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -10162,9 +10233,9 @@ l327:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l328:
+l330:
 	CMPQ DX, $0x00000020
-	JGE  l327
+	JGE  l329
 	VZEROUPPER
 	RET
 
@@ -10176,9 +10247,9 @@ TEXT ·log1p64x4(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    src_len+32(FP), DX
-	JMP     l330
+	JMP     l332
 
-l329:
+l331:
 	VMOVUPS     (CX), Y2
 	VMOVUPS     Y0, Y3
 	VFMADD231PD Y2, Y0, Y3
@@ -10399,9 +10470,9 @@ l329:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l330:
+l332:
 	CMPQ DX, $0x00000020
-	JGE  l329
+	JGE  l331
 	VZEROUPPER
 	RET
 
@@ -10411,9 +10482,9 @@ TEXT ·sinPi64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l332
+	JMP  l334
 
-l331:
+l333:
 	VMOVUPS     (CX), Y0
 	VMINPD      x4310000000000000_64x4<>+0(SB), Y0, Y0
 	VADDPD      x4338000000000000_64x4<>+0(SB), Y0, Y1
@@ -10586,9 +10657,9 @@ l331:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l332:
+l334:
 	CMPQ DX, $0x00000020
-	JGE  l331
+	JGE  l333
 	VZEROUPPER
 	RET
 
@@ -10607,9 +10678,9 @@ TEXT ·covary64x4(SB), NOSPLIT, $0-128
 	VMOVUPS 32(CX), Y4
 	VMOVUPS 32(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l334
+	JMP     l336
 
-l333:
+l335:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10625,9 +10696,9 @@ l333:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l334:
+l336:
 	CMPQ    CX, $0x00000001
-	JGE     l333
+	JGE     l335
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -10638,9 +10709,9 @@ l334:
 	VMOVUPS 96(CX), Y4
 	VMOVUPS 96(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l336
+	JMP     l338
 
-l335:
+l337:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10656,9 +10727,9 @@ l335:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l336:
+l338:
 	CMPQ    CX, $0x00000001
-	JGE     l335
+	JGE     l337
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -10669,9 +10740,9 @@ l336:
 	VMOVUPS 160(CX), Y4
 	VMOVUPS 160(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l338
+	JMP     l340
 
-l337:
+l339:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10687,9 +10758,9 @@ l337:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l338:
+l340:
 	CMPQ    CX, $0x00000001
-	JGE     l337
+	JGE     l339
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -10700,9 +10771,9 @@ l338:
 	VMOVUPS 224(CX), Y4
 	VMOVUPS 224(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l340
+	JMP     l342
 
-l339:
+l341:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10718,9 +10789,9 @@ l339:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l340:
+l342:
 	CMPQ         CX, $0x00000001
-	JGE          l339
+	JGE          l341
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -10748,9 +10819,9 @@ TEXT ·fade64x4(SB), NOSPLIT, $0-96
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
 	MOVQ         letters_len+56(FP), BX
-	JMP          l342
+	JMP          l344
 
-l341:
+l343:
 	VCMPPD      $0x00, (DX), Y0, Y11
 	VBLENDVPS   Y11, (CX), Y2, Y11
 	VFMADD213PD Y11, Y1, Y3
@@ -10804,9 +10875,9 @@ l341:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l342:
+l344:
 	CMPQ BX, $0x00000020
-	JGE  l341
+	JGE  l343
 	VZEROUPPER
 	RET
 
@@ -10817,9 +10888,9 @@ TEXT ·atMost64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l344
+	JMP          l346
 
-l343:
+l345:
 	VMOVUPS (CX), Y1
 	VMINPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -10848,9 +10919,9 @@ l343:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l344:
+l346:
 	CMPQ DX, $0x00000020
-	JGE  l343
+	JGE  l345
 	VZEROUPPER
 	RET
 
@@ -10863,12 +10934,12 @@ TEXT ·chiSquares64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l346
-
-l345:
-	XORQ DI, DI
+	JMP    l348
 
 l347:
+	XORQ DI, DI
+
+l349:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10884,7 +10955,7 @@ l347:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l348:
+l350:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSD (R10), Y10
@@ -10927,7 +10998,7 @@ l348:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l348
+	JNZ          l350
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y8
 	VBROADCASTSD (DX), Y8
@@ -10944,22 +11015,22 @@ l348:
 	VMOVUPS      Y7, 800(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l347
+	JLT          l349
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, SI
 
-l346:
+l348:
 	CMPQ SI, $0x00000004
-	JGE  l345
-	JMP  l350
-
-l349:
-	XORQ DI, DI
+	JGE  l347
+	JMP  l352
 
 l351:
+	XORQ DI, DI
+
+l353:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10969,7 +11040,7 @@ l351:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l352:
+l354:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -10993,7 +11064,7 @@ l352:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l352
+	JNZ          l354
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -11004,22 +11075,22 @@ l352:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l351
+	JLT          l353
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l350:
+l352:
 	CMPQ SI, $0x00000002
-	JGE  l349
-	JMP  l354
-
-l353:
-	XORQ DI, DI
+	JGE  l351
+	JMP  l356
 
 l355:
+	XORQ DI, DI
+
+l357:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -11027,7 +11098,7 @@ l355:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l356:
+l358:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -11042,7 +11113,7 @@ l356:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l356
+	JNZ          l358
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -11050,16 +11121,16 @@ l356:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l355
+	JLT          l357
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l354:
+l356:
 	CMPQ SI, $0x00000001
-	JGE  l353
+	JGE  l355
 	VZEROUPPER
 	RET
 
@@ -11078,9 +11149,9 @@ TEXT ·sum64x4(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l358
+	JMP    l360
 
-l357:
+l359:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -11097,9 +11168,9 @@ l357:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l358:
+l360:
 	CMPQ    BX, $0x00000001
-	JGE     l357
+	JGE     l359
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -11135,9 +11206,9 @@ TEXT ·exp2Sum64x4(SB), NOSPLIT, $0-80
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l360
+	JMP          l362
 
-l359:
+l361:
 	VBROADCASTSD (CX), Y9
 	VMULPD       (AX), Y0, Y10
 	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
@@ -11311,9 +11382,9 @@ l359:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l360:
+l362:
 	CMPQ    DX, $0x00000001
-	JGE     l359
+	JGE     l361
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -11343,9 +11414,9 @@ TEXT ·exp2Add64x4(SB), NOSPLIT, $0-88
 	VBROADCASTSD rate+72(FP), Y0
 	VBROADCASTSD weight+80(FP), Y1
 	MOVQ         src_len+32(FP), BX
-	JMP          l362
+	JMP          l364
 
-l361:
+l363:
 	PREFETCHT0  (DX)
 	VMULPD      (CX), Y0, Y2
 	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
@@ -11531,9 +11602,9 @@ l361:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l362:
+l364:
 	CMPQ BX, $0x00000020
-	JGE  l361
+	JGE  l363
 	VZEROUPPER
 	RET
 
@@ -11554,9 +11625,9 @@ TEXT ·spin64x4(SB), NOSPLIT, $0-8
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
-	JMP    l364
+	JMP    l366
 
-l363:
+l365:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -11655,9 +11726,9 @@ l363:
 	VFMADD231PD Y12, Y12, Y11
 	SUBQ        $0x00000001, AX
 
-l364:
+l366:
 	CMPQ AX, $0x00000001
-	JGE  l363
+	JGE  l365
 	VZEROUPPER
 	RET
 
@@ -11668,9 +11739,9 @@ TEXT ·scatter64x4(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l366
+	JMP  l368
 
-l365:
+l367:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -11691,9 +11762,9 @@ l365:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l366:
+l368:
 	CMPQ BX, $0x00000020
-	JGE  l365
+	JGE  l367
 	VZEROUPPER
 	RET
 
@@ -11709,9 +11780,9 @@ TEXT ·descend64x4(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l368
+	JMP          l370
 
-l367:
+l369:
 	VMOVUPS     (CX), Y4
 	VSUBPD      (DX), Y4, Y4
 	VFMADD213PD (AX), Y0, Y4
@@ -11790,9 +11861,9 @@ l367:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l368:
+l370:
 	CMPQ         SI, $0x00000020
-	JGE          l367
+	JGE          l369
 	VMINPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPD       X2, X0, X0
@@ -11831,9 +11902,9 @@ TEXT ·partner64x4(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l370
+	JMP          l372
 
-l369:
+l371:
 	VMOVUPS (AX), Y9
 	VADDPD  (CX), Y9, Y9
 	VSUBPD  Y0, Y9, Y9
@@ -11952,9 +12023,9 @@ l369:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000020, SI
 
-l370:
+l372:
 	CMPQ         SI, $0x00000020
-	JGE          l369
+	JGE          l371
 	VMAXPD       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPD       X5, X0, X0
@@ -11977,9 +12048,9 @@ TEXT ·pack64x4(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l372
+	JMP          l374
 
-l371:
+l373:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -11995,9 +12066,9 @@ l371:
 	IMULQ   SI, R10
 	LEAQ    (BX)(R10*8), R10
 	MOVQ    AX, BX
-	JMP     l374
+	JMP     l376
 
-l373:
+l375:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R9), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -12025,16 +12096,16 @@ l373:
 	ADDQ        $0x00000400, BX
 	SUBQ        $0x00000004, SI
 
-l374:
+l376:
 	CMPQ SI, $0x00000004
-	JGE  l373
+	JGE  l375
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000010, CX
 	SUBQ $0x00000004, DX
 
-l372:
+l374:
 	CMPQ DX, $0x00000004
-	JGE  l371
+	JGE  l373
 	VZEROUPPER
 	RET
 
@@ -12047,9 +12118,9 @@ TEXT ·center64x4(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l376
+	JMP    l378
 
-l375:
+l377:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VMOVUPS     Y2, (DX)
@@ -12063,415 +12134,15 @@ l375:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, BX
 
-l376:
+l378:
 	CMPQ         BX, $0x00000008
-	JGE          l375
+	JGE          l377
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
 	VPSHUFD      $0x4e, X1, X0
 	VADDPD       X0, X1, X1
 	VMOVSD       X1, norm+72(FP)
-	VZEROUPPER
-	RET
-
-// func zeroIfFinite64x4(x []float64) (sum float64)
-// Requires: AVX
-TEXT ·zeroIfFinite64x4(SB), NOSPLIT, $0-32
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ   x_base+0(FP), AX
-	MOVQ   x_len+8(FP), CX
-	JMP    l378
-
-l377:
-	VMOVUPS (AX), Y2
-	VSUBPD  Y2, Y2, Y2
-	VORPS   Y2, Y0, Y0
-	VMOVUPS 32(AX), Y2
-	VSUBPD  Y2, Y2, Y2
-	VORPS   Y2, Y1, Y1
-	ADDQ    $0x00000040, AX
-	SUBQ    $0x00000008, CX
-
-l378:
-	CMPQ         CX, $0x00000008
-	JGE          l377
-	VORPS        Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VORPS        X0, X1, X1
-	VPSHUFD      $0x4e, X1, X0
-	VORPS        X0, X1, X1
-	VMOVSD       X1, sum+24(FP)
-	VZEROUPPER
-	RET
-
-// func quantize64x4(dst []int16, x []float64, origin float64, scale float64, low float64, high float64) (miss float64, norm float64, total float64)
-// Requires: AVX, FMA3
-TEXT ·quantize64x4(SB), NOSPLIT, $0-104
-	VBROADCASTSD origin+48(FP), Y0
-	VBROADCASTSD scale+56(FP), Y1
-	VBROADCASTSD low+64(FP), Y2
-	VBROADCASTSD high+72(FP), Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
-	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_len+32(FP), DX
-	JMP          l380
-
-l379:
-	VMOVUPS     (AX), Y10
-	VSUBPD      Y0, Y10, Y10
-	VMULPD      Y1, Y10, Y10
-	VROUNDPD    $0x08, Y10, Y11
-	VMAXPD      Y2, Y11, Y11
-	VMINPD      Y3, Y11, Y11
-	VSUBPD      Y11, Y10, Y10
-	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y10, Y10
-	VMAXPD      Y10, Y4, Y4
-	VFMADD231PD Y11, Y11, Y6
-	VADDPD      Y11, Y8, Y8
-	VCVTPD2DQY  Y11, X10
-	VPACKSSDW   X10, X10, X10
-	VMOVQ       X10, (CX)
-	VMOVUPS     32(AX), Y10
-	VSUBPD      Y0, Y10, Y10
-	VMULPD      Y1, Y10, Y10
-	VROUNDPD    $0x08, Y10, Y11
-	VMAXPD      Y2, Y11, Y11
-	VMINPD      Y3, Y11, Y11
-	VSUBPD      Y11, Y10, Y10
-	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y10, Y10
-	VMAXPD      Y10, Y5, Y5
-	VFMADD231PD Y11, Y11, Y7
-	VADDPD      Y11, Y9, Y9
-	VCVTPD2DQY  Y11, X10
-	VPACKSSDW   X10, X10, X10
-	VMOVQ       X10, 8(CX)
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000010, CX
-	SUBQ        $0x00000008, DX
-
-l380:
-	CMPQ         DX, $0x00000008
-	JGE          l379
-	VMAXPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X0
-	VMAXPD       X4, X0, X0
-	VPSHUFD      $0x4e, X0, X1
-	VMAXPD       X1, X0, X0
-	VMOVSD       X0, miss+80(FP)
-	VADDPD       Y7, Y6, Y6
-	VEXTRACTF128 $0x01, Y6, X0
-	VADDPD       X6, X0, X0
-	VPSHUFD      $0x4e, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVSD       X0, norm+88(FP)
-	VADDPD       Y9, Y8, Y8
-	VEXTRACTF128 $0x01, Y8, X0
-	VADDPD       X8, X0, X0
-	VPSHUFD      $0x4e, X0, X1
-	VADDPD       X1, X0, X0
-	VMOVSD       X0, total+96(FP)
-	VZEROUPPER
-	RET
-
-DATA x7fffffffffffffff_64x4<>+0(SB)/8, $0x7fffffffffffffff
-DATA x7fffffffffffffff_64x4<>+8(SB)/8, $0x7fffffffffffffff
-DATA x7fffffffffffffff_64x4<>+16(SB)/8, $0x7fffffffffffffff
-DATA x7fffffffffffffff_64x4<>+24(SB)/8, $0x7fffffffffffffff
-GLOBL x7fffffffffffffff_64x4<>(SB), RODATA|NOPTR, $32
-
-// func dot64x4(x []float64, y []float64) (sum float64)
-// Requires: AVX, FMA3
-TEXT ·dot64x4(SB), NOSPLIT, $0-56
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ   x_base+0(FP), AX
-	MOVQ   y_base+24(FP), CX
-	MOVQ   x_len+8(FP), DX
-	JMP    l382
-
-l381:
-	VMOVUPS     (AX), Y2
-	VFMADD231PD (CX), Y2, Y0
-	VMOVUPS     32(AX), Y2
-	VFMADD231PD 32(CX), Y2, Y1
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000040, CX
-	SUBQ        $0x00000008, DX
-
-l382:
-	CMPQ         DX, $0x00000008
-	JGE          l381
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X0, X1, X1
-	VPSHUFD      $0x4e, X1, X0
-	VADDPD       X0, X1, X1
-	VMOVSD       X1, sum+48(FP)
-	VZEROUPPER
-	RET
-
-// func addScaled64x4(dst []float64, x []float64, weight float64)
-// Requires: AVX, FMA3
-TEXT ·addScaled64x4(SB), NOSPLIT, $0-56
-	VBROADCASTSD weight+48(FP), Y0
-	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         x_len+32(FP), DX
-	JMP          l384
-
-l383:
-	VMOVUPS     (AX), Y1
-	VFMADD213PD (CX), Y0, Y1
-	VMOVUPS     Y1, (CX)
-	VMOVUPS     32(AX), Y1
-	VFMADD213PD 32(CX), Y0, Y1
-	VMOVUPS     Y1, 32(CX)
-	ADDQ        $0x00000040, AX
-	ADDQ        $0x00000040, CX
-	SUBQ        $0x00000008, DX
-
-l384:
-	CMPQ DX, $0x00000008
-	JGE  l383
-	VZEROUPPER
-	RET
-
-// func update64x4(block []float64, panel []float64, right []float64, ahead []float64, scale float64)
-// Requires: AVX, FMA3, MMX+
-TEXT ·update64x4(SB), NOSPLIT, $0-104
-	MOVQ block_base+0(FP), AX
-	MOVQ right_base+48(FP), CX
-	MOVQ ahead_base+72(FP), DX
-	MOVQ block_len+8(FP), BX
-	SUBQ $0x00000080, BX
-	JMP  l386
-
-l385:
-	XORQ SI, SI
-
-l387:
-	PREFETCHT1 (AX)(SI*1)
-	PREFETCHT1 256(AX)(SI*1)
-	PREFETCHT1 512(AX)(SI*1)
-	PREFETCHT1 768(AX)(SI*1)
-	PREFETCHT1 1024(AX)(SI*1)
-	PREFETCHT1 1280(AX)(SI*1)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	VXORPS     Y8, Y8, Y8
-	VXORPS     Y9, Y9, Y9
-	VXORPS     Y10, Y10, Y10
-	VXORPS     Y11, Y11, Y11
-	MOVQ       panel_base+24(FP), DI
-	MOVQ       panel_len+32(FP), R8
-	ADDQ       SI, DI
-	MOVQ       CX, R9
-	JMP        l389
-
-l388:
-	PREFETCHT1   (DX)
-	VMOVUPS      (DI), Y12
-	VMOVUPS      32(DI), Y13
-	VBROADCASTSD (R9), Y14
-	VFMADD231PD  Y12, Y14, Y0
-	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD 8(R9), Y14
-	VFMADD231PD  Y12, Y14, Y2
-	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD 16(R9), Y14
-	VFMADD231PD  Y12, Y14, Y4
-	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD 24(R9), Y14
-	VFMADD231PD  Y12, Y14, Y6
-	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD 32(R9), Y14
-	VFMADD231PD  Y12, Y14, Y8
-	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD 40(R9), Y14
-	VFMADD231PD  Y12, Y14, Y10
-	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         $0x00000100, DI
-	ADDQ         $0x00000100, R9
-	ADDQ         $0x0000000b, DX
-	SUBQ         $0x00000020, R8
-
-l389:
-	CMPQ         R8, $0x00000020
-	JGE          l388
-	VBROADCASTSD scale+96(FP), Y12
-	VFMADD213PD  (AX)(SI*1), Y12, Y0
-	VMOVUPS      Y0, (AX)(SI*1)
-	VFMADD213PD  32(AX)(SI*1), Y12, Y1
-	VMOVUPS      Y1, 32(AX)(SI*1)
-	VFMADD213PD  256(AX)(SI*1), Y12, Y2
-	VMOVUPS      Y2, 256(AX)(SI*1)
-	VFMADD213PD  288(AX)(SI*1), Y12, Y3
-	VMOVUPS      Y3, 288(AX)(SI*1)
-	VFMADD213PD  512(AX)(SI*1), Y12, Y4
-	VMOVUPS      Y4, 512(AX)(SI*1)
-	VFMADD213PD  544(AX)(SI*1), Y12, Y5
-	VMOVUPS      Y5, 544(AX)(SI*1)
-	VFMADD213PD  768(AX)(SI*1), Y12, Y6
-	VMOVUPS      Y6, 768(AX)(SI*1)
-	VFMADD213PD  800(AX)(SI*1), Y12, Y7
-	VMOVUPS      Y7, 800(AX)(SI*1)
-	VFMADD213PD  1024(AX)(SI*1), Y12, Y8
-	VMOVUPS      Y8, 1024(AX)(SI*1)
-	VFMADD213PD  1056(AX)(SI*1), Y12, Y9
-	VMOVUPS      Y9, 1056(AX)(SI*1)
-	VFMADD213PD  1280(AX)(SI*1), Y12, Y10
-	VMOVUPS      Y10, 1280(AX)(SI*1)
-	VFMADD213PD  1312(AX)(SI*1), Y12, Y11
-	VMOVUPS      Y11, 1312(AX)(SI*1)
-	ADDQ         $0x00000040, SI
-	CMPQ         SI, $0x00000100
-	JLT          l387
-	ADDQ         $0x00000600, AX
-	ADDQ         $0x00000030, CX
-	SUBQ         $0x000000c0, BX
-
-l386:
-	CMPQ BX, $0x000000c0
-	JGE  l385
-	ADDQ $0x00000080, BX
-	SUBQ $0x00000000, BX
-	JMP  l391
-
-l390:
-	XORQ SI, SI
-
-l392:
-	PREFETCHT1 (AX)(SI*1)
-	PREFETCHT1 256(AX)(SI*1)
-	PREFETCHT1 512(AX)(SI*1)
-	PREFETCHT1 768(AX)(SI*1)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	MOVQ       panel_base+24(FP), DI
-	MOVQ       panel_len+32(FP), R8
-	ADDQ       SI, DI
-	MOVQ       CX, R9
-	JMP        l394
-
-l393:
-	PREFETCHT1   (DX)
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
-	VBROADCASTSD (R9), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD 8(R9), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD 16(R9), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD 24(R9), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         $0x00000100, DI
-	ADDQ         $0x00000100, R9
-	ADDQ         $0x0000000b, DX
-	SUBQ         $0x00000020, R8
-
-l394:
-	CMPQ         R8, $0x00000020
-	JGE          l393
-	VBROADCASTSD scale+96(FP), Y8
-	VFMADD213PD  (AX)(SI*1), Y8, Y0
-	VMOVUPS      Y0, (AX)(SI*1)
-	VFMADD213PD  32(AX)(SI*1), Y8, Y1
-	VMOVUPS      Y1, 32(AX)(SI*1)
-	VFMADD213PD  256(AX)(SI*1), Y8, Y2
-	VMOVUPS      Y2, 256(AX)(SI*1)
-	VFMADD213PD  288(AX)(SI*1), Y8, Y3
-	VMOVUPS      Y3, 288(AX)(SI*1)
-	VFMADD213PD  512(AX)(SI*1), Y8, Y4
-	VMOVUPS      Y4, 512(AX)(SI*1)
-	VFMADD213PD  544(AX)(SI*1), Y8, Y5
-	VMOVUPS      Y5, 544(AX)(SI*1)
-	VFMADD213PD  768(AX)(SI*1), Y8, Y6
-	VMOVUPS      Y6, 768(AX)(SI*1)
-	VFMADD213PD  800(AX)(SI*1), Y8, Y7
-	VMOVUPS      Y7, 800(AX)(SI*1)
-	ADDQ         $0x00000040, SI
-	CMPQ         SI, $0x00000100
-	JLT          l392
-	ADDQ         $0x00000400, AX
-	ADDQ         $0x00000020, CX
-	SUBQ         $0x00000080, BX
-
-l391:
-	CMPQ BX, $0x00000080
-	JGE  l390
-	ADDQ $0x00000000, BX
-	SUBQ $0x00000000, BX
-	JMP  l396
-
-l395:
-	XORQ SI, SI
-
-l397:
-	PREFETCHT1 (AX)(SI*1)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	MOVQ       panel_base+24(FP), DI
-	MOVQ       panel_len+32(FP), R8
-	ADDQ       SI, DI
-	MOVQ       CX, R9
-	JMP        l399
-
-l398:
-	PREFETCHT1   (DX)
-	VMOVUPS      (DI), Y2
-	VMOVUPS      32(DI), Y3
-	VBROADCASTSD (R9), Y4
-	VFMADD231PD  Y2, Y4, Y0
-	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         $0x00000100, DI
-	ADDQ         $0x00000100, R9
-	ADDQ         $0x0000000b, DX
-	SUBQ         $0x00000020, R8
-
-l399:
-	CMPQ         R8, $0x00000020
-	JGE          l398
-	VBROADCASTSD scale+96(FP), Y2
-	VFMADD213PD  (AX)(SI*1), Y2, Y0
-	VMOVUPS      Y0, (AX)(SI*1)
-	VFMADD213PD  32(AX)(SI*1), Y2, Y1
-	VMOVUPS      Y1, 32(AX)(SI*1)
-	ADDQ         $0x00000040, SI
-	CMPQ         SI, $0x00000100
-	JLT          l397
-	ADDQ         $0x00000100, AX
-	ADDQ         $0x00000008, CX
-	SUBQ         $0x00000020, BX
-
-l396:
-	CMPQ BX, $0x00000020
-	JGE  l395
-	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET
 
@@ -12490,9 +12161,9 @@ TEXT ·lineDots64x4(SB), NOSPLIT, $0-72
 	VMOVUPS 192(DX), Y6
 	VMOVUPS 224(DX), Y7
 	MOVQ    out_len+8(FP), DX
-	JMP     l401
+	JMP     l380
 
-l400:
+l379:
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
 	VXORPS      Y10, Y10, Y10
@@ -12540,9 +12211,409 @@ l400:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000004, DX
 
-l401:
+l380:
 	CMPQ DX, $0x00000004
-	JGE  l400
+	JGE  l379
+	VZEROUPPER
+	RET
+
+// func zeroIfFinite64x4(x []float64) (sum float64)
+// Requires: AVX
+TEXT ·zeroIfFinite64x4(SB), NOSPLIT, $0-32
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   x_base+0(FP), AX
+	MOVQ   x_len+8(FP), CX
+	JMP    l382
+
+l381:
+	VMOVUPS (AX), Y2
+	VSUBPD  Y2, Y2, Y2
+	VORPS   Y2, Y0, Y0
+	VMOVUPS 32(AX), Y2
+	VSUBPD  Y2, Y2, Y2
+	VORPS   Y2, Y1, Y1
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000008, CX
+
+l382:
+	CMPQ         CX, $0x00000008
+	JGE          l381
+	VORPS        Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VORPS        X0, X1, X1
+	VPSHUFD      $0x4e, X1, X0
+	VORPS        X0, X1, X1
+	VMOVSD       X1, sum+24(FP)
+	VZEROUPPER
+	RET
+
+// func quantize64x4(dst []int16, x []float64, origin float64, scale float64, low float64, high float64) (miss float64, norm float64, total float64)
+// Requires: AVX, FMA3
+TEXT ·quantize64x4(SB), NOSPLIT, $0-104
+	VBROADCASTSD origin+48(FP), Y0
+	VBROADCASTSD scale+56(FP), Y1
+	VBROADCASTSD low+64(FP), Y2
+	VBROADCASTSD high+72(FP), Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	MOVQ         x_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_len+32(FP), DX
+	JMP          l384
+
+l383:
+	VMOVUPS     (AX), Y10
+	VSUBPD      Y0, Y10, Y10
+	VMULPD      Y1, Y10, Y10
+	VROUNDPD    $0x08, Y10, Y11
+	VMAXPD      Y2, Y11, Y11
+	VMINPD      Y3, Y11, Y11
+	VSUBPD      Y11, Y10, Y10
+	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y10, Y10
+	VMAXPD      Y10, Y4, Y4
+	VFMADD231PD Y11, Y11, Y6
+	VADDPD      Y11, Y8, Y8
+	VCVTPD2DQY  Y11, X10
+	VPACKSSDW   X10, X10, X10
+	VMOVQ       X10, (CX)
+	VMOVUPS     32(AX), Y10
+	VSUBPD      Y0, Y10, Y10
+	VMULPD      Y1, Y10, Y10
+	VROUNDPD    $0x08, Y10, Y11
+	VMAXPD      Y2, Y11, Y11
+	VMINPD      Y3, Y11, Y11
+	VSUBPD      Y11, Y10, Y10
+	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y10, Y10
+	VMAXPD      Y10, Y5, Y5
+	VFMADD231PD Y11, Y11, Y7
+	VADDPD      Y11, Y9, Y9
+	VCVTPD2DQY  Y11, X10
+	VPACKSSDW   X10, X10, X10
+	VMOVQ       X10, 8(CX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000010, CX
+	SUBQ        $0x00000008, DX
+
+l384:
+	CMPQ         DX, $0x00000008
+	JGE          l383
+	VMAXPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VMAXPD       X4, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VMAXPD       X1, X0, X0
+	VMOVSD       X0, miss+80(FP)
+	VADDPD       Y7, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X0
+	VADDPD       X6, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVSD       X0, norm+88(FP)
+	VADDPD       Y9, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X0
+	VADDPD       X8, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVSD       X0, total+96(FP)
+	VZEROUPPER
+	RET
+
+DATA x7fffffffffffffff_64x4<>+0(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x4<>+8(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x4<>+16(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x4<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL x7fffffffffffffff_64x4<>(SB), RODATA|NOPTR, $32
+
+// func dot64x4(x []float64, y []float64) (sum float64)
+// Requires: AVX, FMA3
+TEXT ·dot64x4(SB), NOSPLIT, $0-56
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   x_base+0(FP), AX
+	MOVQ   y_base+24(FP), CX
+	MOVQ   x_len+8(FP), DX
+	JMP    l386
+
+l385:
+	VMOVUPS     (AX), Y2
+	VFMADD231PD (CX), Y2, Y0
+	VMOVUPS     32(AX), Y2
+	VFMADD231PD 32(CX), Y2, Y1
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000008, DX
+
+l386:
+	CMPQ         DX, $0x00000008
+	JGE          l385
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X0, X1, X1
+	VPSHUFD      $0x4e, X1, X0
+	VADDPD       X0, X1, X1
+	VMOVSD       X1, sum+48(FP)
+	VZEROUPPER
+	RET
+
+// func addScaled64x4(dst []float64, x []float64, weight float64)
+// Requires: AVX, FMA3
+TEXT ·addScaled64x4(SB), NOSPLIT, $0-56
+	VBROADCASTSD weight+48(FP), Y0
+	MOVQ         x_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_len+32(FP), DX
+	JMP          l388
+
+l387:
+	VMOVUPS     (AX), Y1
+	VFMADD213PD (CX), Y0, Y1
+	VMOVUPS     Y1, (CX)
+	VMOVUPS     32(AX), Y1
+	VFMADD213PD 32(CX), Y0, Y1
+	VMOVUPS     Y1, 32(CX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000008, DX
+
+l388:
+	CMPQ DX, $0x00000008
+	JGE  l387
+	VZEROUPPER
+	RET
+
+// func update64x4(block []float64, panel []float64, right []float64, ahead []float64, scale float64)
+// Requires: AVX, FMA3, MMX+
+TEXT ·update64x4(SB), NOSPLIT, $0-104
+	MOVQ block_base+0(FP), AX
+	MOVQ right_base+48(FP), CX
+	MOVQ ahead_base+72(FP), DX
+	MOVQ block_len+8(FP), BX
+	SUBQ $0x00000080, BX
+	JMP  l390
+
+l389:
+	XORQ SI, SI
+
+l391:
+	PREFETCHT1 (AX)(SI*1)
+	PREFETCHT1 256(AX)(SI*1)
+	PREFETCHT1 512(AX)(SI*1)
+	PREFETCHT1 768(AX)(SI*1)
+	PREFETCHT1 1024(AX)(SI*1)
+	PREFETCHT1 1280(AX)(SI*1)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVQ       panel_base+24(FP), DI
+	MOVQ       panel_len+32(FP), R8
+	ADDQ       SI, DI
+	MOVQ       CX, R9
+	JMP        l393
+
+l392:
+	PREFETCHT1   (DX)
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R9), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R9), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R9), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 32(R9), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 40(R9), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $0x00000100, DI
+	ADDQ         $0x00000100, R9
+	ADDQ         $0x0000000b, DX
+	SUBQ         $0x00000020, R8
+
+l393:
+	CMPQ         R8, $0x00000020
+	JGE          l392
+	VBROADCASTSD scale+96(FP), Y12
+	VFMADD213PD  (AX)(SI*1), Y12, Y0
+	VMOVUPS      Y0, (AX)(SI*1)
+	VFMADD213PD  32(AX)(SI*1), Y12, Y1
+	VMOVUPS      Y1, 32(AX)(SI*1)
+	VFMADD213PD  256(AX)(SI*1), Y12, Y2
+	VMOVUPS      Y2, 256(AX)(SI*1)
+	VFMADD213PD  288(AX)(SI*1), Y12, Y3
+	VMOVUPS      Y3, 288(AX)(SI*1)
+	VFMADD213PD  512(AX)(SI*1), Y12, Y4
+	VMOVUPS      Y4, 512(AX)(SI*1)
+	VFMADD213PD  544(AX)(SI*1), Y12, Y5
+	VMOVUPS      Y5, 544(AX)(SI*1)
+	VFMADD213PD  768(AX)(SI*1), Y12, Y6
+	VMOVUPS      Y6, 768(AX)(SI*1)
+	VFMADD213PD  800(AX)(SI*1), Y12, Y7
+	VMOVUPS      Y7, 800(AX)(SI*1)
+	VFMADD213PD  1024(AX)(SI*1), Y12, Y8
+	VMOVUPS      Y8, 1024(AX)(SI*1)
+	VFMADD213PD  1056(AX)(SI*1), Y12, Y9
+	VMOVUPS      Y9, 1056(AX)(SI*1)
+	VFMADD213PD  1280(AX)(SI*1), Y12, Y10
+	VMOVUPS      Y10, 1280(AX)(SI*1)
+	VFMADD213PD  1312(AX)(SI*1), Y12, Y11
+	VMOVUPS      Y11, 1312(AX)(SI*1)
+	ADDQ         $0x00000040, SI
+	CMPQ         SI, $0x00000100
+	JLT          l391
+	ADDQ         $0x00000600, AX
+	ADDQ         $0x00000030, CX
+	SUBQ         $0x000000c0, BX
+
+l390:
+	CMPQ BX, $0x000000c0
+	JGE  l389
+	ADDQ $0x00000080, BX
+	SUBQ $0x00000000, BX
+	JMP  l395
+
+l394:
+	XORQ SI, SI
+
+l396:
+	PREFETCHT1 (AX)(SI*1)
+	PREFETCHT1 256(AX)(SI*1)
+	PREFETCHT1 512(AX)(SI*1)
+	PREFETCHT1 768(AX)(SI*1)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       panel_base+24(FP), DI
+	MOVQ       panel_len+32(FP), R8
+	ADDQ       SI, DI
+	MOVQ       CX, R9
+	JMP        l398
+
+l397:
+	PREFETCHT1   (DX)
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VBROADCASTSD (R9), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD 8(R9), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD 16(R9), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD 24(R9), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         $0x00000100, DI
+	ADDQ         $0x00000100, R9
+	ADDQ         $0x0000000b, DX
+	SUBQ         $0x00000020, R8
+
+l398:
+	CMPQ         R8, $0x00000020
+	JGE          l397
+	VBROADCASTSD scale+96(FP), Y8
+	VFMADD213PD  (AX)(SI*1), Y8, Y0
+	VMOVUPS      Y0, (AX)(SI*1)
+	VFMADD213PD  32(AX)(SI*1), Y8, Y1
+	VMOVUPS      Y1, 32(AX)(SI*1)
+	VFMADD213PD  256(AX)(SI*1), Y8, Y2
+	VMOVUPS      Y2, 256(AX)(SI*1)
+	VFMADD213PD  288(AX)(SI*1), Y8, Y3
+	VMOVUPS      Y3, 288(AX)(SI*1)
+	VFMADD213PD  512(AX)(SI*1), Y8, Y4
+	VMOVUPS      Y4, 512(AX)(SI*1)
+	VFMADD213PD  544(AX)(SI*1), Y8, Y5
+	VMOVUPS      Y5, 544(AX)(SI*1)
+	VFMADD213PD  768(AX)(SI*1), Y8, Y6
+	VMOVUPS      Y6, 768(AX)(SI*1)
+	VFMADD213PD  800(AX)(SI*1), Y8, Y7
+	VMOVUPS      Y7, 800(AX)(SI*1)
+	ADDQ         $0x00000040, SI
+	CMPQ         SI, $0x00000100
+	JLT          l396
+	ADDQ         $0x00000400, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000080, BX
+
+l395:
+	CMPQ BX, $0x00000080
+	JGE  l394
+	ADDQ $0x00000000, BX
+	SUBQ $0x00000000, BX
+	JMP  l400
+
+l399:
+	XORQ SI, SI
+
+l401:
+	PREFETCHT1 (AX)(SI*1)
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       panel_base+24(FP), DI
+	MOVQ       panel_len+32(FP), R8
+	ADDQ       SI, DI
+	MOVQ       CX, R9
+	JMP        l403
+
+l402:
+	PREFETCHT1   (DX)
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	VBROADCASTSD (R9), Y4
+	VFMADD231PD  Y2, Y4, Y0
+	VFMADD231PD  Y3, Y4, Y1
+	ADDQ         $0x00000100, DI
+	ADDQ         $0x00000100, R9
+	ADDQ         $0x0000000b, DX
+	SUBQ         $0x00000020, R8
+
+l403:
+	CMPQ         R8, $0x00000020
+	JGE          l402
+	VBROADCASTSD scale+96(FP), Y2
+	VFMADD213PD  (AX)(SI*1), Y2, Y0
+	VMOVUPS      Y0, (AX)(SI*1)
+	VFMADD213PD  32(AX)(SI*1), Y2, Y1
+	VMOVUPS      Y1, 32(AX)(SI*1)
+	ADDQ         $0x00000040, SI
+	CMPQ         SI, $0x00000100
+	JLT          l401
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000008, CX
+	SUBQ         $0x00000020, BX
+
+l400:
+	CMPQ BX, $0x00000020
+	JGE  l399
+	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET
 
@@ -12554,12 +12625,12 @@ TEXT ·update64x8(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l403
-
-l402:
-	XORQ SI, SI
+	JMP  l405
 
 l404:
+	XORQ SI, SI
+
+l406:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -12612,9 +12683,9 @@ l404:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l406
+	JMP        l408
 
-l405:
+l407:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
@@ -12655,9 +12726,9 @@ l405:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l406:
+l408:
 	CMPQ         R8, $0x00000020
-	JGE          l405
+	JGE          l407
 	VBROADCASTSD scale+96(FP), Z24
 	VFMADD213PD  (AX)(SI*1), Z24, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -12709,22 +12780,22 @@ l406:
 	VMOVUPS      Z23, 1472(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l404
+	JLT          l406
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l403:
+l405:
 	CMPQ BX, $0x000000c0
-	JGE  l402
+	JGE  l404
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l408
-
-l407:
-	XORQ SI, SI
+	JMP  l410
 
 l409:
+	XORQ SI, SI
+
+l411:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -12761,9 +12832,9 @@ l409:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l411
+	JMP        l413
 
-l410:
+l412:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z16
 	VMOVUPS      64(DI), Z17
@@ -12794,9 +12865,9 @@ l410:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l411:
+l413:
 	CMPQ         R8, $0x00000020
-	JGE          l410
+	JGE          l412
 	VBROADCASTSD scale+96(FP), Z16
 	VFMADD213PD  (AX)(SI*1), Z16, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -12832,22 +12903,22 @@ l411:
 	VMOVUPS      Z15, 960(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l409
+	JLT          l411
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l408:
+l410:
 	CMPQ BX, $0x00000080
-	JGE  l407
+	JGE  l409
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l413
-
-l412:
-	XORQ SI, SI
+	JMP  l415
 
 l414:
+	XORQ SI, SI
+
+l416:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -12860,9 +12931,9 @@ l414:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l416
+	JMP        l418
 
-l415:
+l417:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z4
 	VMOVUPS      64(DI), Z5
@@ -12878,9 +12949,9 @@ l415:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l416:
+l418:
 	CMPQ         R8, $0x00000020
-	JGE          l415
+	JGE          l417
 	VBROADCASTSD scale+96(FP), Z4
 	VFMADD213PD  (AX)(SI*1), Z4, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -12892,14 +12963,14 @@ l416:
 	VMOVUPS      Z3, 192(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l414
+	JLT          l416
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l413:
+l415:
 	CMPQ BX, $0x00000020
-	JGE  l412
+	JGE  l414
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET

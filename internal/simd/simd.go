@@ -87,7 +87,8 @@ type Routines[T Float] struct {
 	Spin func(rounds int)
 	Special[T]
 
-	center func(dst []T, x, origin []float64) (norm float64)
+	center   func(dst []T, x, origin []float64) (norm float64)
+	lineDots func(out, lines, x []T)
 }
 
 // A Path is the set of routines for one kind of processor.
@@ -96,14 +97,14 @@ type Path struct {
 	single Routines[float32]
 	double Routines[float64]
 	rows   rowRoutines
-	dense  denseRoutines
+	update func(block, panel, right, ahead []float64, scale float64)
 }
 
 // Variable names the environment variable that forces a path.
 const Variable = "KERNFIT_SIMD"
 
 // Paths lists what this processor can run, fastest first.
-var Paths = append(vectorPaths(), &Path{"go", plain[float32](), plain[float64](), plainRows, plainDense})
+var Paths = append(vectorPaths(), &Path{"go", plain[float32](), plain[float64](), plainRows, update})
 
 var current, errForced = choose(os.Getenv(Variable))
 

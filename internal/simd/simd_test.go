@@ -58,6 +58,7 @@ func agreeWithTwins[T Float](t *testing.T) {
 		"Pack":       func(r *Routines[T], dst []T) { r.Pack(dst, right, picks, stride, 0) },
 		"Scatter":    func(r *Routines[T], dst []T) { r.Scatter(dst, src[:3*lanes], lanes+5) },
 		"Exp2":       func(r *Routines[T], dst []T) { r.Exp2(dst, src, -1.5) },
+		"LineDots":   func(r *Routines[T], dst []T) { r.lineDots(dst[:8], src, laneBias) },
 		"Sqrt":       func(r *Routines[T], dst []T) { r.Sqrt(dst, src) },
 		"Affine":     func(r *Routines[T], dst []T) { r.Affine(dst, src, 2, 3) },
 		"Reciprocal": func(r *Routines[T], dst []T) { r.Reciprocal(dst, src, 7) },

@@ -1,18 +1,10 @@
 package simd
 
-// denseRoutines are the loops of dense linear algebra, in float64.
-type denseRoutines struct {
-	update   func(block, panel, right, ahead []float64, scale float64)
-	lineDots func(out, lines, x []float64)
-}
-
-var plainDense = denseRoutines{update, lineDots}
-
 // Update adds to line r of block the sum, over the lines k of panel, of that
 // line times scale times lane r of line k of right. Meanwhile it fetches as
 // many lines of ahead into the cache; those need not exist.
 func Update(block, panel, right, ahead []float64, scale float64) {
-	current.dense.update(block, panel, right, ahead, scale)
+	current.update(block, panel, right, ahead, scale)
 }
 
 // update takes four lanes of a line at a time, whose sums stay in registers.
@@ -31,14 +23,18 @@ func update(block, panel, right, _ []float64, scale float64) {
 }
 
 // LineDots adds to out[k] the inner product of line k with x, which is a line.
-func LineDots(out, lines, x []float64) {
+func LineDots[T Float](out, lines, x []T) {
 	n := len(out) &^ 3
-	current.dense.lineDots(out[:n], lines, x)
+	For[T]().lineDots(out[:n], lines, x)
 	lineDots(out[n:], lines[n*len(x):], x)
 }
 
-func lineDots(out, lines, x []float64) {
+func lineDots[T Float](out, lines, x []T) {
 	for k := range out {
-		out[k] += dot(x, Line(lines, k))
+		var sum T
+		for l, value := range Line(lines, k) {
+			sum += value * x[l]
+		}
+		out[k] += sum
 	}
 }

@@ -24,6 +24,7 @@ func main() {
 		if !t.wide { // these are bound by memory, so AVX2 serves both paths
 			t.pack()
 			t.center()
+			t.lineDots()
 		}
 	}
 	rows := target{size: 8}
@@ -32,7 +33,6 @@ func main() {
 	rows.dot()
 	rows.addScaled()
 	rows.update()
-	rows.lineDots()
 	target{wide: true, size: 8}.update()
 	build.Generate()
 }

@@ -82,13 +82,21 @@ func (t target) lineDots() {
 				t.fma(at(lines, r*line+v*t.bytes()), factor, sum)
 			}
 		}
-		b.VHADDPD(sums[1], sums[0], sums[0])
-		b.VHADDPD(sums[3], sums[2], sums[2])
-		b.VPERM2F128(operand.U8(0x20), sums[2], sums[0], sums[1])
-		b.VPERM2F128(operand.U8(0x31), sums[2], sums[0], sums[3])
-		t.add(sums[3], sums[1], sums[1])
-		t.add(at(out, 0), sums[1], sums[1])
-		b.VMOVUPS(sums[1], at(out, 0))
+		pairs := map[int]func(y, x, z op){4: b.VHADDPS, 8: b.VHADDPD}[t.size]
+		pairs(sums[1], sums[0], sums[0])
+		pairs(sums[3], sums[2], sums[2])
+		var low, high op = sums[1], sums[3]
+		if t.size == 4 {
+			pairs(sums[2], sums[0], sums[1])
+			low, high = sums[1].AsX(), sums[3].AsX()
+			b.VEXTRACTF128(operand.U8(1), sums[1], high)
+		} else {
+			b.VPERM2F128(operand.U8(0x20), sums[2], sums[0], low)
+			b.VPERM2F128(operand.U8(0x31), sums[2], sums[0], high)
+		}
+		t.add(high, low, low)
+		t.add(at(out, 0), low, low)
+		b.VMOVUPS(low, at(out, 0))
 		advance(4*line, lines)
 		advance(4*t.size, out)
 	})
