@@ -1,57 +1,82 @@
 package data
 
+import "slices"
+
 // Affine returns the matrix with entries (x − origin[j])·factor[j], which has
 // len(factor) columns: further columns of m are dropped and absent ones are
 // zero. A nil origin is all zeros. Sparse rows stay sparse, and gain an entry
 // only in the columns whose origin is not zero.
 func (m *Matrix) Affine(origin, factor []float64) *Matrix {
-	width := len(factor)
-	if origin == nil {
-		origin = make([]float64, width)
-	}
+	a, out := NewAffineMap(origin, factor), &Matrix{rows: m.rows, columns: len(factor)}
+	var all Vector
 	if m.IsSparse() {
-		return m.sparseAffine(origin, factor)
+		out.starts, all = make([]int, 1, m.rows+1), Vector{make([]float64, 0, m.Stored()), make([]int32, 0, m.Stored())}
+	} else {
+		all.Values = make([]float64, 0, m.rows*len(factor))
 	}
-	out := &Matrix{rows: m.rows, columns: width, values: make([]float64, m.rows*width)}
 	for i := range m.rows {
-		row := out.values[i*width : (i+1)*width]
-		for j, x := range m.Row(i).Dense(row) {
-			row[j] = (x - origin[j]) * factor[j]
+		if m.IsSparse() {
+			a.appendSparse(&all, m.Row(i))
+			out.starts = append(out.starts, len(all.Values))
+		} else {
+			a.Append(&all, m.Row(i))
 		}
 	}
+	out.values, out.index = all.Values, all.Index
 	return out
 }
 
-func (m *Matrix) sparseAffine(origin, factor []float64) *Matrix {
-	var shifted []int32
+// An AffineMap is [Matrix.Affine] for one row at a time.
+type AffineMap struct {
+	origin, factor []float64
+	shifted        []int32 // the columns in which 0 does not stay 0
+}
+
+// NewAffineMap returns the map from x to (x − origin[j])·factor[j].
+func NewAffineMap(origin, factor []float64) *AffineMap {
+	a := &AffineMap{origin: origin, factor: factor}
+	if origin == nil {
+		a.origin = make([]float64, len(factor))
+	}
 	for j, o := range origin {
 		if o != 0 && factor[j] != 0 {
-			shifted = append(shifted, int32(j))
+			a.shifted = append(a.shifted, int32(j))
 		}
 	}
-	stored := m.Stored()
-	out := &Matrix{
-		rows: m.rows, columns: len(factor),
-		starts: make([]int, 1, m.rows+1), index: make([]int32, 0, stored), values: make([]float64, 0, stored),
+	return a
+}
+
+// Append adds the image of x to the end of buffer's slices, and returns it.
+func (a *AffineMap) Append(buffer *Vector, x Vector) Vector {
+	start, width := len(buffer.Values), len(a.factor)
+	if x.Index != nil {
+		first := len(buffer.Index)
+		a.appendSparse(buffer, x)
+		return Vector{buffer.Values[start:], buffer.Index[first:]}
 	}
-	add := func(j int32, x float64) {
-		out.index, out.values = append(out.index, j), append(out.values, (x-origin[j])*factor[j])
+	buffer.Values = slices.Grow(buffer.Values, width)[:start+width]
+	row := buffer.Values[start:]
+	for j, value := range x.Dense(row) {
+		row[j] = (value - a.origin[j]) * a.factor[j]
 	}
-	for i := range m.rows {
-		row, _ := m.Row(i).Split(len(factor))
-		pending := shifted
-		for k, j := range row.Index {
-			for ; len(pending) > 0 && pending[0] <= j; pending = pending[1:] {
-				if pending[0] < j {
-					add(pending[0], 0)
-				}
+	return Vector{Values: row}
+}
+
+func (a *AffineMap) appendSparse(out *Vector, x Vector) {
+	add := func(j int32, value float64) {
+		out.Index, out.Values = append(out.Index, j), append(out.Values, (value-a.origin[j])*a.factor[j])
+	}
+	x, _ = x.Split(len(a.factor))
+	pending := a.shifted
+	for k, j := range x.Index {
+		for ; len(pending) > 0 && pending[0] <= j; pending = pending[1:] {
+			if pending[0] < j {
+				add(pending[0], 0)
 			}
-			add(j, row.Values[k])
 		}
-		for _, j := range pending {
-			add(j, 0)
-		}
-		out.starts = append(out.starts, len(out.values))
+		add(j, x.Values[k])
 	}
-	return out
+	for _, j := range pending {
+		add(j, 0)
+	}
 }

@@ -60,6 +60,15 @@ func (v Vector) Dense(buffer []float64) []float64 {
 	return buffer
 }
 
+// CopyInto returns a copy of v, in the memory of old where that has room.
+func (v Vector) CopyInto(old Vector) Vector {
+	c := Vector{Values: append(old.Values[:0], v.Values...)}
+	if v.Index != nil {
+		c.Index = append(old.Index[:0], v.Index...)
+	}
+	return c
+}
+
 // Dot returns the inner product of v and w.
 func (v Vector) Dot(w Vector) float64 {
 	sum := 0.0

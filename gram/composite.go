@@ -19,6 +19,9 @@ type composite[T simd.Float] struct {
 type compositePanel[T simd.Float] struct {
 	panels []panel[T]
 	memory []T
+	// The strip at hand has the rows of right that start at from.
+	right *composite[T]
+	from  int
 }
 
 // stripLines is the part of a block that goes through a plan at once: 8 KB, so that several stay in the first-level cache.
@@ -120,39 +123,55 @@ func (s *composite[T]) load(p *panel[T], rows []int32) {
 }
 
 func (s *composite[T]) fill(block []T, p *panel[T], from int) {
-	q, size := &p.composite, stripLines*simd.Lanes[T]()
-	q.memory = simd.Grow(q.memory, (len(s.stores)+s.nodes+1)*size)
-	for out := range slices.Chunk(block, size) {
-		run := strip[T]{s, q, from, len(out)}
-		for k, source := range s.sources {
-			if len(source.readers) > 1 {
-				s.stores[k].fill(run.buffer(k), &q.panels[k], from)
-			}
-		}
-		run.evaluate(s.root, out, len(s.stores))
-		from += stripLines
+	q := &p.composite
+	q.right, q.from = s, from
+	for out := range slices.Chunk(block, stripLines*simd.Lanes[T]()) {
+		evaluate(out, s.plan, q, &q.memory)
+		q.from += stripLines
 	}
 }
 
-// A strip is the entries between a panel and some right rows that start at from.
+func (q *compositePanel[T]) statistic(out []T, source int) {
+	q.right.stores[source].fill(out, &q.panels[source], q.from)
+}
+
+// statistics gives the entries of a strip for each source of a plan.
+type statistics[T simd.Float] interface {
+	statistic(out []T, source int)
+}
+
+// A strip is some entries on their way through a plan.
 type strip[T simd.Float] struct {
-	right      *composite[T]
-	panel      *compositePanel[T]
-	from, size int
+	*plan
+	statistics[T]
+	memory []T
+	size   int
+}
+
+// evaluate sets out to the values of a plan. It keeps its buffers in memory.
+func evaluate[T simd.Float](out []T, p *plan, from statistics[T], memory *[]T) {
+	*memory = simd.Grow(*memory, (len(p.sources)+p.nodes+1)*len(out))
+	s := strip[T]{p, from, *memory, len(out)}
+	for k, source := range p.sources {
+		if len(source.readers) > 1 {
+			s.statistic(s.buffer(k), k)
+		}
+	}
+	s.evaluate(p.root, out, len(p.sources))
 }
 
 // buffer k holds the statistic of source k, if that is shared. Later ones are a stack.
-func (s strip[T]) buffer(k int) []T { return s.panel.memory[k*s.size:][:s.size] }
+func (s strip[T]) buffer(k int) []T { return s.memory[k*s.size:][:s.size] }
 
 // evaluate sets out to a node's values. It may overwrite the buffers from free on.
 func (s strip[T]) evaluate(n *node, out []T, free int) {
 	routines, spare := simd.For[T](), s.buffer(free)
 	switch {
-	case n.source >= 0 && len(s.right.sources[n.source].readers) > 1:
+	case n.source >= 0 && len(s.sources[n.source].readers) > 1:
 		applySteps(out, s.buffer(n.source), spare, n.Steps)
 		return
 	case n.source >= 0:
-		s.right.stores[n.source].fill(out, &s.panel.panels[n.source], s.from)
+		s.statistic(out, n.source)
 	case len(n.parts) == 0:
 		setEmpty(out, n.Join)
 	default:

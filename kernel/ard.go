@@ -22,9 +22,10 @@ type ARD struct {
 }
 
 // Eval returns k(x, y).
-func (k ARD) Eval(x, y data.Row) float64 { return k.asRescale().Eval(x, y) }
+func (k ARD) Eval(x, y data.Row) float64 { return k.AsRescale().Eval(x, y) }
 
-func (k ARD) asRescale() Rescale {
+// AsRescale returns the same kernel as a map of the columns.
+func (k ARD) AsRescale() Rescale {
 	r := Rescale{Kernel: k.Inner(), Origin: k.Origin, Factor: make([]float64, len(k.Length))}
 	if r.Origin == nil {
 		r.Origin = make([]float64, len(k.Length))
@@ -36,7 +37,7 @@ func (k ARD) asRescale() Rescale {
 }
 
 // Embed implements [Embedding].
-func (k ARD) Embed(d *data.Set) (*data.Set, error) { return k.asRescale().Embed(d) }
+func (k ARD) Embed(d *data.Set) (*data.Set, error) { return k.AsRescale().Embed(d) }
 
 // Inner implements [Embedding].
 func (k ARD) Inner() Kernel {
@@ -107,7 +108,7 @@ func (k ARD) WithParameters(values []float64) Kernel {
 
 // Tangents implements [Warp].
 func (k ARD) Tangents(d *data.Set) []Tangent {
-	r, tangents := k.asRescale(), make([]Tangent, len(k.Length))
+	r, tangents := k.AsRescale(), make([]Tangent, len(k.Length))
 	for j, factor := range r.Factor {
 		tangents[j] = Tangent{j, j, make([]float64, d.Len())}
 		for i := range d.Len() {
