@@ -61,6 +61,17 @@ func (r *TextReader) Next(ctx context.Context) (*data.Set, error) {
 	return nil, io.EOF
 }
 
+// ParseLines parses some whole lines, the first of which has the given number. Index
+// k is column k and the rows are sparse, so that no row's form depends on the others.
+func ParseLines(text string, line int, source string) (*data.Set, error) {
+	rows, err := parseBlock(lines.Block{Text: text, Line: line}, source)
+	if err != nil {
+		return nil, err
+	}
+	x, err := data.NewSparse(int(rows.highest)+1, append([]int{0}, rows.ends...), rows.index, rows.values)
+	return &data.Set{X: x, Numbering: data.FromZero, Target: &data.Target{Values: rows.labels}, Source: source, Lines: rows.lines}, err
+}
+
 func (r *TextReader) parseBatch(ctx context.Context) ([]*textRows, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -14,6 +14,8 @@ type Summary struct {
 	SupportVectors int
 	// Optimum is the solver's report, summed over the machines of a model that has several.
 	Optimum *Optimum
+	// Learning is the report of a model that learns row by row.
+	Learning *Learning
 	// Candidates lists what a search tried.
 	Candidates []Candidate
 	// Validation says how the winner of a search did on held-out rows.
@@ -29,6 +31,24 @@ type Optimum struct {
 	DualityGap float64 `json:"duality_gap"`
 	// Steps counts the solver's innermost steps.
 	Steps int `json:"steps"`
+}
+
+// Learning reports on a model that learns row by row.
+type Learning struct {
+	// Updates counts the rows that changed the model by more than its decay.
+	Updates int `json:"updates"`
+	// MarginErrors counts the rows that fell short of the margin, outside the tube or below the threshold.
+	MarginErrors int `json:"margin_errors"`
+	// Passes counts those that a fit made over its rows.
+	Passes int `json:"passes,omitempty"`
+	// Level is the margin, the half-width of the tube or the threshold, as it stands.
+	Level float64 `json:"level"`
+	// Radius is the largest distance of a row from the origin of the kernel's space.
+	Radius float64 `json:"radius,omitempty"`
+	// Margin, from a perceptron's fit, is the least distance of a row from the boundary, or negative if any is beyond it.
+	Margin *float64 `json:"margin,omitempty"`
+	// Truncation, times √k(x, x), bounds how far the budget has moved a score at x from the sum of all the terms that were ever added.
+	Truncation float64 `json:"truncation_bound"`
 }
 
 // A Candidate is one setting that a search scored.

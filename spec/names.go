@@ -7,6 +7,7 @@ import (
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
+	"github.com/kernfit/kernfit/online"
 	"github.com/kernfit/kernfit/prep"
 	"github.com/kernfit/kernfit/risk"
 	"github.com/kernfit/kernfit/svm"
@@ -32,6 +33,9 @@ var table = []entry{
 	{"huber", risk.Huber{}, "regression that resists outliers in the target"},
 	{"logistic", risk.Logistic{}, "logistic regression, with probabilities for any number of classes"},
 	{"centroid", risk.Centroid{}, "the class whose mean is nearest"},
+	{"perceptron", online.Perceptron{}, "online classifier that adds a term at each mistake"},
+	{"norma", online.NORMA{}, "online gradient descent for classes, numbers or novelty, as its loss says"},
+	{"alarm", online.Alarm{}, "online novelty detector that follows drift and holds a false-alarm rate"},
 	{"ovr", multiclass.OneVsRest{}, "one classifier per class, against the rest"},
 	{"calibrate", calibrate.Calibrate{}, "probabilities, intervals or a false-alarm rate that hold on new rows"},
 	{searchName, tune.Search{}, "the search for {…} and auto, with your own metric or folds"},
@@ -84,6 +88,8 @@ func wordsFor(owner, key string) []string {
 	switch owner + "." + key {
 	case searchName + ".metric", recipeName + ".metric":
 		return metrics.Names()
+	case "norma.loss":
+		return online.Losses()
 	case recipeName + ".task":
 		return []string{string(model.Classification), string(model.Regression), string(model.Novelty)}
 	}

@@ -18,7 +18,8 @@ type delimited struct {
 	separator byte
 }
 
-func openDelimited(_ context.Context, in *input, o Options) (*sheet, error) {
+// newDelimited finds the separator, and reports whether the first line declares it.
+func newDelimited(in *input, o Options) (_ delimited, declared bool) {
 	head := in.head()
 	separator, declared := declaredSeparator(head)
 	if named, ok := namedSeparators[o.Separator]; ok {
@@ -28,7 +29,11 @@ func openDelimited(_ context.Context, in *input, o Options) (*sheet, error) {
 	} else if !declared {
 		separator = detectSeparator(head)
 	}
-	f := delimited{in.name, separator}
+	return delimited{in.name, separator}, declared
+}
+
+func openDelimited(_ context.Context, in *input, o Options) (*sheet, error) {
+	f, declared := newDelimited(in, o)
 	text := lines.NewReader(in, in.name)
 	text.Cut = f.cut
 	next := func() ([]block, bool, error) {
@@ -39,11 +44,30 @@ func openDelimited(_ context.Context, in *input, o Options) (*sheet, error) {
 				_, b.Text, _ = strings.Cut(b.Text, "\n")
 				b.Line++
 			}
-			blocks[k] = block{strings.Count(b.Text, "\n") + 1, func(visit func(*row) error) error { return f.each(b, visit) }}
+			blocks[k] = f.block(b)
 		}
 		return blocks, text.Done(), err
 	}
-	return &sheet{next: next, fullRows: true, pointInDoubt: separator == ';'}, nil
+	return &sheet{next: next, ofLines: f.ofLines, fullRows: true, pointInDoubt: f.separator == ';'}, nil
+}
+
+func (f delimited) block(b lines.Block) block {
+	return block{strings.Count(b.Text, "\n") + 1, func(visit func(*row) error) error { return f.each(b, visit) }}
+}
+
+// ofLines lets no quoted cell run past the end of its line.
+func (f delimited) ofLines(b lines.Block) (block, error) {
+	if !strings.Contains(b.Text, `"`) {
+		return f.block(b), nil
+	}
+	text, number := []byte(b.Text), b.Line
+	for line := range bytes.Lines(text) {
+		if _, err := f.cut(line, number, true); err != nil {
+			return block{}, err
+		}
+		number++
+	}
+	return f.block(lines.Block{Text: string(text), Line: b.Line}), nil
 }
 
 // each visits the rows of a block that are not blank.

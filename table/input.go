@@ -29,6 +29,7 @@ type input struct {
 	name    string   // for messages
 	file    *os.File // where the content is a regular file's own bytes
 	closers []func()
+	live    func() string // gives the head of a pipe, where waiting for a full one will not do
 }
 
 func openInput(path string, stdin io.Reader) (*input, error) {
@@ -39,7 +40,7 @@ func openInput(path string, stdin io.Reader) (*input, error) {
 		in.close()
 		return nil, data.Invalid("%w", err)
 	}
-	if strings.HasPrefix(in.head(), "\x1f\x8b") {
+	if magic, _ := in.Peek(2); string(magic) == "\x1f\x8b" {
 		unzipped, err := gzip.NewReader(in.Reader)
 		if err != nil {
 			in.close()
@@ -111,6 +112,9 @@ func (in *input) guard(err *error) {
 
 // head returns the start of the content without consuming it.
 func (in *input) head() string {
+	if in.live != nil {
+		return in.live()
+	}
 	head, _ := in.Peek(headSize) // the next Read reports any failure
 	return string(head)
 }
@@ -189,16 +193,37 @@ func openFormat(ctx context.Context, in *input, o Options) (format, error) {
 	if err := in.decode(o.Encoding); err != nil {
 		return nil, err
 	}
-	head = in.head()
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(in.name), ".gz"))
-	switch {
-	case strings.Count(head, "\x00") > len(head)/8:
-		return nil, data.Invalid("%s is not text, xlsx, Parquet or .npy; if it is UTF-16 without a byte order mark, give --encoding utf-16le", in.name)
-	case o.Separator != "":
-	case slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension), startsAsJSON(head):
+	switch syntax, err := in.syntax(o); {
+	case err != nil:
+		return nil, err
+	case syntax == jsonSyntax:
 		return openGrid(ctx, openJSON, in, o)
-	case slices.Contains([]string{".libsvm", ".svm", ".svmlight"}, extension), startsAsLIBSVM(head):
+	case syntax == libsvmSyntax:
 		return openLIBSVM(in, o)
 	}
 	return openGrid(ctx, openDelimited, in, o)
+}
+
+// A syntax is a format of text.
+type syntax int
+
+const (
+	delimitedSyntax syntax = iota
+	jsonSyntax
+	libsvmSyntax
+)
+
+// syntax tells the format of decoded text.
+func (in *input) syntax(o Options) (syntax, error) {
+	head, extension := in.head(), filepath.Ext(strings.TrimSuffix(strings.ToLower(in.name), ".gz"))
+	switch {
+	case strings.Count(head, "\x00") > len(head)/8:
+		return 0, data.Invalid("%s is not text, xlsx, Parquet or .npy; if it is UTF-16 without a byte order mark, give --encoding utf-16le", in.name)
+	case o.Separator != "":
+	case slices.Contains([]string{".json", ".jsonl", ".ndjson"}, extension), startsAsJSON(head):
+		return jsonSyntax, nil
+	case slices.Contains([]string{".libsvm", ".svm", ".svmlight"}, extension), startsAsLIBSVM(head):
+		return libsvmSyntax, nil
+	}
+	return delimitedSyntax, nil
 }

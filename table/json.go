@@ -70,6 +70,7 @@ func openJSON(_ context.Context, in *input, o Options) (*sheet, error) {
 	if len(f.names) > 0 && f.names[0] == "0" && strings.HasPrefix(strings.TrimSpace(batch[0].Text), "[") {
 		s.names, s.headerless = nil, true
 	}
+	s.ofLines = func(b lines.Block) (block, error) { return f.block(b), nil }
 	s.next = func() (blocks []block, _ bool, err error) {
 		if batch == nil && !last {
 			batch, last, err = f.read()

@@ -18,6 +18,8 @@ import (
 type sheet struct {
 	// next returns the next blocks, which are valid until the call after, and whether they are the last.
 	next func() (blocks []block, last bool, err error)
+	// ofLines, in a format of text, returns the block of some lines that each hold a row.
+	ofLines func(lines.Block) (block, error)
 	// names are the column names, in a format that keeps them apart from the rows.
 	names []string
 	// headerless marks a format that never has names.

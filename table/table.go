@@ -3,7 +3,7 @@
 // the format, the header and each column's kind from the content, and stops
 // with a message where a file could mean two things.
 //
-// [Read] loads a whole file; [Open] streams one in constant memory.
+// [Read] loads a whole file; [Open] streams one in constant memory; [OpenLive] hands on rows as they arrive.
 package table
 
 import (

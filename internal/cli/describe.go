@@ -24,6 +24,7 @@ var descriptionParts = []func(description, *report){
 	description.spec,
 	description.supportVectors,
 	description.optimum,
+	description.learning,
 	description.candidates,
 	description.validation,
 }
@@ -101,6 +102,32 @@ func (d description) optimum(r *report) {
 		state = "not converged"
 	}
 	r.line("Solver", "%s after %s; objective %.7g, duality gap %.2g", state, count(o.Steps, "step"), o.Objective, o.DualityGap)
+}
+
+func (d description) learning(r *report) {
+	l := d.Learning
+	if l == nil {
+		return
+	}
+	r.set("updates", l.Updates)
+	r.set("margin_errors", l.MarginErrors)
+	r.set("level", l.Level)
+	r.set("truncation_bound", l.Truncation)
+	text := count(l.Updates, "update")
+	if l.Passes > 0 {
+		r.set("passes", l.Passes)
+		text += " in " + count(l.Passes, "pass")
+	}
+	if l.Margin == nil {
+		r.line("Learning", "%s; %s, at a level that is now %.4g", text, count(l.MarginErrors, "margin error"), l.Level)
+	} else {
+		r.set("margin", *l.Margin)
+		r.set("radius", l.Radius)
+		r.line("Learning", "%s; margin %.4g, radius %.4g", text, *l.Margin, l.Radius)
+	}
+	if l.Truncation > 0 {
+		r.line("Budget", "dropping old terms has moved a score by at most %.3g·√k(x,x)", l.Truncation)
+	}
 }
 
 func (d description) validation(r *report) {

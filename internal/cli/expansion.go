@@ -9,6 +9,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
+	"github.com/kernfit/kernfit/online"
 	"github.com/kernfit/kernfit/risk"
 	"github.com/kernfit/kernfit/spec"
 )
@@ -57,7 +58,7 @@ func machineRecords(m expansionModel, list []entry) records {
 	}
 	names, classes := m.Summary().Input.Targets, m.Summary().Classes
 	switch m.Estimator().(type) {
-	case risk.Logistic, risk.Centroid:
+	case risk.Logistic, risk.Centroid, online.NORMA, online.Perceptron:
 		names = classes
 	case multiclass.OneVsRest:
 		for _, class := range classes {

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// A column of output holds users' text or numbers: one of the two functions is set.
+// A column of output holds users' text or numbers: one of the two functions is set. NaN is no value.
 type column struct {
 	name   string
 	text   func(i int) string
@@ -83,8 +83,10 @@ func (r records) writeCSV(w io.Writer, header bool) error {
 		for j, c := range r.columns {
 			if c.text != nil {
 				cells[j] = safe(c.text(i))
+			} else if x := c.number(i); math.IsNaN(x) {
+				cells[j] = ""
 			} else {
-				cells[j] = exact(c.number(i))
+				cells[j] = exact(x)
 			}
 		}
 		if err := out.Write(cells); err != nil {
@@ -112,26 +114,45 @@ func isNumber(text string) bool {
 
 // writeObjects writes each row as a JSON object on a line of its own. All but a first row follow a comma.
 func (r records) writeObjects(w io.Writer, first bool) error {
-	keys := make([][]byte, len(r.columns))
-	for j, c := range r.columns {
-		keys[j] = append(jsonString(c.name), ": "...)
-	}
+	appendObject := r.objects()
 	var text []byte
 	for i := range r.rows {
 		if i > 0 || !first {
 			text = append(text, ',')
 		}
-		text = append(text, "\n    {"...)
+		text = appendObject(append(text, "\n    "...), i)
+	}
+	_, err := w.Write(text)
+	return err
+}
+
+// writeLines writes the rows as JSON Lines.
+func (r records) writeLines(w io.Writer) error {
+	appendObject := r.objects()
+	var text []byte
+	for i := range r.rows {
+		text = append(appendObject(text, i), '\n')
+	}
+	_, err := w.Write(text)
+	return err
+}
+
+// objects returns a function that appends row i as a JSON object.
+func (r records) objects() func(text []byte, i int) []byte {
+	keys := make([][]byte, len(r.columns))
+	for j, c := range r.columns {
+		keys[j] = append(jsonString(c.name), ": "...)
+	}
+	return func(text []byte, i int) []byte {
+		text = append(text, '{')
 		for j, c := range r.columns {
 			if j > 0 {
 				text = append(text, ", "...)
 			}
 			text = c.appendJSON(append(text, keys[j]...), i)
 		}
-		text = append(text, '}')
+		return append(text, '}')
 	}
-	_, err := w.Write(text)
-	return err
 }
 
 func (c column) appendJSON(text []byte, i int) []byte {

@@ -1,5 +1,5 @@
 // Package lines cuts a stream of text into blocks of whole lines, which can be
-// parsed side by side. Where it cuts depends on the text alone.
+// parsed side by side. Unless it is eager, where it cuts depends on the text alone.
 package lines
 
 import (
@@ -35,6 +35,8 @@ type Reader struct {
 	// starts a record on the given line, or 0 if there is none yet. At the end
 	// of the input all the text is taken. Nil makes each line a record.
 	Cut func(text []byte, line int, atEnd bool) (int, error)
+	// Eager makes a batch of whatever whole lines have arrived, in one block, in place of waiting for more.
+	Eager bool
 
 	in      io.Reader
 	source  string
@@ -55,7 +57,7 @@ func (r *Reader) Done() bool { return r.atEnd }
 // Next returns the next batch, which is empty after the last.
 func (r *Reader) Next() ([]Block, error) {
 	var batch []Block
-	for k := 0; k < PerBatch && !r.atEnd; k++ {
+	for k := 0; k < PerBatch && !r.atEnd && (k == 0 || !r.Eager); k++ {
 		text, err := r.fill(&r.buffers[k])
 		if err != nil {
 			return nil, err
@@ -80,6 +82,9 @@ func (r *Reader) fill(buffer *[]byte) ([]byte, error) {
 			text, r.atEnd = text[:len(text)+n], errors.Is(err, io.EOF)
 			if err != nil && !r.atEnd {
 				return nil, err
+			}
+			if r.Eager && bytes.IndexByte(text[len(text)-n:], '\n') >= 0 {
+				break
 			}
 		}
 		end, err := r.cut(text)

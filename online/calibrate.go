@@ -1,0 +1,148 @@
+package online
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+const (
+	// tailWeight is α of the alarm's rational quadratic kernel. That is near a Gaussian, but its tail does
+	// not underflow, so even the farthest rows of heavy-tailed noise keep an order and have a quantile.
+	tailWeight = 8
+	// staleFactor is how far a column's length, its scale times the width, may move before it is replaced.
+	// Replacing it costs the history of the threshold.
+	staleFactor = 1.5
+)
+
+// calibrate learns the kernel from the kept rows. If that has changed, or anyway
+// if forced, it starts the threshold anew from each of them against the others.
+func (w *watcher) calibrate(force bool) error {
+	rows := w.ring.set(w.Sample)
+	k, err := kernelFor(rows)
+	if old, ok := w.kernel.(kernel.Rescale); err != nil || ok && !force && !differ(old, k) {
+		return err
+	}
+	r, err := newRing(k, w.Sample, rows, w.Budget, w.ring.next)
+	if err != nil {
+		return err
+	}
+	w.kernel, w.ring = k, r
+	w.Threshold.Recent, w.Threshold.Count = w.Threshold.Recent[:0], 0
+	for age := range r.Len() {
+		slot, near := (r.next+age)%r.Len(), w.lag()/2
+		if err := r.Load(rows, slot); err != nil {
+			return err
+		}
+		w.Threshold.remember(w.logDensity(slot-near, 2*near+1), w.FalseAlarm)
+	}
+	w.Threshold.update(w.FalseAlarm)
+	return nil
+}
+
+func differ(a, b kernel.Rescale) bool {
+	length := func(k kernel.Rescale) float64 {
+		rq, _ := k.Kernel.(kernel.RationalQuadratic)
+		return rq.Length
+	}
+	for j := range max(len(a.Factor), len(b.Factor)) {
+		if j >= min(len(a.Factor), len(b.Factor)) {
+			return len(b.Factor) > len(a.Factor)
+		}
+		if x, y := a.Factor[j]*length(b), b.Factor[j]*length(a); max(x, y) > staleFactor*min(x, y) {
+			return true
+		}
+	}
+	return false
+}
+
+func kernelFor(rows *data.Set) (kernel.Rescale, error) {
+	k, err := scalesOf(rows)
+	if err != nil {
+		return k, err
+	}
+	reach, err := neighbourhood(k, rows)
+	k.Kernel = kernel.RationalQuadratic{Alpha: tailWeight, Length: kernel.Tidy(math.Sqrt(reach / 2))}
+	return k, err
+}
+
+// scalesOf returns the squared distance between rows that are freed of their
+// units. Wild rows have no say in those: one glitch must not hide all smaller ones.
+func scalesOf(rows *data.Set) (k kernel.Rescale, _ error) {
+	const rounds = 3
+	distance := kernel.Form{Of: kernel.SquaredDistance}
+	if width := rows.X.Width(); rows.Prepared {
+		return kernel.Rescale{Kernel: distance, Origin: make([]float64, width), Factor: slices.Repeat([]float64{1}, width)}, nil
+	}
+	for round := 0; round < rounds; round++ {
+		resolved, err := kernel.Rescale{Kernel: distance}.Resolve(rows)
+		if err != nil {
+			return k, err
+		}
+		k = resolved.(kernel.Rescale)
+		tame := tameRows(k, rows)
+		if len(tame) == rows.Len() || 10*len(tame) < 9*rows.Len() {
+			break
+		}
+		rows = rows.Subset(tame)
+	}
+	isDate := func(c data.Column) bool { return c.Kind == data.Date }
+	if slices.ContainsFunc(rows.Columns, func(c data.Column) bool { return !isDate(c) }) {
+		for j, c := range rows.Columns {
+			if isDate(c) {
+				k.Factor[j] = 0
+			}
+		}
+	}
+	return k, nil
+}
+
+func tameRows(k kernel.Rescale, rows *data.Set) (tame []int) {
+	const wild = 6 // standard deviations
+	for i := range rows.Len() {
+		row, isTame := rows.X.Row(i), true
+		for at, x := range row.Values {
+			j := row.Column(at)
+			isTame = isTame && (math.Abs(x-k.Origin[j])*k.Factor[j] < wild || rows.IsCode(j))
+		}
+		if isTame {
+			tame = append(tame, i)
+		}
+	}
+	return tame
+}
+
+// neighbourhood returns the usual squared distance within which a row has √n of
+// the n others. Copies of the row are not counted, so it is never 0.
+func neighbourhood(distance kernel.Kernel, rows *data.Set) (float64, error) {
+	const probes = 21
+	panels, err := gram.NewPanels(distance, rows)
+	if err != nil {
+		return 0, err
+	}
+	probe, neighbours := panels.NewProbe(), int(math.Sqrt(float64(rows.Len())))
+	var reaches, nearest []float64
+	for i := 0; i < rows.Len(); i += 1 + rows.Len()/probes {
+		if err := probe.Load(rows, i); err != nil {
+			return 0, err
+		}
+		nearest = nearest[:0]
+		for _, d := range probe.Values() {
+			if d > 0 && d < largest && (len(nearest) < neighbours || d < nearest[neighbours-1]) {
+				at, _ := slices.BinarySearch(nearest, d)
+				nearest = slices.Insert(nearest[:min(len(nearest), neighbours-1)], at, d)
+			}
+		}
+		if len(nearest) > 0 {
+			reaches = append(reaches, nearest[len(nearest)-1])
+		}
+	}
+	if len(reaches) == 0 {
+		return 1, nil
+	}
+	slices.Sort(reaches)
+	return reaches[len(reaches)/2], nil
+}

@@ -1,0 +1,128 @@
+package online
+
+import (
+	"context"
+	"iter"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
+	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
+)
+
+// An opening is the rows that a machine starts from, and what they say of its settings.
+type opening struct {
+	*data.Set
+	kernel  kernel.Kernel // resolved
+	unit    float64       // the mean of k(x, x)
+	classes []string      // as they first come, so that no tie depends on their names
+}
+
+func open(e Estimator, k kernel.Kernel, d *data.Set) (o opening, err error) {
+	if o.Set, err = usableRows(e, d); err != nil {
+		return o, err
+	}
+	if e.Task() == model.Classification {
+		if o.classes, err = classesOf(o.Set); err != nil {
+			return o, err
+		}
+	}
+	if o.kernel, err = kernel.Resolve(k, o.Set); err != nil {
+		return o, err
+	}
+	diagonal, err := gram.Diagonal(o.kernel, o.Set)
+	for _, self := range diagonal {
+		o.unit += math.Abs(self) / float64(len(diagonal))
+	}
+	if !(o.unit <= largest*largest) {
+		return o, data.Invalid("the kernel is not finite on these rows; their values may be too large")
+	}
+	if o.unit = kernel.Tidy(o.unit); o.unit == 0 {
+		o.unit = 1
+	}
+	return o, err
+}
+
+func classesOf(d *data.Set) (classes []string, err error) {
+	const manyClasses = 20
+	names, class := d.Target.Classes()
+	fractional := slices.ContainsFunc(d.Target.Values, func(y float64) bool { return y != math.Trunc(y) })
+	if len(names) > multiclass.MaxClasses || fractional && len(names) > manyClasses {
+		return nil, data.Invalid("the target has %d different values, which are too many to be classes; to predict a number, use norma(loss=%s)", len(names), Squared)
+	}
+	seen := make([]bool, len(names))
+	for _, c := range class {
+		if !seen[c] {
+			seen[c], classes = true, append(classes, names[c])
+		}
+	}
+	return classes, nil
+}
+
+// machine returns one that has learned nothing, and so gives the same bias at every row.
+func (o opening) machine(settings descent, level, bias float64) (*machine, error) {
+	outputs := max(1, len(o.classes))
+	p := Progress{Classes: o.classes, Coefficients: make([][]float64, outputs), Scale: 1, Bias: slices.Repeat([]float64{bias}, outputs), Unit: o.unit}
+	p.Level = level
+	for c := 0; c < outputs && isLinear(o.kernel); c++ {
+		p.Coefficients[c] = make([]float64, o.X.Width())
+	}
+	return newMachine(settings, sampleOf(o.Set), o.Slice(0, 0), p)
+}
+
+// learner turns the result of a start method into that of Start.
+func learner[L Learner](l L, err error) (Learner, error) {
+	if err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// startFit returns a new machine and the rows to fit it to, which unlike a stream's first rows must have two classes.
+func startFit(e Estimator, start func(*data.Set) (*machine, error), d *data.Set) (*machine, *data.Set, error) {
+	d, err := usableRows(e, d)
+	if err != nil {
+		return nil, nil, err
+	}
+	m, err := start(d)
+	if err == nil && len(m.Classes) == 1 {
+		_, _, err = multiclass.Classes(d)
+	}
+	return m, d, err
+}
+
+// passes yields the rows count times, shuffled anew each time unless they are ordered.
+// A file that is sorted by its target would otherwise be learned as its last rows.
+func passes(ctx context.Context, d *data.Set, count int, ordered bool, seed uint64) iter.Seq2[int, *data.Set] {
+	return func(yield func(int, *data.Set) bool) {
+		random, step := rand.New(rand.NewPCG(seed, 0)), job.Steps(ctx, "learning", count)
+		for pass := range count {
+			rows := d
+			if !ordered {
+				rows = d.Subset(random.Perm(d.Len()))
+			}
+			if !yield(pass, rows) {
+				return
+			}
+			step()
+		}
+	}
+}
+
+// passesFor returns how many passes over so many rows make about the given number of steps.
+func passesFor(rows, steps, most int) int { return min(max(1, steps/rows), most) }
+
+func checkPasses(name string, passes int) error {
+	const most = 1_000_000
+	if passes < 0 || passes > most {
+		return data.Invalid("%s: passes is %d; it must be from 1 to %d", name, passes, most)
+	}
+	return nil
+}
+
+func unlessFalse(setting *bool) bool { return setting == nil || *setting }

@@ -1,0 +1,220 @@
+package online
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
+)
+
+// A rule is one step of gradient descent: f ← (1 − rate·lambda)·f − rate·loss′·k(x, ·).
+type rule struct {
+	loss             Loss
+	rate, lambda, nu float64
+	kernel           kernel.Kernel
+	budget           int
+	merge, intercept bool
+}
+
+// A descent is the complete settings of a [Perceptron] or a [NORMA].
+type descent interface {
+	Estimator
+	rule() rule
+}
+
+// Progress is what changes as a [Perceptron] or a [NORMA] learns. Output c is
+// Scale·Σ Coefficients[c][i]·k(xᵢ, ·) + Bias[c], so decay changes one number.
+type Progress struct {
+	// Classes has the class of each output, in the order in which they first came.
+	Classes []string `json:"classes,omitempty"`
+	// Coefficients has a value for each term or, with the linear kernel, for each column.
+	Coefficients [][]float64 `json:"coefficients"`
+	Scale        float64     `json:"scale"`
+	Bias         []float64   `json:"bias"`
+	// Next is the slot that the next term takes.
+	Next int `json:"next"`
+	// Unit is the usual k(x, x). The bias learns as the weight of a constant column of that squared size.
+	Unit float64 `json:"unit"`
+	// Rows counts the rows that were learned from.
+	Rows int `json:"rows"`
+	model.Learning
+}
+
+func (p Progress) clone() Progress {
+	p.Classes, p.Bias, p.Coefficients = slices.Clone(p.Classes), slices.Clone(p.Bias), slices.Clone(p.Coefficients)
+	for c, list := range p.Coefficients {
+		p.Coefficients[c] = slices.Clone(list)
+	}
+	return p
+}
+
+// A machine is the learner of [Perceptron] and [NORMA].
+type machine struct {
+	rule
+	Progress
+	settings descent
+	sample   *data.Set
+	basis    basis
+	output   map[string]int // of each class
+	first    string         // the class that sorts first
+	// outputs and steps have a value for each output, at the current row.
+	outputs, steps []float64
+}
+
+// newMachine returns a machine whose terms have the given rows.
+func newMachine(settings descent, sample, rows *data.Set, p Progress) (*machine, error) {
+	m := &machine{rule: settings.rule(), Progress: p, settings: settings, sample: sample, basis: columns{}, output: map[string]int{}}
+	m.outputs, m.steps = make([]float64, len(p.Bias)), make([]float64, len(p.Bias))
+	for c, class := range p.Classes {
+		m.output[class] = c
+	}
+	m.findFirst()
+	if isLinear(m.kernel) {
+		return m, nil
+	}
+	r, err := newRing(m.kernel, sample, rows, m.budget, p.Next)
+	if err == nil {
+		m.basis, err = newTerms(r, m.merge)
+	}
+	return m, err
+}
+
+func isLinear(k kernel.Kernel) bool {
+	_, linear := k.(kernel.Linear)
+	return linear
+}
+
+// Learn implements [Learner].
+func (m *machine) Learn(ctx context.Context, d *data.Set) ([]Answer, error) {
+	if d != nil && d.Target != nil && d.Target.Labels != nil && m.loss.task() == model.Regression {
+		return nil, errWords(d.Target)
+	}
+	return each(ctx, m.sample.Schema(), d, m.step)
+}
+
+func errWords(t *data.Target) error {
+	return data.Invalid("the target %s holds words, and regression needs numbers; to predict a class, use loss=%s", t.Name, Hinge)
+}
+
+func (m *machine) step(d *data.Set, i int) (Answer, error) {
+	self, err := m.basis.evaluate(m.outputs, m.Coefficients, d, i)
+	if err != nil {
+		return Answer{}, err
+	}
+	size := math.Abs(self)
+	for c, sum := range m.outputs {
+		m.outputs[c] = m.Scale*sum + m.Bias[c]
+		size += math.Abs(m.outputs[c])
+	}
+	if !(size <= largest*largest) {
+		return Answer{}, data.Invalid("%s: the kernel is not finite at this row; its values may be too large", d.Place(i))
+	}
+	answer, rate := m.answer(), m.rate*d.Weight(i)
+	if rate == 0 || m.loss != Novelty && (d.Target == nil || d.Target.Missing(i)) {
+		return answer, nil
+	}
+	clear(m.steps)
+	switch m.loss {
+	case Hinge:
+		class, err := m.outputOf(d, i)
+		if err != nil {
+			return Answer{}, err
+		}
+		m.classify(class, rate)
+	case Novelty:
+		m.enclose(rate)
+	default:
+		m.regress(d.Target.Values[i]-answer.Value, rate, self)
+	}
+	m.descend(d, i)
+	m.Radius = max(m.Radius, math.Sqrt(max(0, self)+m.constant()))
+	return answer, nil
+}
+
+// constant returns the squared size of the column that the bias is the weight of.
+func (m *machine) constant() float64 {
+	if m.intercept {
+		return m.Unit
+	}
+	return 0
+}
+
+func (m *machine) answer() Answer {
+	switch f := m.outputs; m.loss {
+	case Novelty:
+		return Answer{Ready: true, Score: f[0] - m.Level, Novel: f[0] < m.Level}
+	case Hinge:
+		best := multiclass.Best(f)
+		rival := m.rival(best)
+		a := Answer{Ready: true, Label: m.Classes[best], Score: f[best] - f[rival]}
+		if len(f) == 2 && a.Label == m.first {
+			a.Score = 0 - a.Score
+		}
+		return a
+	default:
+		return Answer{Ready: true, Value: f[0]}
+	}
+}
+
+// outputOf returns the output of row i's class, which it adds if it is new.
+func (m *machine) outputOf(d *data.Set, i int) (int, error) {
+	label := d.Target.Label(i)
+	if c, known := m.output[label]; known {
+		return c, nil
+	}
+	label = strings.Clone(label) // or it would keep its whole batch alive
+	if len(m.Classes) == multiclass.MaxClasses {
+		return 0, data.Invalid("%s: class %.40q is one more than the limit of %d", d.Place(i), label, multiclass.MaxClasses)
+	}
+	m.output[label] = len(m.Classes)
+	m.Classes, m.Coefficients = append(m.Classes, label), append(m.Coefficients, make([]float64, len(m.Coefficients[0])))
+	m.Bias, m.outputs, m.steps = append(m.Bias, 0), append(m.outputs, 0), append(m.steps, 0)
+	m.findFirst()
+	return len(m.Classes) - 1, nil
+}
+
+func (m *machine) findFirst() {
+	if len(m.Classes) == 2 {
+		m.first = m.sortedClasses()[0]
+	}
+}
+
+func (m *machine) sortedClasses() []string {
+	classes := slices.Clone(m.Classes)
+	data.SortClasses(classes)
+	return classes
+}
+
+// leastScale is the Scale at which it is multiplied into the coefficients, long before either could overflow.
+const leastScale = 1e-30
+
+// descend decays f, and adds the steps at row i of d.
+func (m *machine) descend(d *data.Set, i int) {
+	decay := 1 - m.rate*m.lambda
+	m.Rows++
+	m.Scale, m.Truncation = m.Scale*decay, m.Truncation*decay
+	if m.Scale < leastScale {
+		for _, list := range m.Coefficients {
+			for k, α := range list {
+				if list[k] = α * m.Scale; math.Abs(list[k]) < 1/(largest*largest) { // subnormal numbers are slow
+					list[k] = 0
+				}
+			}
+		}
+		m.Scale = 1
+	}
+	if !slices.ContainsFunc(m.steps, func(step float64) bool { return step != 0 }) {
+		return
+	}
+	m.Updates, m.Margin = m.Updates+1, nil
+	floats.AddScaled(m.Bias, m.constant(), m.steps)
+	floats.Scale(1/m.Scale, m.steps)
+	m.Truncation += m.Scale * m.basis.add(m.Coefficients, m.steps, d, i)
+}
