@@ -15,7 +15,7 @@ const module = "github.com/kernfit/kernfit"
 // layers lists the packages from the bottom up. Each imports only from earlier
 // rows. A name that ends in / stands for all the packages under it.
 var layers = []string{
-	"internal/simd internal/par internal/atomicfile internal/fields internal/decimal job",
+	"internal/simd internal/par internal/atomicfile internal/fields internal/decimal internal/words internal/browsertest job",
 	"data internal/linalg",
 	"kernel internal/lines",
 	"gram",
@@ -27,8 +27,8 @@ var layers = []string{
 	"auto stream",
 	"spec libsvm",
 	".",
-	"table",
-	"internal/dropin",
+	"table internal/account",
+	"internal/dropin report",
 	"internal/cli",
 	"cmd/ bench/ examples/",
 }

@@ -2,12 +2,11 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/account"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/mercer"
 	"github.com/kernfit/kernfit/model"
@@ -59,7 +58,7 @@ func (a *app) checkKernel(ctx context.Context, args []string, read table.Options
 	if err != nil {
 		return err
 	}
-	return a.print(describeCheck(result))
+	return a.print(account.OfCheck(result))
 }
 
 // rowsFor reads a file and encodes it, as a model with the kernel would.
@@ -82,44 +81,3 @@ type kernelHolder struct{ Kernel kernel.Kernel }
 func (kernelHolder) Task() model.Task { return model.Novelty }
 
 func (kernelHolder) Train(context.Context, *data.Set) (none model.Model, _ error) { return none, nil }
-
-func describeCheck(result *mercer.Report) *report {
-	r := newReport()
-	r.fact("kernel", "Kernel", spec.FormatKernel(result.Kernel))
-	r.line("Answer", "%v", result)
-	r.set("valid", result.Valid)
-	r.set("proof", result.Proof)
-	r.set("findings", result.Findings)
-	tests := r.block("Tests", "l")
-	for _, f := range result.Findings {
-		outcome, certainty := "fails", "evidence"
-		if f.Passed {
-			outcome = "passes"
-		}
-		if f.Proof {
-			certainty = "proof"
-		}
-		tests.add(string(f.Test), outcome, certainty, f.Detail)
-		if f.Witness != nil {
-			describeWitness(r, f.Witness)
-		}
-	}
-	return r
-}
-
-func describeWitness(r *report, w *mercer.Witness) {
-	const shownColumns = 8
-	b := r.block(fmt.Sprintf("Σ cᵢ·cⱼ·k(xᵢ, xⱼ) = %.6g, which no kernel can give, for", w.Sum), "rl")
-	b.add("c", "x")
-	for i, c := range w.Coefficients {
-		if w.Places != nil {
-			b.add(fmt.Sprintf("%.6g", c), w.Places[i])
-			continue
-		}
-		point := strings.ReplaceAll(fmt.Sprintf("%.10g", w.Points[i][:min(shownColumns, len(w.Points[i]))]), " ", ", ")
-		if len(w.Points[i]) > shownColumns {
-			b.note = "The other columns are at their means; --json lists them."
-		}
-		b.add(fmt.Sprintf("%.6g", c), point)
-	}
-}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/spec"
 	"github.com/kernfit/kernfit/table"
 )
@@ -48,14 +49,14 @@ func completeFiles(n int) cobra.CompletionFunc {
 func completeColumns(command *cobra.Command, flags ...string) {
 	for _, flag := range flags {
 		completeFlag(command, flag, func(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-			var words []string
+			var names []string
 			if len(args) > 0 {
 				earlier := typed[:strings.LastIndex(typed, ",")+1]
 				for _, name := range headerOf(command, args[len(args)-1]) {
-					words = append(words, earlier+printable(name))
+					names = append(names, earlier+words.Printable(name))
 				}
 			}
-			return words, cobra.ShellCompDirectiveNoFileComp
+			return names, cobra.ShellCompDirectiveNoFileComp
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -89,7 +90,7 @@ func (c *console) record(notice string) bool {
 func (c *console) say(message string) {
 	lines := strings.Split(strings.ReplaceAll(message, "\t", " "), "\n")
 	for k, line := range lines {
-		lines[k] = printable(line)
+		lines[k] = words.Printable(line)
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -103,7 +104,7 @@ func (c *console) draw(elapsed time.Duration) {
 		return
 	}
 	if c.stage != "" {
-		c.write(clip(progressLine(c.stage, c.done, elapsed), terminalWidth(c.out)-1))
+		c.write(words.Clip(progressLine(c.stage, c.done, elapsed), terminalWidth(c.out)-1))
 		c.drawn = true
 	}
 	c.ticker.Reset(barRefresh)
@@ -116,7 +117,7 @@ func progressLine(stage string, done float64, elapsed time.Duration) string {
 		full := int(done * barCells)
 		bar = fmt.Sprintf("%s%s %3d%%  ", strings.Repeat("█", full), strings.Repeat("░", barCells-full), int(100*done))
 	}
-	return fmt.Sprintf("%s%s  %v", bar, printable(stage), elapsed.Truncate(time.Second))
+	return fmt.Sprintf("%s%s  %v", bar, words.Printable(stage), elapsed.Truncate(time.Second))
 }
 
 // close removes the bar for good. It comes before any result is printed.

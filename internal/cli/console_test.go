@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kernfit/kernfit/job"
 )
@@ -26,5 +27,16 @@ func TestAPanicWhileReadingIsAnError(t *testing.T) {
 	_, err := await(t.Context(), func() (int, error) { panic("boom") })
 	if err == nil || !strings.Contains(err.Error(), "boom") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyAMeasuredStageHasABar(t *testing.T) {
+	for _, c := range [][2]string{
+		{progressLine("reading", unmeasured, 1500*time.Millisecond), "reading  1s"},
+		{progressLine("training", 0.25, time.Minute), "██████░░░░░░░░░░░░░░░░░░  25%  training  1m0s"},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
 	}
 }

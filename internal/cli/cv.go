@@ -12,6 +12,8 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/folds"
+	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
@@ -79,29 +81,29 @@ func (a *app) crossValidate(ctx context.Context, path string, f cvFlags) error {
 		return rows.writeCSV(a.stdout, true)
 	}
 
-	r := newReport()
+	r := account.New()
 	t.describe(r)
-	description{estimator: t.estimator, Summary: model.Summary{Input: t.rows.Schema(), Classes: held.Prediction.Classes}}.target(r)
+	account.Description{Estimator: t.estimator, Summary: model.Summary{Input: t.rows.Schema(), Classes: held.Prediction.Classes}}.AddTask(r)
 	if f.spec == "" {
-		r.line("Spec", "chosen anew in each fold, as fit would")
+		r.Line("Spec", "chosen anew in each fold, as fit would")
 	} else {
-		r.fact("spec", "Spec", spec.Format(t.estimator))
+		r.Fact("spec", "Spec", spec.Format(t.estimator))
 	}
 	if err := f.describeFolds(r, held, t.metric); err != nil {
 		return err
 	}
-	r.set("predict_seconds", elapsed.Seconds())
-	r.line("Time", "%s to read, %s to cross-validate", duration(t.reading), duration(elapsed))
+	r.Set("predict_seconds", elapsed.Seconds())
+	r.Line("Time", "%s to read, %s to cross-validate", words.Duration(t.reading), words.Duration(elapsed))
 	scores, err := metrics.Evaluate(held.Prediction, held.Truth)
 	if err != nil {
 		return err
 	}
-	describeScores(ctx, r, "On "+count(scores.Rows, "held-out row"), scores)
+	account.AddScores(ctx, r, "On "+words.Count(scores.Rows, "held-out row"), scores)
 	if f.suspects > 0 {
 		describeSuspects(r, held.Suspects(), rows, f.suspects)
 	}
 	if f.output != "" {
-		r.fact("output", "Saved", f.output)
+		r.Fact("output", "Saved", f.output)
 		if err := writeFile(ctx, f.output, func(w io.Writer) error { return rows.writeCSV(w, true) }); err != nil {
 			return err
 		}
@@ -109,16 +111,16 @@ func (a *app) crossValidate(ctx context.Context, path string, f cvFlags) error {
 	return a.print(r)
 }
 
-func (f cvFlags) describeFolds(r *report, held *tune.HeldOut, m metrics.Metric) error {
+func (f cvFlags) describeFolds(r *account.Account, held *tune.HeldOut, m metrics.Metric) error {
 	score, err := held.Score(m)
 	if err != nil {
 		return err
 	}
 	scores := held.FoldScores(m)
-	r.set("metric", m.Name)
-	r.set("score", score)
-	r.set("folds", len(held.Splits))
-	r.set("fold_scores", scores)
+	r.Set("metric", m.Name)
+	r.Set("score", score)
+	r.Set("folds", len(held.Splits))
+	r.Set("fold_scores", scores)
 	kind := ""
 	switch {
 	case f.read.Group != "":
@@ -128,9 +130,9 @@ func (f cvFlags) describeFolds(r *report, held *tune.HeldOut, m metrics.Metric) 
 	}
 	var texts []string
 	for _, s := range slices.DeleteFunc(slices.Clone(scores), func(s *float64) bool { return s == nil }) {
-		texts = append(texts, figure(m, s))
+		texts = append(texts, account.Figure(m, s))
 	}
-	r.line("Folds", "%s", strings.TrimSpace(fmt.Sprintf("%d%s; %s %s", len(held.Splits), kind, m.Title, listing(texts))))
+	r.Line("Folds", "%s", strings.TrimSpace(fmt.Sprintf("%d%s; %s %s", len(held.Splits), kind, m.Title, words.Listing(texts))))
 	return nil
 }
 
@@ -158,7 +160,7 @@ func heldOutRecords(held *tune.HeldOut, kept []data.TextColumn) records {
 	return r
 }
 
-func describeSuspects(r *report, suspects []tune.Suspect, rows records, limit int) {
+func describeSuspects(r *account.Account, suspects []tune.Suspect, rows records, limit int) {
 	suspects = suspects[:min(limit, len(suspects))]
 	positions := make([]int, len(suspects))
 	for k, s := range suspects {
@@ -169,10 +171,10 @@ func describeSuspects(r *report, suspects []tune.Suspect, rows records, limit in
 		list.columns = list.columns[:1+k]
 	}
 	list.addNumbers("doubt", func(k int) float64 { return suspects[k].Doubt })
-	r.set("suspects", list)
+	r.Set("suspects", list)
 	if len(suspects) == 0 {
-		r.paragraph("No row is suspect.")
+		r.Paragraph("No row is suspect.")
 		return
 	}
-	list.fill(r.block("Most likely to have a wrong target", ""), limit)
+	list.fill(r.Block("Most likely to have a wrong target", ""), limit)
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
@@ -51,7 +53,7 @@ func (a *app) eval(ctx context.Context, modelPath, dataPath string, options tabl
 	return a.print(r)
 }
 
-func (a *app) evaluate(ctx context.Context, m model.Model, path string, options table.Options) (*report, error) {
+func (a *app) evaluate(ctx context.Context, m model.Model, path string, options table.Options) (*account.Account, error) {
 	rows, reading, err := a.read(ctx, path, forModel(m, options))
 	if err != nil {
 		return nil, err
@@ -71,9 +73,9 @@ func (a *app) evaluate(ctx context.Context, m model.Model, path string, options 
 	if err != nil {
 		return nil, err
 	}
-	r := newReport()
-	r.set("read_seconds", reading.Seconds())
-	r.set("predict_seconds", predicting.Seconds())
-	describeScores(ctx, r, "On "+count(scores.Rows, "row")+" of "+sourceName(path), scores)
+	r := account.New()
+	r.Set("read_seconds", reading.Seconds())
+	r.Set("predict_seconds", predicting.Seconds())
+	account.AddScores(ctx, r, "On "+words.Count(scores.Rows, "row")+" of "+sourceName(path), scores)
 	return r, nil
 }

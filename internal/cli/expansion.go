@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/online"
@@ -99,7 +100,7 @@ func sparseText(rows *data.Set, i int) string {
 	row := rows.X.Row(i)
 	pairs := make([]string, len(row.Values))
 	for k, value := range row.Values {
-		pairs[k] = rows.ColumnName(row.Column(k)) + ":" + exact(value)
+		pairs[k] = rows.ColumnName(row.Column(k)) + ":" + words.Exact(value)
 	}
 	return strings.Join(pairs, " ")
 }

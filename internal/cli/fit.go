@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/table"
@@ -59,42 +61,42 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
 	m, err := t.estimator.Train(ctx, t.rows.Set)
 	fitting := time.Since(t.parsed)
 
-	r := newReport()
+	r := account.New()
 	t.describe(r)
-	r.set("fit_seconds", fitting.Seconds())
+	r.Set("fit_seconds", fitting.Seconds())
 	if stalled, ok := errors.AsType[*model.ConvergenceError](err); ok && a.json {
-		description{estimator: stalled.Estimator, Summary: stalled.Summary}.addTo(r)
-		r.set("converged", false)
-		r.set("error", err.Error())
+		account.Description{Estimator: stalled.Estimator, Summary: stalled.Summary}.AddTo(r)
+		r.Set("converged", false)
+		r.Set("error", err.Error())
 		return errors.Join(err, a.print(r))
 	}
 	if err != nil {
 		return err
 	}
-	description{estimator: m.Estimator(), Summary: m.Summary()}.addTo(r)
-	r.line("Time", "%s to read, %s to fit", duration(t.reading), duration(fitting))
+	account.Description{Estimator: m.Estimator(), Summary: m.Summary()}.AddTo(r)
+	r.Line("Time", "%s to read, %s to fit", words.Duration(t.reading), words.Duration(fitting))
 	if err := save(ctx, r, m, f.output); err != nil {
 		return err
 	}
 	if a.quiet {
-		r.blocks = nil
+		r.Blocks = nil
 	}
 	// The account of the fit is printed even if the test file is bad.
 	err = a.test(ctx, r, m, f)
 	return errors.Join(err, a.print(r))
 }
 
-func save(ctx context.Context, r *report, m model.Model, path string) error {
+func save(ctx context.Context, r *account.Account, m model.Model, path string) error {
 	if path == "" {
-		r.line("Saved", "no; add -o FILE to keep the model")
+		r.Line("Saved", "no; add -o FILE to keep the model")
 		return nil
 	}
 	job.Progress(ctx, "saving", unmeasured)
-	r.fact("output", "Saved", path)
+	r.Fact("output", "Saved", path)
 	return writeFile(ctx, path, func(w io.Writer) error { return model.Save(w, m) })
 }
 
-func (a *app) test(ctx context.Context, r *report, m model.Model, f fitFlags) error {
+func (a *app) test(ctx context.Context, r *account.Account, m model.Model, f fitFlags) error {
 	if f.test == "" {
 		return nil
 	}
@@ -102,7 +104,7 @@ func (a *app) test(ctx context.Context, r *report, m model.Model, f fitFlags) er
 	if err != nil {
 		return err
 	}
-	r.set("test", scores.keys)
-	r.blocks = append(r.blocks, scores.blocks...)
+	r.Set("test", scores.Keys)
+	r.Blocks = append(r.Blocks, scores.Blocks...)
 	return nil
 }

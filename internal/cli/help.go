@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/kernfit/kernfit/internal/account"
 )
 
 const groupAnnotation = "group"
@@ -29,10 +31,10 @@ func writeUsage(command *cobra.Command) error {
 		fmt.Fprintf(&text, "\nExamples:\n%s\n", command.Example)
 	}
 	if command.HasAvailableSubCommands() {
-		commands := block{heading: "Commands:", align: "l"}
+		commands := account.Block{Heading: "Commands:", Align: "l"}
 		for _, sub := range command.Commands() {
 			if sub.IsAvailableCommand() {
-				commands.add(sub.Name(), sub.Short)
+				commands.Add(sub.Name(), sub.Short)
 			}
 		}
 		text.WriteString("\n" + commands.String())

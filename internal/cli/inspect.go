@@ -6,6 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/spec"
 )
@@ -50,10 +52,10 @@ func (a *app) inspect(ctx context.Context, path string, f inspectFlags) error {
 	if err != nil {
 		return err
 	}
-	d := description{estimator: m.Estimator(), Summary: m.Summary(), complete: true}
-	r := newReport()
-	r.line("Model", "%s, fitted to %s", sourceName(path), count(d.Rows, "row"))
-	d.addTo(r)
+	d := account.Description{Estimator: m.Estimator(), Summary: m.Summary(), Complete: true}
+	r := account.New()
+	r.Line("Model", "%s, fitted to %s", sourceName(path), words.Count(d.Rows, "row"))
+	d.AddTo(r)
 	if !f.support && !f.weights {
 		return a.print(r)
 	}
@@ -66,7 +68,7 @@ func (a *app) inspect(ctx context.Context, path string, f inspectFlags) error {
 		a.console.close()
 		return list.writeCSV(a.stdout, true)
 	}
-	r.set(key, list)
+	r.Set(key, list)
 	return a.print(r)
 }
 

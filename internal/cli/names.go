@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit/internal/account"
 	"github.com/kernfit/kernfit/spec"
 )
 
@@ -19,18 +20,18 @@ func (a *app) specCommand() *cobra.Command {
 	}
 }
 
-func describeNames(names []spec.Name) *report {
+func describeNames(names []spec.Name) *account.Account {
 	type entry struct {
 		Name       string   `json:"name"`
 		Summary    string   `json:"summary"`
 		Parameters []string `json:"parameters"`
 	}
-	r := newReport()
-	r.block("A spec is steps, then a model:  standardize | svc(c={1,10}, kernel=rbf(gamma=auto))", "").
-		note = "What is left out gets a default from the data; {a,b} and auto are searched by cross-validation."
+	r := account.New()
+	r.Block("A spec is steps, then a model:  standardize | svc(c={1,10}, kernel=rbf(gamma=auto))", "").
+		Note = "What is left out gets a default from the data; {a,b} and auto are searched by cross-validation."
 	for _, kind := range []spec.Kind{spec.Model, spec.Step, spec.Kernel, spec.Solver} {
 		plural := string(kind) + "s"
-		b := r.block(strings.ToUpper(plural[:1])+plural[1:], "l")
+		b := r.Block(strings.ToUpper(plural[:1])+plural[1:], "l")
 		var entries []entry
 		for _, name := range names {
 			if name.Kind != kind {
@@ -41,12 +42,12 @@ func describeNames(names []spec.Name) *report {
 				e.Parameters = append(e.Parameters, p.Name)
 			}
 			entries = append(entries, e)
-			b.add(e.Name, e.Summary)
+			b.Add(e.Name, e.Summary)
 			if len(e.Parameters) > 0 {
-				b.add("", "  ("+strings.Join(e.Parameters, ", ")+")")
+				b.Add("", "  ("+strings.Join(e.Parameters, ", ")+")")
 			}
 		}
-		r.set(plural, entries)
+		r.Set(plural, entries)
 	}
 	return r
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
@@ -73,7 +75,7 @@ func (a *app) predict(ctx context.Context, modelPath, dataPath string, f predict
 	if err := writeFile(ctx, f.output, func(w io.Writer) error { return s.writeCSV(ctx, w) }); err != nil {
 		return err
 	}
-	r := newReport()
+	r := account.New()
 	s.describe(r)
 	return a.print(r)
 }
@@ -91,7 +93,7 @@ func (a *app) streamJSON(ctx context.Context, s *predictionStream) error {
 	if err != nil {
 		return err
 	}
-	r := newReport()
+	r := account.New()
 	s.describe(r)
 	rest, err := a.marshal(r)
 	if err == nil {
@@ -109,9 +111,9 @@ type predictionStream struct {
 	elapsed time.Duration // in the model alone
 }
 
-func (s *predictionStream) describe(r *report) {
-	r.set("rows", s.rows)
-	r.set("predict_seconds", s.elapsed.Seconds())
+func (s *predictionStream) describe(r *account.Account) {
+	r.Set("rows", s.rows)
+	r.Set("predict_seconds", s.elapsed.Seconds())
 }
 
 func (s *predictionStream) writeCSV(ctx context.Context, w io.Writer) error {
@@ -143,7 +145,7 @@ func (s *predictionStream) each(ctx context.Context, write func(batch records, f
 			return err
 		}
 		s.rows += batch.rows
-		job.Progress(ctx, "predicted "+count(s.rows, "row"), unmeasured)
+		job.Progress(ctx, "predicted "+words.Count(s.rows, "row"), unmeasured)
 	}
 }
 

@@ -8,6 +8,9 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/words"
 )
 
 // A column of output holds users' text or numbers: one of the two functions is set. NaN is no value.
@@ -66,7 +69,7 @@ func (r *records) prepend(input records) { r.columns = append(r.distinct(input),
 func (r records) writeCSV(w io.Writer, header bool) error {
 	safe := inert
 	if terminalWidth(w) > 0 {
-		safe = func(cell string) string { return printable(inert(cell)) }
+		safe = func(cell string) string { return words.Printable(inert(cell)) }
 	}
 	out, cells := csv.NewWriter(w), make([]string, len(r.columns))
 	if header {
@@ -86,7 +89,7 @@ func (r records) writeCSV(w io.Writer, header bool) error {
 			} else if x := c.number(i); math.IsNaN(x) {
 				cells[j] = ""
 			} else {
-				cells[j] = exact(x)
+				cells[j] = words.Exact(x)
 			}
 		}
 		if err := out.Write(cells); err != nil {
@@ -159,8 +162,8 @@ func (c column) appendJSON(text []byte, i int) []byte {
 	if c.text != nil {
 		return append(text, jsonString(c.text(i))...)
 	}
-	if x := c.number(i); finite(x) {
-		return append(text, exact(x)...)
+	if x := c.number(i); words.Finite(x) {
+		return append(text, words.Exact(x)...)
 	}
 	return append(text, "null"...)
 }
@@ -178,27 +181,27 @@ func (r records) MarshalJSON() ([]byte, error) {
 }
 
 // fill adds the first rows to a block of text, with their numbers rounded.
-func (r records) fill(b *block, rows int) {
+func (r records) fill(b *account.Block, rows int) {
 	cells := make([]string, len(r.columns))
-	b.align = ""
+	b.Align = ""
 	for j, c := range r.columns {
 		cells[j] = c.name
 		if c.text != nil {
-			b.align += "l"
+			b.Align += "l"
 		} else {
-			b.align += "r"
+			b.Align += "r"
 		}
 	}
-	b.add(cells...)
+	b.Add(cells...)
 	for i := range min(rows, r.rows) {
 		for j, c := range r.columns {
 			if c.text != nil {
-				cells[j] = clip(c.text(i), widestName)
+				cells[j] = words.Clip(c.text(i), words.WidestName)
 			} else {
-				cells[j] = amount(c.number(i))
+				cells[j] = words.Amount(c.number(i))
 			}
 		}
-		b.add(cells...)
+		b.Add(cells...)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/account"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/table"
 )
@@ -62,15 +63,15 @@ func (a *app) sample(ctx context.Context, paths []string, f sampleFlags) error {
 	if err != nil {
 		return err
 	}
-	r := newReport()
-	r.set("rows", drawn.rows)
+	r := account.New()
+	r.Set("rows", drawn.rows)
 	switch {
 	case !toStdout(f.output):
 		if err := writeFile(ctx, f.output, func(w io.Writer) error { return drawn.writeCSV(w, true) }); err != nil {
 			return err
 		}
 	case a.json:
-		r.set("samples", drawn)
+		r.Set("samples", drawn)
 	default:
 		a.console.close()
 		return drawn.writeCSV(interruptible{ctx, a.stdout}, true)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/online"
@@ -96,10 +97,10 @@ func (a *app) stream(ctx context.Context, path string, f streamFlags) error {
 		return err
 	}
 	if r.bad > 0 {
-		job.Notice(ctx, "%d of %s could not be used; the column error says why", r.bad, count(r.rows, "row"))
+		job.Notice(ctx, "%d of %s could not be used; the column error says why", r.bad, words.Count(r.rows, "row"))
 	}
 	if s.Warming() && !r.task.Supervised() {
-		job.Notice(ctx, "no row was judged: the warm-up takes %s", count(state.Warmup, "row"))
+		job.Notice(ctx, "no row was judged: the warm-up takes %s", words.Count(state.Warmup, "row"))
 	}
 	return nil
 }

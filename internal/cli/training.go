@@ -11,6 +11,8 @@ import (
 
 	"github.com/kernfit/kernfit/auto"
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/spec"
@@ -115,7 +117,7 @@ func (t *training) steer(f trainingFlags) (err error) {
 	return err
 }
 
-func (t training) describe(r *report) {
-	r.set("read_seconds", t.reading.Seconds())
-	r.line("Data", "%s, %s", t.source, count(t.rows.Len(), "row"))
+func (t training) describe(r *account.Account) {
+	r.Set("read_seconds", t.reading.Seconds())
+	r.Line("Data", "%s, %s", t.source, words.Count(t.rows.Len(), "row"))
 }

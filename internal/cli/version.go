@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit/internal/account"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -24,11 +25,11 @@ func (a *app) versionCommand() *cobra.Command {
 		Args:              operands(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(context.Context, []string) error {
-			r := newReport()
-			r.fact("version", "kernfit", version())
-			r.fact("go", "Go", runtime.Version())
-			r.fact("platform", "Platform", runtime.GOOS+"/"+runtime.GOARCH)
-			r.fact("model_format", "Model format", model.FormatVersion)
+			r := account.New()
+			r.Fact("version", "kernfit", version())
+			r.Fact("go", "Go", runtime.Version())
+			r.Fact("platform", "Platform", runtime.GOOS+"/"+runtime.GOARCH)
+			r.Fact("model_format", "Model format", model.FormatVersion)
 			return a.print(r)
 		}),
 	}

@@ -1,4 +1,5 @@
-package cli
+// Package words formats numbers, lists and users' text for people to read.
+package words
 
 import (
 	"fmt"
@@ -13,11 +14,11 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// widestName is the number of cells that users' text may take in a table.
-const widestName = 40
+// WidestName is the number of cells that users' text may take in a table.
+const WidestName = 40
 
-// printable spells out, as Go escapes, the characters that could move a terminal's cursor or reorder its text.
-func printable(text string) string {
+// Printable spells out, as Go escapes, the characters that could move a terminal's cursor or reorder its text.
+func Printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
@@ -29,8 +30,8 @@ func printable(text string) string {
 	return out.String()
 }
 
-// clip shortens text to the given number of terminal cells.
-func clip(text string, width int) string {
+// Clip shortens text to the given number of terminal cells.
+func Clip(text string, width int) string {
 	if uniseg.StringWidth(text) <= width {
 		return text
 	}
@@ -44,16 +45,16 @@ func clip(text string, width int) string {
 	return text[:end] + "…"
 }
 
-// exact formats x with the fewest digits that read back as x.
-func exact(x float64) string {
+// Exact formats x with the fewest digits that read back as x.
+func Exact(x float64) string {
 	if size := math.Abs(x); size != 0 && (size < 1e-5 || size >= 1e16) {
 		return strconv.FormatFloat(x, 'e', -1, 64)
 	}
 	return strconv.FormatFloat(x, 'f', -1, 64)
 }
 
-// rounded formats x to four significant digits, or to a whole number where that has more.
-func rounded(x float64) string {
+// Rounded formats x to four significant digits, or to a whole number where that has more.
+func Rounded(x float64) string {
 	switch size := math.Abs(x); {
 	case size == 0:
 		return "0"
@@ -63,8 +64,8 @@ func rounded(x float64) string {
 	return fmt.Sprintf("%#.4g", x)
 }
 
-// percent keeps the decimals that tell a share from 0% and 100%.
-func percent(share float64) string {
+// Percent keeps the decimals that tell a share from 0% and 100%.
+func Percent(share float64) string {
 	decimals := 1
 	if margin := min(share, 1-share); margin > 1e-12 && margin < 0.001 {
 		decimals = int(-math.Log10(margin)) - 1
@@ -72,21 +73,21 @@ func percent(share float64) string {
 	return fmt.Sprintf("%.*f%%", decimals, 100*share)
 }
 
-// amount formats a number of rows, which weights can make fractional.
-func amount(x float64) string {
+// Amount formats a number of rows, which weights can make fractional.
+func Amount(x float64) string {
 	if x == math.Trunc(x) && math.Abs(x) < 1e15 {
 		return humanize.Comma(int64(x))
 	}
-	return rounded(x)
+	return Rounded(x)
 }
 
-// count returns "1 row" or "2,000 rows".
-func count(n int, noun string) string {
+// Count returns "1 row" or "2,000 rows".
+func Count(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }
 
-// listing joins the first few names.
-func listing(names []string) string {
+// Listing joins the first few names.
+func Listing(names []string) string {
 	const shown = 12
 	if len(names) <= shown {
 		return strings.Join(names, ", ")
@@ -94,11 +95,13 @@ func listing(names []string) string {
 	return fmt.Sprintf("%s and %s more", strings.Join(names[:shown-2], ", "), humanize.Comma(int64(len(names)-shown+2)))
 }
 
-func duration(d time.Duration) string {
+// Duration gives whole milliseconds, or tenths of seconds.
+func Duration(d time.Duration) string {
 	if d < time.Second {
 		return fmt.Sprintf("%d ms", max(1, d.Milliseconds()))
 	}
 	return fmt.Sprintf("%.1f s", d.Seconds())
 }
 
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+// Finite reports whether x is a number that can be written.
+func Finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

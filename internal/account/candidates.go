@@ -1,4 +1,4 @@
-package cli
+package account
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/spec"
 )
@@ -19,16 +20,16 @@ type candidate struct {
 }
 
 // metric returns the one that the search went by.
-func (d description) metric() metrics.Metric {
+func (d Description) metric() metrics.Metric {
 	if d.Validation != nil {
 		if m, err := metrics.Named(d.Validation.Metric); err == nil {
 			return m
 		}
 	}
-	return metrics.Default(d.estimator.Task())
+	return metrics.Default(d.Estimator.Task())
 }
 
-func (d description) candidates(r *report) {
+func (d Description) candidates(r *Account) {
 	if len(d.Candidates) == 0 {
 		return
 	}
@@ -39,7 +40,7 @@ func (d description) candidates(r *report) {
 			list[k].Score = &c.Score
 		}
 	}
-	r.set("candidates", list)
+	r.Set("candidates", list)
 
 	m := d.metric()
 	if v := d.Validation; v != nil {
@@ -50,17 +51,17 @@ func (d description) candidates(r *report) {
 	ranked := slices.Clone(list)
 	slices.SortStableFunc(ranked, func(a, b candidate) int { return a.compare(b, m) })
 	shown := ranked
-	if !d.complete {
+	if !d.Complete {
 		shown = slices.DeleteFunc(slices.Clone(ranked), func(c candidate) bool { return c.Score != nil && c.Share < ranked[0].Share })
 	}
-	b := r.block(fmt.Sprintf("Search of %s, best first", count(len(list), "candidate")), "rl")
+	b := r.Block(fmt.Sprintf("Search of %s, best first", words.Count(len(list), "candidate")), "rl")
 	header, settings := differences(shown)
-	b.add(slices.Concat([]string{m.Title}, header)...)
+	b.Add(slices.Concat([]string{m.Title}, header)...)
 	for k, c := range shown {
-		b.add(slices.Concat([]string{cmp.Or(figure(m, c.Score), "failed")}, settings[k], []string{c.remark()})...)
+		b.Add(slices.Concat([]string{cmp.Or(Figure(m, c.Score), "failed")}, settings[k], []string{c.remark()})...)
 	}
 	if dropped := len(list) - len(shown); dropped > 0 {
-		b.note = fmt.Sprintf("%d more fell behind on part of the data; inspect lists them.", dropped)
+		b.Note = fmt.Sprintf("%d more fell behind on part of the data; inspect lists them.", dropped)
 	}
 }
 

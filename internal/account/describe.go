@@ -1,0 +1,149 @@
+package account
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/words"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/spec"
+)
+
+// A Description is what fit and inspect tell of a model. A fit that has not converged has one too.
+type Description struct {
+	Estimator model.Estimator
+	model.Summary
+	// Complete lists every input and every candidate.
+	Complete bool
+}
+
+// descriptionParts each add one kind of fact, where the model has it, in the order of printing.
+var descriptionParts = []func(Description, *Account){
+	Description.AddTask,
+	Description.inputs,
+	Description.spec,
+	Description.supportVectors,
+	Description.optimum,
+	Description.learning,
+	Description.candidates,
+	Description.validation,
+}
+
+// AddTo adds all that there is to tell.
+func (d Description) AddTo(r *Account) {
+	r.Set("rows", d.Rows)
+	for _, part := range descriptionParts {
+		part(d, r)
+	}
+}
+
+// AddTask adds what the model predicts.
+func (d Description) AddTask(r *Account) {
+	task := d.Estimator.Task()
+	r.Set("task", task)
+	if task.Supervised() {
+		nameTargets(r, d.Input)
+	}
+	if d.Classes == nil {
+		r.Line("Task", "%s", task)
+		return
+	}
+	r.Set("classes", d.Classes)
+	r.Line("Task", "%s, %s: %s", task, words.Count(len(d.Classes), "class"), words.Listing(d.Classes))
+}
+
+func (d Description) inputs(r *Account) {
+	r.Set("input_count", d.Input.Width+len(d.Input.Text))
+	text := words.Count(d.Input.Width+len(d.Input.Text), "column")
+	if names := inputNames(d.Input); names != nil {
+		r.Set("inputs", names)
+		if text += ": "; d.Complete {
+			text += strings.Join(names, ", ")
+		} else {
+			text += words.Listing(names)
+		}
+	}
+	r.Line("Inputs", "%s", text)
+}
+
+// inputNames returns nil for columns that are known by position only.
+func inputNames(schema data.Schema) []string {
+	var names []string
+	for _, c := range schema.Columns {
+		names = append(names, c.Name)
+	}
+	return slices.Concat(names, schema.Text)
+}
+
+func (d Description) spec(r *Account) { r.Fact("spec", "Spec", spec.Format(d.Estimator)) }
+
+func (d Description) supportVectors(r *Account) {
+	if d.SupportVectors == 0 && d.Optimum == nil {
+		return
+	}
+	r.Set("support_vectors", d.SupportVectors)
+	if d.SupportVectors == 0 { // the model keeps weights in their place
+		return
+	}
+	if d.SupportVectors > 0 {
+		r.Line("Support", "%s from %s", words.Count(d.SupportVectors, "support vector"), words.Count(d.Rows, "row"))
+	}
+}
+
+func (d Description) optimum(r *Account) {
+	o := d.Optimum
+	if o == nil {
+		return
+	}
+	r.Set("converged", o.Converged)
+	r.Set("objective", o.Objective)
+	r.Set("duality_gap", o.DualityGap)
+	r.Set("steps", o.Steps)
+	state := "converged"
+	if !o.Converged {
+		state = "not converged"
+	}
+	r.Line("Solver", "%s after %s; objective %.7g, duality gap %.2g", state, words.Count(o.Steps, "step"), o.Objective, o.DualityGap)
+}
+
+func (d Description) learning(r *Account) {
+	l := d.Learning
+	if l == nil {
+		return
+	}
+	r.Set("updates", l.Updates)
+	r.Set("margin_errors", l.MarginErrors)
+	r.Set("level", l.Level)
+	r.Set("truncation_bound", l.Truncation)
+	text := words.Count(l.Updates, "update")
+	if l.Passes > 0 {
+		r.Set("passes", l.Passes)
+		text += " in " + words.Count(l.Passes, "pass")
+	}
+	if l.Margin == nil {
+		r.Line("Learning", "%s; %s, at a level that is now %.4g", text, words.Count(l.MarginErrors, "margin error"), l.Level)
+	} else {
+		r.Set("margin", *l.Margin)
+		r.Set("radius", l.Radius)
+		r.Line("Learning", "%s; margin %.4g, radius %.4g", text, *l.Margin, l.Radius)
+	}
+	if l.Truncation > 0 {
+		r.Line("Budget", "dropping old terms has moved a score by at most %.3g·√k(x,x)", l.Truncation)
+	}
+}
+
+func (d Description) validation(r *Account) {
+	v := d.Validation
+	if v == nil {
+		return
+	}
+	r.Set("validation", v)
+	m := d.metric()
+	b := r.Block(fmt.Sprintf("On new rows, expect %s of about %s, against %s for a baseline that ignores the inputs.", m.Title, Figure(m, &v.Score), Figure(m, &v.Baseline)), "")
+	b.Note = fmt.Sprintf("This is the winner's %d-fold score on %s, so a little hopeful; cv allows for the search.", v.Folds, words.Count(v.Rows, "row"))
+	if v.Nested {
+		b.Note = fmt.Sprintf("This is from %d-fold cross-validation of the whole search, on %s.", v.Folds, words.Count(v.Rows, "row"))
+	}
+}
