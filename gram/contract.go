@@ -128,6 +128,9 @@ func (s *side) prepare(n *node) (err error) {
 	return s.addColumns(n)
 }
 
+// maxSparseTangents bounds the cells of sparse rows that are written out, at 24 bytes each.
+const maxSparseTangents = 1 << 26
+
 func (s *side) addColumns(n *node) error {
 	before, err := applyMaps(n.warp.before, s.rows)
 	if err != nil {
@@ -136,6 +139,9 @@ func (s *side) addColumns(n *node) error {
 	after, err := applyMaps(n.maps[len(n.warp.before):], before)
 	if err != nil {
 		return err
+	}
+	if after.X.IsSparse() && after.Len()*after.X.Width() > maxSparseTangents {
+		return data.Invalid("learning a kernel column by column on %d sparse columns would take too much memory; use one length for all, as rbf has", before.X.Width())
 	}
 	tangents, err := n.warp.tangents(before)
 	for _, t := range tangents {

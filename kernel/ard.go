@@ -106,6 +106,19 @@ func (k ARD) WithParameters(values []float64) Kernel {
 	return k
 }
 
+// Range gives a search lengths to try, around those of the columns.
+func (k ARD) Range(string) (values []float64) {
+	finite := slices.DeleteFunc(slices.Clone(k.Length), func(length float64) bool { return math.IsInf(length, 1) })
+	if len(finite) == 0 {
+		return nil
+	}
+	const margin = 16
+	for length := margin * slices.Max(finite); length > slices.Min(finite)/margin; length /= 2 {
+		values = append(values, Tidy(length))
+	}
+	return values
+}
+
 // Tangents implements [Warp].
 func (k ARD) Tangents(d *data.Set) []Tangent {
 	r, tangents := k.AsRescale(), make([]Tangent, len(k.Length))

@@ -35,7 +35,7 @@ func ExampleStart() {
 		}
 	}
 	// Output:
-	// 1*rbf(length=743.009) + 1*rbf(length=1050.77)*periodic(period=365.25, length=1.41421) + 0.0438529*rbf(length=32.5831)
+	// 1*rbf(length=743.011) + 1*rbf(length=1050.78)*periodic(period=365.25, length=1.41421) + 0.0438529*rbf(length=32.5832)
 	// fixed: period 365.25
 }
 

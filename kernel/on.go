@@ -73,6 +73,9 @@ func (k On) Resolve(d *data.Set) (Kernel, error) {
 			return nil, data.Invalid("on: column %s is named twice", name)
 		}
 		positions := columnsOf(d, name)
+		if j := slices.IndexFunc(d.Columns, func(c data.Column) bool { return strings.EqualFold(c.Name, name) }); positions == nil && j >= 0 {
+			positions = []int{j}
+		}
 		if positions == nil && !slices.Contains(d.Schema().Text, name) {
 			return nil, data.Invalid("on: there is no input column %s; the kernel sees %s", name, someNames(d))
 		}

@@ -46,6 +46,33 @@ func (k restless) Resolve(*data.Set) (kernel.Kernel, error) {
 	return restless{kernel.RBF{Gamma: k.Gamma + 1}}, nil
 }
 
+// hasty forgets that the length is squared.
+type hasty struct{ kernel.Laplace }
+
+func (k hasty) Resolve(*data.Set) (kernel.Kernel, error) { return k, nil }
+
+func (k hasty) Parameters() []kernel.Parameter {
+	return []kernel.Parameter{{Name: "length", Value: k.Length, Effects: []kernel.Effect{{Scale: -1 / k.Length}}}}
+}
+
+// cauchy has a parameter and says nothing of its gradient.
+type cauchy struct{ width float64 }
+
+func (k cauchy) Eval(x, y data.Row) float64 { return 1 / (1 + x.SquaredDistance(y.Vector)/k.width) }
+
+func (k cauchy) Parameters() []kernel.Parameter {
+	return []kernel.Parameter{{Name: "width", Value: k.width, Positive: true}}
+}
+
+func (cauchy) WithParameters(values []float64) kernel.Kernel { return cauchy{values[0]} }
+
+func TestYourOwnParameterGetsItsGradientFromDifferences(t *testing.T) {
+	k := kernel.Product{Factors: []kernel.Kernel{kernel.RBF{}, kernel.Rescale{Kernel: cauchy{3}}}}
+	if err := kerneltest.Check(k, kerneltest.Options{}); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestEachFaultIsReportedByName(t *testing.T) {
 	distance := func(x, y data.Row) float64 { return x.SquaredDistance(y.Vector) }
 	for _, c := range []struct {
@@ -61,6 +88,7 @@ func TestEachFaultIsReportedByName(t *testing.T) {
 		{"panic", kernel.Func(func(x, y data.Row) float64 { return x.Values[4] * y.Values[4] })},
 		{"engine", twoFaced{kernel.RBF{Gamma: 1}.Eval}},
 		{"defaults", restless{}},
+		{"gradient", hasty{kernel.Laplace{Length: 2}}},
 		{"gamma is -1", kernel.RBF{Gamma: -1}},
 	} {
 		if err := kerneltest.Check(c.kernel, kerneltest.Options{}); err == nil || !strings.Contains(err.Error(), c.fault) {

@@ -14,6 +14,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -24,6 +25,8 @@ const (
 	rounding = 1e-9
 	// writtenRounding is that of a matrix that was saved with six digits.
 	writtenRounding = 1e-5
+	// overflowing is the size from which values may have been cut off.
+	overflowing = 1e100
 )
 
 // onRows examines the kernel matrix of the data, or of generated rows where no points can be.
@@ -42,6 +45,10 @@ func (s *subject) onRows(ctx context.Context) (*Finding, error) {
 	m, err := s.matrix(ctx, d)
 	if err != nil {
 		return nil, err
+	}
+	if m.largest > overflowing {
+		job.Notice(ctx, "the kernel's values on these rows are too large to examine; scale the columns")
+		return noFinding, nil
 	}
 	if i, j, fault := m.fault(); fault != "" {
 		f.Detail = fmt.Sprintf("between %s and %s, the kernel %s", d.Place(i), d.Place(j), fault)
@@ -73,7 +80,7 @@ func (s *subject) onPoints(ctx context.Context) (*Finding, error) {
 			d, _ := data.FromRows(points) // they have one width
 			d.Columns = s.rows.Columns
 			m, err := s.matrix(ctx, d)
-			if err != nil || !(m.largest < 1e100) {
+			if err != nil || !(m.largest <= overflowing) {
 				continue // outside the kernel's domain
 			}
 			sets++

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/qp"
@@ -103,12 +104,25 @@ func (t *training) isLinear() bool {
 	return linear
 }
 
-// unitCost is the default C. Other kernels' defaults make their values about 1, but x·y has the columns' units.
+// unitCost is the default C. A formula's defaults make its values about 1, but x·y has the
+// columns' units, and a sum of kernels or a count of substrings has any size.
 func (t *training) unitCost() float64 {
 	if t.isLinear() {
 		return kernel.Tidy(1 / min(kernel.Spread(t.Set, kernel.SquaredDistance), math.MaxFloat64))
 	}
-	return 1
+	switch t.kernel.(type) {
+	case kernel.Formula, kernel.Rescale, kernel.Precomputed:
+		return 1
+	}
+	diagonal, _ := gram.Diagonal(t.kernel, t.Set) // the fit reports a row that the kernel refuses
+	total := 0.0
+	for i, value := range diagonal {
+		total += t.Weight(i) * value
+	}
+	if !(total > 0) || math.IsInf(total, 1) {
+		return 1
+	}
+	return kernel.Tidy(t.totalWeight() / total)
 }
 
 func (t *training) totalWeight() (total float64) {

@@ -80,7 +80,14 @@ const maxDials = 16
 func leftOut(e model.Estimator, nu float64) model.Estimator {
 	return rewrite(e, func(p part) bool {
 		x, _ := number(p.value)
+		if ard, ok := reflect.TypeAssert[kernel.ARD](p.value); ok && slices.Contains(ard.Length, Auto) {
+			ard.Length = nil
+			p.value.Set(reflect.ValueOf(ard))
+			return true
+		}
 		switch {
+		case p.item && p.owner.Type() == reflect.TypeFor[kernel.ARD](): // its lengths are left out together, above
+			return false
 		case x != Auto, p.pointed: // the pointer is visited next, and becomes nil
 			return false
 		case p.value.Kind() == reflect.Pointer:
