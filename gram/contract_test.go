@@ -47,7 +47,8 @@ func TestTheGradientOfARDIsTheTextbookSum(t *testing.T) {
 			term := w.At(i, j) * k.Eval(d.Row(i), d.Row(j))
 			want[0] += term / 2
 			for c, length := range lengths {
-				want[1+c] += term * math.Pow(d.Row(i).At(c)-d.Row(j).At(c), 2) / math.Pow(length, 3)
+				gap := (d.Row(i).At(c) - d.Row(j).At(c)) / length
+				want[1+c] += term * gap * gap / length
 			}
 		}
 	}

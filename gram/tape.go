@@ -68,7 +68,7 @@ func (t *tape) addStrip(weights []float64, from int, scale float64) {
 	t.from, t.size, t.used = from, len(weights), 0
 	for k, source := range t.right.stores {
 		t.statistics[k] = t.buffer()
-		source.fill(t.statistics[k], &t.panel.composite.panels[k], from)
+		source.fill(t.statistics[k], &t.composite.panels[k], from)
 	}
 	t.forward(t.root)
 	adjoint := t.buffer()
@@ -90,7 +90,8 @@ func (t *tape) forward(n *node) []float64 {
 			join(simd.For[float64](), value, t.forward(part), n.Join)
 		}
 	}
-	values := append(t.values[n.id][:0], value)
+	values := t.values[n.id][:0]
+	values = append(values, value)
 	for k := range n.Steps {
 		values = append(values, t.buffer())
 		applySteps(values[k+1], values[k], t.spare, n.Steps[k:k+1])
@@ -109,8 +110,8 @@ func (t *tape) backward(n *node, adjoint []float64) {
 			t.byPairs(n, p, adjoint)
 		}
 	}
-	for step := len(n.Steps) - 1; step >= 0; step-- {
-		multiplyBySlope(adjoint, values[step], values[step+1], t.block[:t.size], t.spare[:t.size], n.Steps[step])
+	for step, function := range slices.Backward(n.Steps) {
+		multiplyBySlope(adjoint, values[step], values[step+1], t.block[:t.size], t.spare[:t.size], function)
 		for p, parameter := range n.own {
 			for _, effect := range parameter.Effects {
 				if effect.Step == step {
@@ -177,8 +178,8 @@ func (t *tape) throughWarp(n *node, adjoint []float64) {
 			continue
 		}
 		sums := t.zeroSums(2 * linalg.Lanes) // ∂(φ·φ′) = φ·τ′ + τ·φ′
-		routines.Sum(sums, adjoint, everyLine[:], v)
-		routines.Sum(sums[linalg.Lanes:], adjoint, everyLine[:], y)
+		routines.Sum(sums, adjoint, everyLine, v)
+		routines.Sum(sums[linalg.Lanes:], adjoint, everyLine, y)
 		t.sums[right.parameter] += simd.Dot(x, sums) + simd.Dot(u, sums[linalg.Lanes:])
 	}
 }

@@ -43,7 +43,7 @@ func TestKernelsHaveTheirFormulas(t *testing.T) {
 		"matern(nu=2, length=1)":      1.6248388986351774 / 2, // K₂(1)/2
 		"matern(nu=0.125, length=1)":  0.32034934568944473,    // from SciPy's Bessel function
 		"rq(length=0.5, alpha=2)":     1 / 1.25 / 1.25,
-		"periodic(period=2)":          math.Exp(-2 * (math.Pow(math.Sin(0.15*math.Pi), 2) + math.Pow(math.Sin(0.2*math.Pi), 2)) / 1.41421 / 1.41421),
+		"periodic(period=2)":          math.Exp((math.Cos(0.3*math.Pi) + math.Cos(0.4*math.Pi) - 2) / 1.41421 / 1.41421),
 		"infpoly(gamma=1)":            1 / 0.91,
 		"sinc(length=1)":              sinc(0.3) * sinc(0.4),
 		"chi2(gamma=2)":               math.Exp(-2 * (0.09/0.5 + 0.16/0.6)),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/kernfit/kernfit/data"
@@ -42,27 +43,27 @@ func ExampleStart() {
 func TestWhatIsLeftOutIsLearnedAndTheCompleteSpecLeavesNothing(t *testing.T) {
 	d, _ := data.FromRows([][]float64{{1, 300, 5}, {2, 100, 5}, {4, 700, 5}, {3, 200, 5}})
 	for text, want := range map[string]string{
-		"rbf":                               "factor length ",
+		"rbf":                               "factor length",
 		"1*rbf(gamma=2)":                    "",
-		"ard":                               "factor length1 length2 ", // the third column is constant
-		"ard(rq, length=2)":                 "factor alpha ",
-		"rbf + const + 2*linear + white":    "factor length factor factor ",
-		"(matern + linear)*periodic(on=1)":  "factor length factor period length ",
-		"on(rq(length=1) + poly, [1, 2])":   "factor alpha factor gamma offset ",
-		"normalize(rbf + 2*const)*sinc":     "factor length length ",
-		"integral(ard*laplace(length=900))": "factor length1 length2 ",
+		"ard":                               "factor length1 length2", // the third column is constant
+		"ard(rq, length=2)":                 "factor alpha",
+		"rbf + const + 2*linear + white":    "factor length factor factor",
+		"(matern + linear)*periodic(on=1)":  "factor length factor period length",
+		"on(rq(length=1) + poly, [1, 2])":   "factor alpha factor gamma offset",
+		"normalize(rbf + 2*const)*sinc":     "factor length length",
+		"integral(ard*laplace(length=900))": "factor length1 length2",
 	} {
 		start, parameters, err := kernel.Start(parse(t, text), d.WithTarget(&data.Target{Values: []float64{1, 2, 3, 4}}), 7)
 		if err != nil {
 			t.Fatal(text, err)
 		}
-		got := ""
+		var free []string
 		for _, p := range parameters {
 			if !p.Fixed && p.Low < p.Value && p.Value < p.High {
-				got += p.Name + p.Column + " "
+				free = append(free, p.Name+p.Column)
 			}
 		}
-		values := kernel.Values(parameters)
+		got, values := strings.Join(free, " "), kernel.Values(parameters)
 		if got != want || !reflect.DeepEqual(values, kernel.Values(kernel.Parameters(start))) || !reflect.DeepEqual(kernel.With(start, values), start) {
 			t.Errorf("%s learns %q, want %q; it starts from %v", text, got, want, spec.FormatKernel(start))
 		}

@@ -26,7 +26,10 @@ func substrings(s string, k int) iter.Seq[string] {
 			starts = append(starts, at)
 		}
 		starts = append(starts, len(s))
-		for i := 0; k > 0 && k < len(starts)-i && yield(s[starts[i]:starts[i+k]]); i++ {
+		for i := 0; k > 0 && k < len(starts)-i; i++ {
+			if !yield(s[starts[i]:starts[i+k]]) {
+				return
+			}
 		}
 	}
 }
