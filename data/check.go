@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -9,7 +10,7 @@ import (
 )
 
 // Check reports parts of the set that disagree on the number of rows or
-// columns, and weights that are negative or not finite.
+// columns, and weights or variances that are negative or not finite.
 func (s *Set) Check() error {
 	if s == nil || s.X == nil {
 		return Invalid("the data has no matrix X")
@@ -22,6 +23,8 @@ func (s *Set) Check() error {
 		return Invalid("there are %d targets for %d rows", s.Target.Len(), n)
 	case s.Weights != nil && len(s.Weights) != n:
 		return Invalid("there are %d weights for %d rows", len(s.Weights), n)
+	case s.Variances != nil && len(s.Variances) != n:
+		return Invalid("there are %d noise variances for %d rows", len(s.Variances), n)
 	case s.IDs != nil && len(s.IDs) != n, s.Lines != nil && len(s.Lines) != n,
 		s.Groups != nil && len(s.Groups) != n, s.Times != nil && len(s.Times) != n:
 		return Invalid("IDs, Lines, Groups and Times must be nil or have an entry for each of the %d rows", n)
@@ -31,12 +34,16 @@ func (s *Set) Check() error {
 			return Invalid("column %s has %d cells for %d rows", column.Name, len(column.Values), n)
 		}
 	}
-	for i, w := range s.Weights {
-		if !(w >= 0) || math.IsInf(w, 1) {
-			return Invalid("%s: the weight is %v; it must be finite and not negative", s.Place(i), w)
+	return cmp.Or(s.checkAmounts("weight", s.Weights), s.checkAmounts("noise variance", s.Variances), s.checkSeveralTargets())
+}
+
+func (s *Set) checkAmounts(name string, amounts []float64) error {
+	for i, x := range amounts {
+		if !(x >= 0) || math.IsInf(x, 1) {
+			return Invalid("%s: the %s is %v; it must be finite and not negative", s.Place(i), name, x)
 		}
 	}
-	return s.checkSeveralTargets()
+	return nil
 }
 
 func (s *Set) checkSeveralTargets() error {

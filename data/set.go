@@ -22,6 +22,8 @@ type Set struct {
 	Target *Target `json:"target,omitempty"`
 	// Weights counts each row that many times. Nil counts each once.
 	Weights []float64 `json:"weights,omitempty"`
+	// Variances holds the known variance of the noise in each row's target. Only Gaussian processes use it.
+	Variances []float64 `json:"variances,omitempty"`
 	// Groups names each row's group, such as its patient. Times gives each row's
 	// time. Every cross-validation, however deep inside a fit, keeps a group
 	// in one fold, or predicts rows from earlier ones only.
@@ -150,7 +152,7 @@ func (s *Set) Subset(rows []int) *Set {
 	subset.X, subset.IDs = s.X.Subset(rows), pickOrNumber(s.IDs, rows)
 	subset.Weights, subset.Lines = pick(s.Weights, rows), pick(s.Lines, rows)
 	subset.Groups, subset.Times = pick(s.Groups, rows), pick(s.Times, rows)
-	subset.Text = nil
+	subset.Variances, subset.Text = pick(s.Variances, rows), nil
 	for _, column := range s.Text {
 		subset.Text = append(subset.Text, TextColumn{column.Name, pick(column.Values, rows)})
 	}

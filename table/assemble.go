@@ -56,6 +56,9 @@ func (g *grid) assemble(ctx context.Context, chunks []*chunk) (*Table, error) {
 	if c := columns[g.weight]; c != nil {
 		t.Weights = c.numbers
 	}
+	if c := columns[g.variance]; c != nil {
+		t.Variances = c.numbers
+	}
 	if c := columns[g.group]; c != nil {
 		t.Groups = c.cells
 	}
@@ -110,7 +113,7 @@ func (g *grid) decideKind(c *column, lines []int) error {
 func (g *grid) readCells(ctx context.Context, c *column, lines []int) error {
 	const grain = 8 << 10
 	cells, read := c.cells, g.spelling.reader(c.kind)
-	required := c.field == g.weight || c.field == g.time
+	required := c.field == g.weight || c.field == g.variance || c.field == g.time
 	if c.kind != textKind {
 		c.cells, c.numbers = nil, make([]float64, len(cells))
 	}

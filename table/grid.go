@@ -109,7 +109,7 @@ func (g *grid) sortFields(tallies []tally) {
 			g.copied = append(g.copied, f)
 		}
 	}
-	g.copied = slices.Concat(g.copied, g.kept, g.moreTargets, []*field{g.target, g.weight, g.group, g.time})
+	g.copied = slices.Concat(g.copied, g.kept, g.moreTargets, []*field{g.target, g.weight, g.variance, g.group, g.time})
 	g.copied = slices.DeleteFunc(g.copied, func(f *field) bool { return f == nil })
 	for j, name := range g.names {
 		if name != "" {
@@ -204,7 +204,7 @@ func (g *grid) cellError(line int, f *field, cause error) error {
 	advice := ""
 	if _, stray := errors.AsType[strayError](cause); stray {
 		advice = "; correct it, or give it in --missing if it means no value"
-		if g.schema == nil && f != g.weight && f != g.time {
+		if g.schema == nil && f != g.weight && f != g.variance && f != g.time {
 			advice += ", or name the column in --text or --ignore"
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // wantedNames returns names that the header must hold, if the options tell any.
 func wantedNames(o Options) (names []string) {
 	if o.Schema == nil {
-		return slices.DeleteFunc(slices.Concat([]string{o.Target, o.Weight, o.Group, o.Time}, o.Ignore, o.Keep), func(name string) bool {
+		return slices.DeleteFunc(slices.Concat([]string{o.Target, o.Weight, o.Variance, o.Group, o.Time}, o.Ignore, o.Keep), func(name string) bool {
 			return name == "" || allDigits(name)
 		})
 	}

@@ -45,8 +45,8 @@ type libsvmText struct {
 }
 
 func openLIBSVM(in *input, o Options) (format, error) {
-	if o.Target+o.Weight+o.Group+o.Time != "" || len(o.Ignore)+len(o.Keep)+len(o.Text) > 0 {
-		return nil, data.Invalid("%s is LIBSVM text, whose columns have no names: --target, --ignore, --weight, --keep, --group, --time and --text need a table", in.name)
+	if o.Target+o.Weight+o.Variance+o.Group+o.Time != "" || len(o.Ignore)+len(o.Keep)+len(o.Text) > 0 {
+		return nil, data.Invalid("%s is LIBSVM text, whose columns have no names: --target, --ignore, --weight, --variance, --keep, --group, --time and --text need a table", in.name)
 	}
 	return &libsvmText{in: in, options: o, batches: libsvm.NewTextReader(in, in.name)}, nil
 }

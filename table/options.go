@@ -23,6 +23,8 @@ type Options struct {
 	Ignore []string
 	// Weight is the column of row weights.
 	Weight string
+	// Variance is the column of the known noise variances of the targets.
+	Variance string
 	// Keep lists columns to copy into [Table.Kept]. They are inputs only where a Schema says so.
 	Keep []string
 	// Group is the column that gives the set's Groups. It is no input.

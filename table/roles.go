@@ -18,9 +18,9 @@ type field struct {
 
 // roles says which column serves as what. A role that nobody has is nil.
 type roles struct {
-	inputs, kept                []*field
-	target, weight, group, time *field
-	moreTargets                 []*field
+	inputs, kept                          []*field
+	target, weight, variance, group, time *field
+	moreTargets                           []*field
 }
 
 // A casting gives out the roles.
@@ -81,6 +81,9 @@ func (c *casting) castOptions() {
 	}
 	if o.Weight != "" {
 		c.weight = c.take(o.Weight, "--weight", numberKind)
+	}
+	if o.Variance != "" {
+		c.variance = c.take(o.Variance, "--variance", numberKind)
 	}
 	if o.Group != "" {
 		c.group = c.take(o.Group, "--group", textKind)
