@@ -22,7 +22,7 @@ var layers = []string{
 	"model qp",
 	"prep metrics folds kerneltest modeltest mercer",
 	"multiclass calibrate",
-	"svm risk online",
+	"svm gp risk online",
 	"pipeline tune",
 	"auto stream",
 	"spec libsvm",

@@ -66,3 +66,16 @@ func As[M any](m Model) (M, bool) {
 		m = wrapper.Unwrap()
 	}
 }
+
+// A Warmer is a model that has long work to do after loading, which its first prediction would otherwise wait for.
+type Warmer interface {
+	Warm(ctx context.Context) error
+}
+
+// Warm does that work for the [Warmer] that m is or wraps, if there is one.
+func Warm(ctx context.Context, m Model) error {
+	if w, ok := As[Warmer](m); ok {
+		return w.Warm(ctx)
+	}
+	return nil
+}

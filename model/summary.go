@@ -16,6 +16,8 @@ type Summary struct {
 	Optimum *Optimum
 	// Learning is the report of a model that learns row by row.
 	Learning *Learning
+	// Evidence describes a Bayesian model.
+	Evidence *Evidence
 	// Candidates lists what a search tried.
 	Candidates []Candidate
 	// Validation says how the winner of a search did on held-out rows.
@@ -49,6 +51,31 @@ type Learning struct {
 	Margin *float64 `json:"margin,omitempty"`
 	// Truncation, times √k(x, x), bounds how far the budget has moved a score at x from the sum of all the terms that were ever added.
 	Truncation float64 `json:"truncation_bound"`
+}
+
+// An Evidence reports how well a Bayesian model's prior explains its rows, and what the fit found.
+type Evidence struct {
+	// LogMarginalLikelihood is a lower bound where Inducing is set.
+	LogMarginalLikelihood float64 `json:"log_marginal_likelihood"`
+	// Converged says that the search for the parameters reached a peak.
+	Converged bool `json:"converged"`
+	// Inducing is the number of inducing rows of a sparse process, and 0 for an exact one.
+	Inducing int `json:"inducing,omitempty"`
+	// Noise and Mean are a regressor's noise variance and the level of its prior mean.
+	Noise *float64 `json:"noise,omitempty"`
+	Mean  *float64 `json:"mean,omitempty"`
+	// Jitter was added to the diagonal of a matrix that rounding left singular.
+	Jitter float64 `json:"jitter,omitempty"`
+	// Relevance ranks the columns that have lengths of their own, with the most relevant first.
+	Relevance []Relevance `json:"relevance,omitempty"`
+}
+
+// A Relevance says how fast a function changes along one column.
+type Relevance struct {
+	Column string `json:"column"`
+	// Length is the kernel's, in the column's units. Relevance is the column's standard deviation over it.
+	Length    float64 `json:"length"`
+	Relevance float64 `json:"relevance"`
 }
 
 // A Candidate is one setting that a search scored.

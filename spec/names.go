@@ -3,6 +3,7 @@ package spec
 import (
 	"github.com/kernfit/kernfit/auto"
 	"github.com/kernfit/kernfit/calibrate"
+	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
@@ -36,6 +37,9 @@ var table = []entry{
 	{"perceptron", online.Perceptron{}, "online classifier that adds a term at each mistake"},
 	{"norma", online.NORMA{}, "online gradient descent for classes, numbers or novelty, as its loss says"},
 	{"alarm", online.Alarm{}, "online novelty detector that follows drift and holds a false-alarm rate"},
+	{"gp", gp.Regression{}, "Gaussian process regression, which gives error bars and learns its kernel"},
+	{"gpc", gp.Classification{}, "Gaussian process classifier, which gives probabilities and learns its kernel"},
+	{"blr", gp.Linear{}, "Bayesian linear regression, with error bars"},
 	{"ovr", multiclass.OneVsRest{}, "one classifier per class, against the rest"},
 	{"calibrate", calibrate.Calibrate{}, "probabilities, intervals or a false-alarm rate that hold on new rows"},
 	{searchName, tune.Search{}, "the search for {…} and auto, with your own metric or folds"},

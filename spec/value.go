@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/svm"
 	"github.com/kernfit/kernfit/tune"
@@ -165,6 +166,8 @@ func describe(t reflect.Type) string {
 	switch v := reflect.Zero(t); {
 	case t == classWeightType:
 		return "balanced or [class=weight, …]"
+	case t == reflect.TypeFor[gp.Mean]():
+		return "a number, const or linear"
 	case t == candidatesType:
 		return "a " + string(Model)
 	case t.Kind() == reflect.Interface:

@@ -27,6 +27,8 @@ var descriptionParts = []func(Description, *Account){
 	Description.supportVectors,
 	Description.optimum,
 	Description.learning,
+	Description.evidence,
+	Description.relevance,
 	Description.candidates,
 	Description.validation,
 }

@@ -34,6 +34,7 @@ the baseline: that of a trivial model which ignores its input.`,
 	command.Flags().StringVar(&options.Target, "target", "", "the `COL` that holds the truth (default: as in fitting)")
 	command.Flags().StringVar(&options.Weight, "weight", "", "the `COL` that says how many times each row counts")
 	completeColumns(command, "target", "weight")
+	addVarianceFlag(command, &options)
 	addDialectFlags(command, &options.Dialect)
 	return command
 }
@@ -42,7 +43,9 @@ func (a *app) eval(ctx context.Context, modelPath, dataPath string, options tabl
 	if err := a.checkPaths("", modelPath, dataPath); err != nil {
 		return err
 	}
-	m, err := a.load(ctx, modelPath)
+	began := time.Now()
+	m, err := a.loadWarm(ctx, modelPath)
+	loading := time.Since(began)
 	if err != nil {
 		return err
 	}
@@ -50,6 +53,7 @@ func (a *app) eval(ctx context.Context, modelPath, dataPath string, options tabl
 	if err != nil {
 		return err
 	}
+	r.Set("load_seconds", loading.Seconds())
 	return a.print(r)
 }
 

@@ -74,6 +74,9 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
 		return err
 	}
 	account.Description{Estimator: m.Estimator(), Summary: m.Summary()}.AddTo(r)
+	if e := m.Summary().Evidence; f.read.Variance != "" && (e == nil || e.Noise == nil) {
+		job.Notice(ctx, "--variance only left its column out: this model has no noise to add it to")
+	}
 	r.Line("Time", "%s to read, %s to fit", words.Duration(t.reading), words.Duration(fitting))
 	if err := save(ctx, r, m, f.output); err != nil {
 		return err

@@ -35,6 +35,11 @@ func addDialectFlags(command *cobra.Command, d *table.Dialect) {
 	groupFlag(command, "missing", fileFlags)
 }
 
+func addVarianceFlag(command *cobra.Command, options *table.Options) {
+	command.Flags().StringVar(&options.Variance, "variance", "", "the `COL` with the known noise variance of each row, for gp and blr")
+	completeColumns(command, "variance")
+}
+
 // read reads a whole file, and returns how long that took.
 func (a *app) read(ctx context.Context, path string, options table.Options) (*table.Table, time.Duration, error) {
 	if path != standardStream || terminalWidth(a.stdin) == 0 { // or it would overwrite the rows being typed
@@ -54,6 +59,16 @@ func (a *app) load(ctx context.Context, path string) (model.Model, error) {
 		}
 		return model.LoadFile(path)
 	})
+}
+
+// loadWarm reads a model file, and makes the model ready to predict.
+func (a *app) loadWarm(ctx context.Context, path string) (model.Model, error) {
+	m, err := a.load(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	job.Progress(ctx, "loading", 0)
+	return m, model.Warm(ctx, m)
 }
 
 // forModel returns options that read the columns which m takes.

@@ -47,6 +47,7 @@ Columns are matched by name, in any order, and those that the model does not tak
 	flags.BoolVar(&f.scores, "scores", false, "add a score per class, for more than two classes")
 	flags.BoolVar(&f.pairwise, "pairwise", false, "add a score per pair of classes, positive for the first")
 	completeColumns(command, "keep")
+	addVarianceFlag(command, &f.read)
 	addDialectFlags(command, &f.read.Dialect)
 	return command
 }
@@ -55,7 +56,7 @@ func (a *app) predict(ctx context.Context, modelPath, dataPath string, f predict
 	if err := a.checkPaths(f.output, modelPath, dataPath); err != nil {
 		return err
 	}
-	m, err := a.load(ctx, modelPath)
+	m, err := a.loadWarm(ctx, modelPath)
 	if err != nil {
 		return err
 	}

@@ -45,6 +45,7 @@ for each, at the rows of DATA or else at the rows that the model keeps. From a d
 	flags.StringSliceVar(&f.read.Keep, "keep", nil, "copy these `COLS` of DATA to the output")
 	completeWords(command, "count")
 	completeColumns(command, "keep")
+	addVarianceFlag(command, &f.read)
 	addDialectFlags(command, &f.read.Dialect)
 	return command
 }

@@ -49,6 +49,7 @@ func (f *trainingFlags) addTo(command *cobra.Command) {
 	completeWords(command, "task", tasks...)
 	completeWords(command, "metric", metrics.Names()...)
 	completeWords(command, "folds")
+	addVarianceFlag(command, &f.read)
 	addDialectFlags(command, &f.read.Dialect)
 }
 

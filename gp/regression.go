@@ -1,0 +1,131 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/model"
+)
+
+// Regression is the model y = f(x) + ε, where f is a Gaussian process and ε is
+// normal noise. The package's comment has the settings that it shares with [Classification].
+//
+// Each row's noise has the variance Noise, plus its own in [data.Set.Variances].
+// A row of weight w counts as w measurements.
+type Regression struct {
+	Kernel kernel.Kernel `json:"kernel,omitempty"`
+	// Noise is a variance, and may be 0. It is learned if it is nil.
+	Noise    *float64             `json:"noise,omitempty"`
+	Mean     Mean                 `json:"mean,omitempty"`
+	Inducing int                  `json:"inducing,omitempty"`
+	Exact    bool                 `json:"exact,omitempty"`
+	Bounds   map[string][]float64 `json:"bounds,omitempty"`
+	Priors   map[string][]float64 `json:"priors,omitempty"`
+	Restarts *int                 `json:"restarts,omitempty"`
+	Seed     uint64               `json:"seed,omitempty"`
+}
+
+// Task implements [model.Estimator].
+func (Regression) Task() model.Task { return model.Regression }
+
+// Train implements [model.Estimator].
+func (r Regression) Train(ctx context.Context, d *data.Set) (model.Model, error) {
+	return model.Trained(r.Fit(ctx, d))
+}
+
+// regressionCost has a Cholesky factor for a fit, and its inverse too for a gradient.
+var regressionCost = cost{exactFit: 1.0 / 3, exactStep: 1, sparseFit: 2, sparseStep: 9, exactMatrices: 1, sparseMatrices: 4}
+
+// Fit learns what is left out, and conditions the process on the rows of d.
+func (r Regression) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
+	t, g, err := r.prepare(d)
+	if err != nil {
+		return nil, err
+	}
+	inducing, err := t.settle(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m := &Regressor{KnownNoise: g.known}
+	m.Settings = Regression{Kernel: t.prior.kernel, Noise: new(t.prior.noise), Mean: r.Mean, Inducing: t.inducing, Exact: r.Exact, Seed: r.Seed}
+	if inducing == nil {
+		err = m.fitExact(ctx, t, g)
+	} else {
+		err = m.fitSparse(ctx, t, g, inducing)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// prepare checks the settings and the rows, and resolves r.Mean.
+func (r *Regression) prepare(d *data.Set) (t *training, g gaussian, err error) {
+	t = &training{settings: settings{r.Inducing, r.Exact, r.Bounds, r.Priors, r.Restarts, r.Seed}, cost: regressionCost}
+	if t.rows, err = trainingRows(d); err != nil {
+		return nil, g, err
+	}
+	var level *float64
+	if r.Mean, level, err = r.Mean.resolve(); err != nil {
+		return nil, g, err
+	}
+	if g, err = newGaussian(t.rows, level); err != nil {
+		return nil, g, err
+	}
+	if t.likelihood = g; r.Mean == Trend {
+		const broad = 100 // a slope may be ten times as steep as one that would explain the targets alone
+		plane, err := slopes(t.rows, broad*g.variance)
+		if err != nil {
+			return nil, g, err
+		}
+		t.prior.mean = []kernel.Kernel{plane}
+	}
+	noise, err := g.noise(r.Noise)
+	return t, g, cmp.Or(err, t.start(r.Kernel, g.moment, noise))
+}
+
+func (m *Regressor) fitExact(ctx context.Context, t *training, g gaussian) error {
+	job.Progress(ctx, "training", 0)
+	s, jitter, err := g.solve(ctx, t.prior, t.rows, 0)
+	if err != nil {
+		return err
+	}
+	return m.finishExact(ctx, t, g, s, jitter)
+}
+
+func (m *Regressor) finishExact(ctx context.Context, t *training, g gaussian, s regressed, jitter float64) error {
+	repeats, _ := countedTally(t.rows).term(t.rows, t.prior.noise)
+	m.Level, m.Evidence.LogMarginalLikelihood, m.Evidence.Jitter = s.level, s.evidence+repeats, jitter
+	if err := t.finish(&m.Posterior, nil, s.alpha, []float64{g.origin + s.shift}); err != nil {
+		return err
+	}
+	return m.complete(ctx, &factors{independent: independent{root: s.root}})
+}
+
+func (m *Regressor) fitSparse(ctx context.Context, t *training, g gaussian, inducing []int) (err error) {
+	c := &collapsed{gaussian: g, features: features{inducing: t.rows.Subset(inducing)}, rows: t.rows, tally: countedTally(t.rows)}
+	if m.Evidence.LogMarginalLikelihood, err = c.value(ctx, t.prior); err != nil {
+		return err
+	}
+	f, coefficients := m.setSparse(&c.features, []*belief{c.weights})
+	m.Level, m.Evidence.Jitter = c.level, max(m.Evidence.Jitter, g.floor(t.prior.noise)-t.prior.noise)
+	if err := t.finish(&m.Posterior, inducing, coefficients, []float64{g.origin + c.shift}); err != nil {
+		return err
+	}
+	return m.complete(ctx, f)
+}
+
+func (m *Regressor) complete(ctx context.Context, f *factors) error {
+	e := &m.Evidence
+	if math.IsNaN(e.LogMarginalLikelihood) || math.IsInf(e.LogMarginalLikelihood, 0) {
+		return errNotFinite()
+	}
+	if e.Noise, e.Mean = m.Settings.Noise, new(m.Mean.Bias[0]); e.Jitter > 0 {
+		job.Notice(ctx, "the covariance matrix is singular to rounding, so a jitter of %.3g was added to its diagonal", e.Jitter)
+	}
+	return m.keep(f)
+}
