@@ -37,7 +37,7 @@ func (o *Operator[T]) mulVec(ctx context.Context, x []float64) ([]float64, error
 		for from := 0; from < end && ctx.Err() == nil; from += blockLines {
 			block := s.next(o.rows, from, end)
 			o.mapping.apply(block, s.spare)
-			simd.For[T]().Sum(y[first:], block, everyLine[:], weights[from:min(end, from+blockLines)])
+			simd.For[T]().Sum(y[first:], block, everyLine, weights[from:min(end, from+blockLines)])
 			across := s.spare[:max(0, min(first-from, blockLines))]
 			clear(across)
 			simd.LineDots(across, block, weights[first:first+lanes])

@@ -38,8 +38,9 @@ type dual struct {
 	near        features
 	unexplained []float64
 	room        *linalg.Symmetric
-	// mayFactor says that there is the memory to give up near, should it serve badly.
-	mayFactor bool
+	// Should near serve badly, mayFactor says that there is the memory to do
+	// without it, and mayQuit that the fit can turn to landmarks after errSlow.
+	mayFactor, mayQuit bool
 
 	precondition linalg.Map
 	factor       *linalg.Cholesky
@@ -109,7 +110,11 @@ const (
 	productReach = 3e-4
 	// rowsPerStep gives the number of steps of conjugate gradients that take as long as factoring.
 	rowsPerStep = 60
+	// patience is the number of steps beyond which a fit that cannot factor had better use landmarks.
+	patience = 500
 )
+
+var errSlow = errors.New("conjugate gradients are too slow")
 
 // solve finds u. It turns to the factored matrix if conjugate gradients look set to take longer than making that.
 func (d *dual) solve(ctx context.Context, rhs []float64, level *level, a aim) (linalg.Solution, error) {
@@ -119,21 +124,27 @@ func (d *dual) solve(ctx context.Context, rhs []float64, level *level, a aim) (l
 	c := d.equations(level)
 	c.Systems = len(rhs) / len(level.h.root)
 	share := 1 / math.Sqrt(float64(c.Systems))
-	first, affordable, mayGiveUp := norm(rhs)*share, float64(d.rows.Len()/rowsPerStep), d.near != nil && d.mayFactor
+	first, affordable, mayGiveUp := norm(rhs)*share, float64(patience), d.near != nil && (d.mayFactor || d.mayQuit)
+	if d.mayFactor {
+		affordable = float64(d.rows.Len() / rowsPerStep)
+	}
 	if c.Goal = a.goal * share; d.matrix == nil && d.near != nil {
 		c.Goal = max(c.Goal, productReach*first)
 	}
 	c.Worthwhile = func(s linalg.Solution) bool {
 		steps := float64(s.Steps)
-		onTime := steps < max(10, affordable/5) || math.Log(first/s.Residual)/steps > math.Log(first/(a.goal*share))/affordable
+		onTime := steps < min(max(10, affordable/5), 50) || math.Log(first/s.Residual)/steps > math.Log(first/(a.goal*share))/affordable
 		return a.report(ctx, s) && (onTime || !mayGiveUp)
 	}
 	s, err := c.Solve(ctx, rhs)
-	if mayGiveUp && err == nil && s.Residual > c.Goal {
-		d.near, d.builtFor, d.precondition = nil, nil, nil
-		return d.solve(ctx, rhs, level, a)
+	switch {
+	case !mayGiveUp || err != nil || s.Residual <= c.Goal:
+		return s, err
+	case !d.mayFactor:
+		return s, errSlow
 	}
-	return s, err
+	d.near, d.builtFor, d.precondition = nil, nil, nil
+	return d.solve(ctx, rhs, level, a)
 }
 
 // equations returns Sᵀ·K·S + λ and its preconditioner, on the subspace of u.

@@ -52,8 +52,7 @@ func (t *training) newSpace(ctx context.Context, p problem) (space, error) {
 		f, err := t.nystrom(ctx, t.rank)
 		return t.primalOrError(ctx, f, err, p)
 	case p.lambda < negligible*trace:
-		f, err := t.exactFeatures(ctx)
-		return t.primalOrError(ctx, f, err, p)
+		return t.factoredSpace(ctx, p)
 	}
 	return t.exactSpace(ctx, p)
 }
@@ -94,8 +93,8 @@ func (t *training) exactSpace(ctx context.Context, p problem) (space, error) {
 	if keep {
 		budget -= triangle
 	}
-	d.mayFactor = p.coupled == 1 && triangle <= budget
-	if !keep && t.rank == 0 && float64(n)*float64(n)*cost > exactWork {
+	d.mayFactor, d.mayQuit = p.coupled == 1 && triangle <= budget, t.mayApproximate()
+	if !keep && t.mayApproximate() && float64(n)*float64(n)*cost > exactWork {
 		return t.approximateSpace(ctx, p)
 	}
 	if n > directRows || !d.mayFactor {
@@ -122,13 +121,19 @@ func (p problem) nearRank(rows int) int {
 	return int(8*math.Sqrt(float64(rows))) / p.coupled
 }
 
+// mayApproximate reports whether the rank is left out, and the rows are many enough for landmarks to save anything.
+func (t *training) mayApproximate() bool { return t.rank == 0 && t.Len() > mostRank }
+
+// approximateSpace picks a rank, and tells the user unless the kernel turns out to have a lower one.
 func (t *training) approximateSpace(ctx context.Context, p problem) (space, error) {
 	n := t.Len()
 	affordable := int(math.Sqrt(min(lowRankWork/float64(n), float64(t.budget(ctx))/(8*sampledRows+16))))
 	t.rank = max(linalg.Lanes, min(n-1, mostRank, affordable)&^(linalg.Lanes-1))
-	job.Notice(ctx, "%d rows are too many for an exact fit in good time, so %s uses at most %d of them as landmarks; a larger rank is more accurate, and rank=%d is exact",
-		n, t.name, t.rank, n)
 	f, err := t.nystrom(ctx, t.rank)
+	if all, held := f.(factored); err == nil && (!held || all.width() == t.rank) {
+		job.Notice(ctx, "an exact fit of these %d rows would take too much time or memory, so %s uses at most %d of them as landmarks; a larger rank is more accurate, and rank=%d is exact",
+			n, t.name, t.rank, n)
+	}
 	return t.primalOrError(ctx, f, err, p)
 }
 
@@ -183,12 +188,16 @@ func (t *training) megabytes(ctx context.Context, rows, rank int) int64 {
 	return (job.Memory(ctx)+lacking*4/3)>>20 + 1
 }
 
-// exactFeatures factors K to its numerical rank, which serves any λ.
-func (t *training) exactFeatures(ctx context.Context) (features, error) {
-	f, residual, err := t.factor(ctx, max(1, rankWithin(t.budget(ctx), t.Len())))
-	if err == nil && slices.Max(residual) > 0 {
-		return nil, data.Invalid("%s: with lambda so near 0 beside the kernel's values, these %d rows need up to %d MB of memory; allow that much, raise lambda, or give a rank",
-			t.name, t.Len(), t.megabytes(ctx, t.Len(), t.Len()))
+// factoredSpace factors K to its numerical rank, which serves any λ.
+func (t *training) factoredSpace(ctx context.Context, p problem) (space, error) {
+	rank := rankWithin(t.budget(ctx), t.Len())
+	if rank < t.Len() && t.mayApproximate() {
+		return t.approximateSpace(ctx, p)
 	}
-	return f, err
+	f, residual, err := t.factor(ctx, max(1, rank))
+	if err != nil || slices.Max(residual) == 0 {
+		return t.primalOrError(ctx, f, err, p)
+	}
+	return nil, data.Invalid("%s: with lambda so near 0 beside the kernel's values, these %d rows need up to %d MB of memory; allow that much, raise lambda, or give a rank",
+		t.name, t.Len(), t.megabytes(ctx, t.Len(), t.Len()))
 }

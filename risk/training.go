@@ -3,6 +3,7 @@ package risk
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -164,12 +165,23 @@ func (p problem) quadratic() bool {
 	return quadratic
 }
 
-// solve returns the method where it ended. Failure is why that is not the optimum.
-func (t *training) solve(ctx context.Context, p problem) (_ *newton, failure string, _ error) {
+// solve returns the method where it ended. The string, unless empty, says why that is not the optimum.
+func (t *training) solve(ctx context.Context, p problem) (*newton, string, error) {
 	s, err := t.newSpace(ctx, p)
 	if err != nil {
 		return nil, "", err
 	}
+	n, failure, err := t.solveIn(ctx, s, p)
+	if !errors.Is(err, errSlow) {
+		return n, failure, err
+	}
+	if s, err = t.approximateSpace(ctx, p); err != nil {
+		return nil, "", err
+	}
+	return t.solveIn(ctx, s, p)
+}
+
+func (t *training) solveIn(ctx context.Context, s space, p problem) (_ *newton, failure string, err error) {
 	start := point{make([]float64, p.outputs*s.parameters()), make([]float64, p.outputs*t.Len())}
 	n := &newton{space: s, problem: p, at: start, tol: t.tol, intercept: t.intercept, rows: t.Len()}
 	if weights, ok := s.(*primal); ok {

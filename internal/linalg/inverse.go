@@ -2,9 +2,6 @@ package linalg
 
 import "context"
 
-// inverseBlock is the number of columns of tiles that the inverse gains in a step.
-const inverseBlock = 4
-
 // Inverse returns A⁻¹, in 2n³/3 operations. It takes over the factor's storage,
 // so neither c nor a factor appended to it or from it may be used again.
 //
@@ -13,8 +10,13 @@ const inverseBlock = 4
 // the part below it, W = B·D⁻¹ gives the new columns −Z·W and (D·Dᵀ)⁻¹ + Wᵀ·Z·W.
 func (c *Cholesky) Inverse(ctx context.Context) (*Symmetric, error) {
 	a, z := c.stored, &Symmetric{c.n, c.stored}
-	spare := NewDense(inverseBlock*Lanes, c.n)
-	for from := (a.width - 1) / inverseBlock * inverseBlock; from >= 0 && a.width > 0; from -= inverseBlock {
+	// Wider steps make faster products, but more work beside the diagonal.
+	step := blockSide
+	if a.width < 16*blockSide {
+		step /= 2
+	}
+	spare := NewDense(step*Lanes, c.n)
+	for from := (a.width - 1) / step * step; from >= 0 && a.width > 0; from -= step {
 		if err := invertColumns(ctx, a.diagonal(from, a.width), spare.stored); err != nil {
 			return nil, err
 		}
@@ -24,7 +26,7 @@ func (c *Cholesky) Inverse(ctx context.Context) (*Symmetric, error) {
 
 // invertColumns turns the first block of columns of a from the factor's into the inverse's.
 func invertColumns(ctx context.Context, a, spare view) error {
-	side := min(inverseBlock, a.width)
+	side := min(len(spare.panels), a.width)
 	d, below, z := a.diagonal(0, side), a.rows(side, a.width).columns(0, side), a.diagonal(side, a.width)
 	// The rows of spare become [D⁻ᵀ Wᵀ].
 	spare = spare.rows(0, side)

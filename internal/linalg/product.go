@@ -87,7 +87,7 @@ const (
 
 // update adds scale·a·bᵀ to c.
 func update(ctx context.Context, c view, scale float64, a, b view) error {
-	_, depth := a.shape()
+	depth := a.depth()
 	side, blocks := cut(c, depth)
 	par.For(len(blocks), func(k int) {
 		w := borrow()
@@ -142,7 +142,7 @@ func (p *product) add(w *workspace, from, to int) {
 // ahead returns the strip to fetch from memory while tile (i, q) is computed:
 // in a row's first tile the next of a, and in its second one of the next step's of b.
 func (p *product) ahead(i, q, from, to int, idle []float64) []float64 {
-	_, depth := p.a.shape()
+	depth := p.a.depth()
 	switch next := p.left + i - p.top; {
 	case q == p.left && i+1 < p.bottom && p.a.stores(i+1, to):
 		return p.a.lines(i+1, from, to)

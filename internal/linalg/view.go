@@ -31,12 +31,12 @@ type view struct {
 	transposed bool
 }
 
-// shape returns the rows and columns of tiles.
-func (v view) shape() (height, width int) {
+// depth returns the number of tiles in a panel, as the view is seen.
+func (v view) depth() int {
 	if v.transposed {
-		return v.width, len(v.panels)
+		return len(v.panels)
 	}
-	return len(v.panels), v.width
+	return v.width
 }
 
 func (v view) t() view {
