@@ -1,6 +1,7 @@
 package gram
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -101,6 +102,26 @@ func Diagonal(k kernel.Kernel, d *data.Set) ([]float64, error) {
 		}
 	})
 	return diagonal, nil
+}
+
+// Nugget returns what [kernel.White] adds to k(x, x) for each row of d: the part of
+// [Diagonal] that [Basis.Cross] and [Sums] leave out, as they take all rows for new ones.
+func Nugget(ctx context.Context, k kernel.Kernel, d *data.Set) ([]float64, error) {
+	nugget := make([]float64, d.Len())
+	return nugget, par.TryRanges(d.Len(), linalg.Lanes, func(from, to int) error {
+		rows, own, cross := d.Slice(from, to), linalg.NewSymmetric(to-from), linalg.NewDense(to-from, to-from)
+		basis, err := NewBasis(k, rows)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(basis.Fill(ctx, own), basis.Cross(ctx, cross, rows)); err != nil {
+			return err
+		}
+		for i := range to - from {
+			nugget[from+i] = own.At(i, i) - cross.At(i, i)
+		}
+		return nil
+	})
 }
 
 // sequence returns the numbers from from up to, but without, to.

@@ -33,6 +33,8 @@ type dual struct {
 	matrix *linalg.Symmetric
 	// fused computes K anew for each product with one vector, where it is not kept.
 	fused *gram.Matrix
+	// nugget is what the sums that serve several vectors leave out of K's diagonal.
+	nugget []float64
 	// near approximates K, and unexplained is the diagonal of what it leaves out.
 	// Without it, Sᵀ·K·S + λ itself is factored, in room.
 	near        features
@@ -78,7 +80,11 @@ func (d *dual) product(ctx context.Context, alpha []float64, tolerance float64) 
 	case d.fused != nil:
 		return d.fused.MulVec(ctx, alpha, tolerance)
 	}
-	return kernelSums(ctx, d.kernel, d.rows, alpha, d.rows, tolerance)
+	scores, err := kernelSums(ctx, d.kernel, d.rows, alpha, d.rows, tolerance)
+	for at := range scores {
+		scores[at] += d.nugget[at%len(d.nugget)] * alpha[at]
+	}
+	return scores, err
 }
 
 func (d *dual) step(ctx context.Context, rhs []float64, h *curvature, a aim) (point, float64, error) {

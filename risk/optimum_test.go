@@ -187,6 +187,17 @@ func TestALargeFitSaysWhichRankItTook(t *testing.T) {
 	}
 }
 
+func TestATinyLambdaTurnsToLandmarks(t *testing.T) {
+	d := waves(1, 4100, 3)
+	d = withTargets(d, func(i int, _ float64) float64 { return math.Sin(d.X.Row(i).At(0)) })
+	for _, lambda := range []float64{0, 1e-6} {
+		m := must(risk.Ridge{Lambda: &lambda}.Fit(within(t, 4), d))
+		if rank, miss := m.Settings.(risk.Ridge).Rank, rmse(predict(m, d).Value, d.Target.Values); rank == 0 || miss > 0.01 {
+			t.Errorf("λ = %v: the rank is %d and the error %v", lambda, rank, miss)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	d := waves(1, 300, 3)
 	two := d.WithTarget(&data.Target{Values: d.Target.Values, More: []data.Target{*d.Target}})

@@ -104,11 +104,14 @@ func (t *training) exactSpace(ctx context.Context, p problem) (space, error) {
 		}
 		d.near, d.unexplained = f, residual
 	}
-	if keep {
+	switch {
+	case keep:
 		d.matrix = linalg.NewSymmetric(n)
 		err = basis.Fill(ctx, d.matrix)
-	} else if p.outputs == 1 {
+	case p.outputs == 1:
 		d.fused, err = gram.New(ctx, t.kernel, t.Set, gram.Options{})
+	default:
+		d.nugget, err = gram.Nugget(ctx, t.kernel, t.Set)
 	}
 	return d, err
 }

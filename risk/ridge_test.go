@@ -13,6 +13,7 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/risk"
+	"github.com/kernfit/kernfit/spec"
 	"github.com/kernfit/kernfit/table"
 )
 
@@ -108,6 +109,16 @@ func TestSeveralTargetsEqualOneFitEach(t *testing.T) {
 				near(t, "target "+all.Targets[k], got, want, 1e-5*slices.Max(want))
 			}
 		}
+	}
+}
+
+func TestWhiteNoiseActsAsLambda(t *testing.T) {
+	d, test, rbf := waves(1, 300, 3), waves(2, 20, 3), kernel.RBF{Gamma: 0.3}
+	d.Target.More = []data.Target{*graded(d, 4).Target}
+	want := predict(must(risk.Ridge{Lambda: new(1.5), Kernel: rbf}.Fit(t.Context(), d)), test).Value
+	noisy := must(spec.Parse("ridge(lambda=0.5, kernel=rbf(gamma=0.3) + 1*white)"))
+	for _, megabytes := range []float64{0, 0.4} {
+		near(t, "the predictions", predict(must(noisy.Train(within(t, megabytes), d)), test).Value, want, 1e-5)
 	}
 }
 

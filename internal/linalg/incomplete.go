@@ -15,6 +15,7 @@ type Source interface {
 	// Square returns the entries among some rows.
 	Square(ctx context.Context, rows []int) (*Symmetric, error)
 	// Columns returns a function that sets out to the given columns of the rows from first on.
+	// Entries on the matrix's diagonal are not used.
 	Columns(columns []int) (fill func(ctx context.Context, out *Dense, first int) error, err error)
 }
 
@@ -217,8 +218,11 @@ func (e *elimination) extend(ctx context.Context, pivots []int, root *Cholesky) 
 			copy(e.room.Panel(top/Lanes + p)[rank*Lanes:], panel[:len(pivots)*Lanes])
 		})
 	}
-	for _, i := range pivots {
+	for k, i := range pivots {
 		e.Residual[i] = 0
+		for j := range pivots {
+			e.room.Set(i, rank+j, root.At(k, j))
+		}
 	}
 	e.Pivots = append(e.Pivots, pivots...)
 	return nil
