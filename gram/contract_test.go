@@ -91,6 +91,14 @@ func TestWhiteNoiseAddsOnlyToTheTrainingDiagonal(t *testing.T) {
 	}
 }
 
+func TestALowRankFactorKeepsWhiteNoise(t *testing.T) {
+	d := normalRows(t, 1, 40, 2)
+	f, err := gram.LowRank(t.Context(), resolved(t, "const + 0.01*white", d), d, linalg.Pivoting{Rank: 40})
+	if err != nil || len(f.Pivots) != 40 {
+		t.Errorf("%+v, %v", f, err)
+	}
+}
+
 // BenchmarkKernels times the lower triangle in float64, and its gradient, on 2,000 rows of 8 columns or 500 texts of 60 letters.
 func BenchmarkKernels(b *testing.B) {
 	random, rows, cells := rand.New(rand.NewPCG(1, 2)), make([][]float64, 2000), make([]string, 500)

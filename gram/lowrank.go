@@ -21,7 +21,7 @@ func LowRank(ctx context.Context, k kernel.Kernel, d *data.Set, pivoting linalg.
 	if err != nil {
 		return nil, err
 	}
-	f, err := linalg.IncompleteCholesky(ctx, source{core(k), embedded}, diagonal, pivoting)
+	f, err := linalg.IncompleteCholesky(ctx, source{core(k), embedded, diagonal}, diagonal, pivoting)
 	return f, ExplainPivot(err, d)
 }
 
@@ -39,8 +39,9 @@ func ExplainPivot(err error, d *data.Set) error {
 
 // A source is a [linalg.Source] of a kernel matrix.
 type source struct {
-	kernel kernel.Kernel
-	rows   *data.Set
+	kernel   kernel.Kernel
+	rows     *data.Set
+	diagonal []float64
 }
 
 func (s source) Square(ctx context.Context, rows []int) (*linalg.Symmetric, error) {
@@ -56,7 +57,13 @@ func (s source) Columns(columns []int) (func(context.Context, *linalg.Dense, int
 	basis, err := NewBasis(s.kernel, s.rows.Subset(columns))
 	return func(ctx context.Context, out *linalg.Dense, first int) error {
 		rows, _ := out.Dims()
-		return basis.Cross(ctx, out, s.rows.Slice(first, first+rows))
+		err := basis.Cross(ctx, out, s.rows.Slice(first, first+rows))
+		for j, i := range columns {
+			if i >= first && i < first+rows {
+				out.Set(i-first, j, s.diagonal[i]) // Cross takes each row as new, and so leaves out white noise
+			}
+		}
+		return err
 	}, err
 }
 

@@ -27,6 +27,9 @@ const (
 	maxInformation, rowsPerParameter = 256, 4
 	// flatInformation is added to the eigenvalues of I, whose diagonal is made 1 first.
 	flatInformation = 1e-6
+	// leastInformation is a floor on that diagonal, as a share of what a mixture expects. Without
+	// it, a column that hardly varies in a component would swamp the kernel at the first row where it does.
+	leastInformation = 0.25
 )
 
 func (k Fisher) explicit() Explicit {
@@ -67,7 +70,11 @@ func (k Fisher) Resolve(d *data.Set) (Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	k.Whitening, err = whitening(scores)
+	least := 0.0
+	if m, fitted := k.Model.(Mixture); fitted {
+		least = leastInformation / float64(len(m.Components))
+	}
+	k.Whitening, err = whitening(scores, least)
 	return k, err
 }
 
@@ -80,13 +87,13 @@ func spreadRows(d *data.Set, most int) *data.Set {
 	return d.Subset(rows)
 }
 
-func whitening(scores *data.Set) (*data.Matrix, error) {
+func whitening(scores *data.Set, least float64) (*data.Matrix, error) {
 	mean, scale := scores.X.Moments(scores.Weights)
 	n, total := len(scale), 0.0
 	starts, index := make([]int, n+1), make([]int32, n)
 	for j, variance := range scale {
 		starts[j+1], index[j], scale[j] = j+1, int32(j), 0
-		if information := variance + mean[j]*mean[j]; information > 1e-24 { // else the score is rounding alone
+		if information := max(least, variance+mean[j]*mean[j]); information > 0 {
 			scale[j] = 1 / math.Sqrt(information)
 		}
 	}

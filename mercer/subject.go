@@ -15,12 +15,12 @@ type subject struct {
 	kernel kernel.Kernel
 	rows   *data.Set
 	given  bool // the rows are the user's
-	// centre and spread say where points are generated. They are nil for a kernel that takes more than numbers.
+	// centre and spread say where points are generated. They are nil for a kernel that takes more than numbers, or too many.
 	centre, spread []float64
 }
 
-// variedColumns is the most columns in which generated points differ.
-const variedColumns = 8
+// Points are generated for up to maxColumns, and differ in the first variedColumns.
+const maxColumns, variedColumns = 1024, 8
 
 func newSubject(k kernel.Kernel, d *data.Set) (s *subject, err error) {
 	s = &subject{rows: d, given: d != nil}
@@ -39,7 +39,7 @@ func newSubject(k kernel.Kernel, d *data.Set) (s *subject, err error) {
 	if s.kernel, err = kernel.Resolve(k, s.rows); err != nil {
 		return nil, err
 	}
-	if _, byID := k.(kernel.Precomputed); byID || len(s.rows.Text) > 0 {
+	if _, byID := k.(kernel.Precomputed); byID || len(s.rows.Text) > 0 || s.rows.X.Width() > maxColumns {
 		return s, nil
 	}
 	s.centre, s.spread = s.rows.X.Moments(s.rows.Weights)
