@@ -41,7 +41,7 @@ func (m relativeModel) Predict(ctx context.Context, d *data.Set, extras ...model
 	if err != nil {
 		return nil, err
 	}
-	if len(p.Score) != p.Rows {
+	if scoreDensity(p); len(p.Score) != p.Rows {
 		return nil, data.Invalid("calibrate: the novelty model gives no score to set a threshold on")
 	}
 	level, _ := levelOf(m.Model)
@@ -79,6 +79,9 @@ func (m *Model) fitAlarm(ctx context.Context, d *data.Set, splits []model.Split)
 	// one, and the folds' scores for them may all be a little higher.
 	bound, _ := seen.lowerBound(risk)
 	bound = min(bound, alarmBound(ctx, held, risk, leveled)) - roundingSlack
+	if bound <= leastScore {
+		return data.Invalid("calibrate: the density is 0 at more than %v of new rows, so no threshold gives that rate; use a window without an end", risk)
+	}
 	if leveled && bound < floor {
 		// No threshold parts the rows that are like no other. A few are faults in the data, and should be flagged.
 		if many, _ := held.lowerBound(maxStrays); many < floor && len(held) >= rowsNeeded(risk) {
@@ -114,7 +117,21 @@ func alarmBound(ctx context.Context, held sample, risk float64, leveled bool) fl
 	return bound
 }
 
+// leastScore stands for the logarithm of a density of 0.
+const leastScore = -1e300
+
+// scoreDensity gives a density its logarithm as a score.
+func scoreDensity(p *model.Prediction) {
+	if p.Score == nil && p.LogDensity != nil {
+		p.Score = make([]float64, p.Rows)
+		for i, log := range p.LogDensity {
+			p.Score[i] = max(log, leastScore)
+		}
+	}
+}
+
 func (m *Model) raiseAlarms(p *model.Prediction) {
+	scoreDensity(p)
 	p.Novel = make([]bool, len(p.Score))
 	for i := range p.Score {
 		p.Score[i] -= m.Threshold

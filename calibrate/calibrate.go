@@ -1,6 +1,6 @@
 // Package calibrate gives a model's outputs a meaning that holds on new rows:
 // probabilities for a classifier, intervals for a regressor, and a known rate
-// of false alarms for a novelty model. It learns them from predictions for
+// of false alarms for a novelty model or a density. It learns them from predictions for
 // rows that were held out of fitting.
 package calibrate
 
@@ -44,7 +44,7 @@ type Calibrate struct {
 
 	// Coverage is the share of new targets that a regressor's intervals hold.
 	Coverage float64 `json:"coverage,omitempty"`
-	// FalseAlarm is the share of new, normal rows that a novelty model flags.
+	// FalseAlarm is the share of new, normal rows that a novelty model or a density flags.
 	FalseAlarm float64 `json:"false_alarm,omitempty"`
 
 	// Folds and Seed make the [folds.Plan].
@@ -63,8 +63,11 @@ func (c Calibrate) Task() model.Task {
 // Decides reports whether c, and not the most likely class or Base's own
 // boundary, sets the labels or the alarms.
 func (c Calibrate) Decides() bool {
-	return len(c.Cost) > 0 || c.Precision != 0 || c.Recall != 0 || c.Task() == model.Novelty
+	return len(c.Cost) > 0 || c.Precision != 0 || c.Recall != 0 || c.alarms()
 }
+
+// alarms reports whether c flags novel rows. In a density those are the rows where it is low.
+func (c Calibrate) alarms() bool { return c.Task() == model.Novelty || c.Task() == model.Density }
 
 // Train implements [model.Estimator].
 func (c Calibrate) Train(ctx context.Context, d *data.Set) (model.Model, error) {
@@ -83,7 +86,7 @@ func (c Calibrate) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 	// The folds get the complete settings, so that their scores are on the
 	// scale of the model's, and so that those settings refit to the same model.
 	c.Base = base.Estimator()
-	if c.Task() == model.Novelty {
+	if c.alarms() {
 		c.Folds = cmp.Or(c.Folds, noveltyFolds)
 	}
 	c.Folds = cmp.Or(c.Folds, folds.DefaultCount)
@@ -111,6 +114,9 @@ func (c Calibrate) check() error {
 		return data.Invalid("calibrate: it needs a model to calibrate, as in calibrate(svc)")
 	}
 	task := c.Task()
+	if c.alarms() {
+		task = model.Novelty
+	}
 	if !slices.Contains([]model.Task{model.Classification, model.Regression, model.Novelty}, task) {
 		return data.Invalid("calibrate: it has nothing to add to a %s model", task)
 	}
@@ -123,7 +129,7 @@ func (c Calibrate) check() error {
 		{"coverage", c.Coverage, model.Regression}, {"false_alarm", c.FalseAlarm, model.Novelty},
 	} {
 		if s.share != 0 && s.task != task {
-			return data.Invalid("calibrate: %s is for %s, but this is a %s model", s.name, s.task, task)
+			return data.Invalid("calibrate: %s is for %s, but this is a %s model", s.name, s.task, c.Task())
 		}
 		if !(s.share >= 0 && s.share < 1) {
 			return data.Invalid("calibrate: %s is %v; it must be above 0 and below 1", s.name, s.share)

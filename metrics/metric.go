@@ -30,6 +30,7 @@ const (
 	Probabilities Output = "probabilities"
 	Values        Output = "values"
 	Intervals     Output = "intervals"
+	Densities     Output = "log densities"
 	Flags         Output = "novelty flags"
 )
 
@@ -44,6 +45,8 @@ func (o Output) In(p *model.Prediction) bool {
 		return p.Class != nil && p.Probabilities != nil
 	case Values:
 		return p.Value != nil
+	case Densities:
+		return p.LogDensity != nil
 	case Intervals:
 		return p.Value != nil && p.Lower != nil && p.Upper != nil
 	}
@@ -64,6 +67,8 @@ type Metric struct {
 	// Share marks a figure that reads best as a percentage.
 	Share bool
 
+	// also is a second task that it applies to.
+	also model.Task
 	// measure returns NaN for a figure that is not defined.
 	measure func(*sample) (value, baseline float64)
 }
@@ -97,13 +102,15 @@ var (
 	// IntervalWidth is the mean width of the intervals.
 	IntervalWidth = Metric{Name: "interval_width", Title: "interval width", Task: model.Regression, Needs: Intervals, Descriptive: true, measure: intervalWidth}
 
+	// MeanLogDensity is the mean of the natural logarithm of the density at the rows, or of a regressor's at their targets.
+	MeanLogDensity = Metric{Name: "mean_log_density", Title: "mean log density", Task: model.Density, also: model.Regression, Needs: Densities, HigherIsBetter: true, measure: meanLogDensity}
 	// NovelFraction is the share of rows that are flagged as novel.
-	NovelFraction = Metric{Name: "novel_fraction", Title: "flagged as novel", Task: model.Novelty, Needs: Flags, Descriptive: true, Share: true, measure: novelFraction}
+	NovelFraction = Metric{Name: "novel_fraction", Title: "flagged as novel", Task: model.Novelty, also: model.Density, Needs: Flags, Descriptive: true, Share: true, measure: novelFraction}
 )
 
 // All returns every metric, in the order of a report.
 func All() []Metric {
-	return []Metric{Accuracy, BalancedAccuracy, F1, ROCArea, PRArea, LogLoss, Brier, RMSE, MAE, R2, Coverage, IntervalWidth, NovelFraction}
+	return []Metric{Accuracy, BalancedAccuracy, F1, ROCArea, PRArea, LogLoss, Brier, RMSE, MAE, R2, Coverage, IntervalWidth, MeanLogDensity, NovelFraction}
 }
 
 // Names returns the names of the metrics that a search can go by.
@@ -127,11 +134,14 @@ func Named(name string) (Metric, error) {
 	return all[k], nil
 }
 
-// Default returns the first metric of a task's report: accuracy, RMSE or the novel fraction.
+// Default returns the first metric of a task's report: accuracy, RMSE, the mean log density or the novel fraction.
 func Default(task model.Task) Metric {
 	all := All()
 	return all[max(0, slices.IndexFunc(all, func(m Metric) bool { return m.Task == task }))]
 }
+
+// Suits reports whether the metric applies to models of a task.
+func (m Metric) Suits(task model.Task) bool { return m.Task == task || m.also != "" && m.also == task }
 
 // Better reports whether a is a strictly better value of the metric than b.
 func (m Metric) Better(a, b float64) bool {

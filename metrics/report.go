@@ -70,7 +70,7 @@ func Evaluate(p *model.Prediction, truth *data.Set) (*Report, error) {
 
 func (s *sample) figures(task model.Task) (figures []Figure) {
 	for _, m := range All() {
-		if m.Task != task || !m.Needs.In(s.p) {
+		if !m.Suits(task) || !m.Needs.In(s.p) {
 			continue
 		}
 		if figure, defined := m.figure(s); defined {

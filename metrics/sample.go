@@ -53,7 +53,7 @@ func checkLengths(p *model.Prediction, n int) error {
 	k := len(p.Classes)
 	lengths := [][2]int{
 		{len(p.Class), n}, {len(p.Score), n}, {len(p.ClassScores), n * k}, {len(p.Probabilities), n * k},
-		{len(p.Value), n * max(1, len(p.Targets))}, {len(p.Lower), n}, {len(p.Upper), n}, {len(p.Novel), n},
+		{len(p.Value), n * max(1, len(p.Targets))}, {len(p.Lower), n}, {len(p.Upper), n}, {len(p.LogDensity), n}, {len(p.Novel), n},
 	}
 	for _, length := range lengths {
 		if p.Rows != n || (length[0] != 0 && length[0] != length[1]) {
@@ -93,6 +93,11 @@ func (s *sample) share(holds func(i int) bool) float64 {
 		}
 		return 0
 	})
+}
+
+// meanLogDensity has no baseline, and is not defined where a row has density 0.
+func meanLogDensity(s *sample) (value, baseline float64) {
+	return s.mean(func(i int) float64 { return s.p.LogDensity[i] }), math.NaN()
 }
 
 func novelFraction(s *sample) (value, baseline float64) {

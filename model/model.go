@@ -35,6 +35,7 @@ const (
 	Classification Task = "classification"
 	Regression     Task = "regression"
 	Novelty        Task = "novelty"
+	Density        Task = "density"
 )
 
 // Supervised reports whether the task needs a target.

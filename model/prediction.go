@@ -37,6 +37,10 @@ type Prediction struct {
 	// Coverage is the share of targets that the intervals are meant to hold.
 	Coverage float64
 
+	// LogDensity is the natural logarithm of the density at the row or, for a regressor that
+	// has one, of that of the row's target, if the rows have targets. It is NaN for a missing one.
+	LogDensity []float64
+
 	// Novel marks the rows that are unlike the training rows.
 	Novel []bool
 }

@@ -32,8 +32,14 @@ type Preparer interface {
 	Prepare(ctx context.Context, d *data.Set) (*data.Set, error)
 }
 
+// A Restorer is a [Preparer] that may be able to turn prepared rows back.
+type Restorer interface {
+	// Restore returns the rows, with the columns that the wrapper takes, that d was prepared from.
+	Restore(d *data.Set) (*data.Set, error)
+}
+
 // Sample draws from the [Sampler] that m is or wraps. The rows at, which may be
-// nil, are prepared as for a prediction. Drawn rows have the prepared columns.
+// nil, are prepared as for a prediction. Rows drawn from a density have the columns of the data.
 func Sample(ctx context.Context, m Model, at *data.Set, s Sampling) (*data.Set, error) {
 	if s.Count < 0 {
 		return nil, data.Invalid("the number of draws is %d; it must be at least 1", s.Count)
@@ -51,5 +57,9 @@ func Sample(ctx context.Context, m Model, at *data.Set, s Sampling) (*data.Set, 
 			return nil, err
 		}
 	}
-	return Sample(ctx, wrapper.Unwrap(), at, s)
+	drawn, err := Sample(ctx, wrapper.Unwrap(), at, s)
+	if restorer, ok := m.(Restorer); ok && err == nil && m.Estimator().Task() == Density {
+		return restorer.Restore(drawn)
+	}
+	return drawn, err
 }

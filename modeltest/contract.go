@@ -55,7 +55,7 @@ func (t *trial) outputs() error {
 	case p.Rows != rows:
 		return fmt.Errorf("Rows is %d for %d rows", p.Rows, rows) //nolint:staticcheck // a field's name
 	case task == model.Regression && len(p.Value) < rows, task == model.Novelty && len(p.Novel) != rows,
-		task == model.Classification && len(p.Class) != rows:
+		task == model.Classification && len(p.Class) != rows, task == model.Density && len(p.LogDensity) != rows:
 		return fmt.Errorf("the main output for %s is missing", task)
 	case task == model.Classification:
 		return t.classOutputs()

@@ -1,9 +1,12 @@
 package modeltest
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/model"
@@ -110,7 +113,12 @@ func reversedRows(values []float64, width int) []float64 {
 
 func (t *trial) units() error {
 	convert := func(_, j int, x float64) float64 { return x * []float64{1e6, 1e-6, 1}[j%3] }
-	err := t.agrees(mapCells(t.train, convert), mapCells(t.test, convert), t.prediction)
+	converted := *t.prediction
+	converted.LogDensity = slices.Clone(converted.LogDensity)
+	for j := range t.train.X.Width() { // a density is per unit of each column
+		floats.AddConst(-math.Log(convert(0, j, 1)), converted.LogDensity)
+	}
+	err := t.agrees(mapCells(t.train, convert), mapCells(t.test, convert), &converted)
 	if err != nil || t.estimator.Task() != model.Regression {
 		return explain("of the columns", err)
 	}

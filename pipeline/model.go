@@ -36,7 +36,9 @@ func (m *Model) Predict(ctx context.Context, d *data.Set, extras ...model.Extra)
 	if err != nil {
 		return nil, err
 	}
-	return m.Inner.Predict(ctx, d, extras...)
+	p, err := m.Inner.Predict(ctx, d, extras...)
+	restoreDensity(p, m.Transforms)
+	return p, err
 }
 
 // Estimator implements [model.Model].

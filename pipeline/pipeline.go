@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/prep"
 )
@@ -53,6 +54,11 @@ func (p Pipeline) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 	inner, err := p.Estimator.Train(ctx, prepared)
 	if err != nil {
 		return nil, p.explain(err)
+	}
+	if p.Task() == model.Density {
+		if _, _, ok := reverse(transforms); !ok {
+			job.Notice(ctx, "a step cannot be undone, so the density is that of the prepared columns, and does not compare with other models'")
+		}
 	}
 	return &Model{Steps: p.Steps, Transforms: transforms, Inner: inner}, nil
 }

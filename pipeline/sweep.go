@@ -65,7 +65,7 @@ func (g group) sweep(ctx context.Context, s model.Sweep) error {
 			local[i] = i
 		}
 		train, test := slices.Clip(local[:len(split.Train)]), local[len(split.Train):]
-		_, prepared, err := g.plan.fit(ctx, s.Data.Subset(rows), train)
+		transforms, prepared, err := g.plan.fit(ctx, s.Data.Subset(rows), train)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -74,7 +74,12 @@ func (g group) sweep(ctx context.Context, s model.Sweep) error {
 				s.Report(model.Trial{Candidate: position, Split: k, Err: err})
 			}
 		default:
-			if err := g.inner(s, prepared, []model.Split{{Train: train, Test: test}}, k).Run(ctx); err != nil {
+			restored := s
+			restored.Report = func(t model.Trial) {
+				restoreDensity(t.Prediction, transforms)
+				s.Report(t)
+			}
+			if err := g.inner(restored, prepared, []model.Split{{Train: train, Test: test}}, k).Run(ctx); err != nil {
 				return err
 			}
 		}

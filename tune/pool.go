@@ -51,6 +51,7 @@ func (l *layout) pool(parts []*model.Prediction) *model.Prediction {
 		FunctionSD:    gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.FunctionSD }),
 		Lower:         gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.Lower }),
 		Upper:         gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.Upper }),
+		LogDensity:    gather(l, parts, 1, func(p *model.Prediction) []float64 { return p.LogDensity }),
 		Novel:         gather(l, parts, 1, func(p *model.Prediction) []bool { return p.Novel }),
 	}
 }

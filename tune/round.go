@@ -151,7 +151,9 @@ func (r *round) beats(a, b *entry, margin float64) bool {
 	x, y, rows := a.figure.Value, b.figure.Value, r.worth*float64(len(r.layout(len(b.predictions)).rows))
 	margin *= slowness(a, b)
 	needed := margin * y / math.Sqrt(2*rows)
-	if r.metric.HigherIsBetter {
+	if r.metric.Needs == metrics.Densities {
+		needed = margin / rows // a difference of log likelihoods, which have no scale
+	} else if r.metric.HigherIsBetter {
 		needed = max(margin*math.Sqrt(max(0, 1-y)/(2*rows)), 1.5*r.worth/rows)
 	}
 	return r.compare(x, y) < 0 && math.Abs(x-y) > needed

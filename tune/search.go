@@ -17,7 +17,7 @@ import (
 // holds [Auto] enters with the best values that can be found for it.
 type Search struct {
 	Candidates []model.Estimator `json:"candidates"`
-	// Metric is one of [metrics.Names]. It defaults to accuracy, or to RMSE for regression.
+	// Metric is one of [metrics.Names]. It defaults to accuracy, RMSE or the mean log density.
 	Metric string `json:"metric,omitempty"`
 	// Folds and Seed make the [folds.Plan].
 	Folds int    `json:"folds,omitempty"`
@@ -109,7 +109,7 @@ func (s Search) metric() (metrics.Metric, error) {
 		return m, nil
 	}
 	m, err := metrics.Named(s.Metric)
-	if err == nil && m.Task != task {
+	if err == nil && !m.Suits(task) {
 		err = data.Invalid("the metric %s is for %s, but the search is for %s", m.Name, m.Task, task)
 	}
 	return m, err
