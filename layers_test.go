@@ -22,7 +22,7 @@ var layers = []string{
 	"model qp",
 	"prep metrics folds kerneltest modeltest mercer",
 	"multiclass calibrate",
-	"svm gp risk online",
+	"svm gp risk online smooth",
 	"pipeline tune",
 	"auto stream",
 	"spec libsvm",

@@ -112,11 +112,11 @@ func (b builder) arguments(v reflect.Value, owner string, items []*node) *Error 
 	given := make([]bool, len(params))
 	for position, item := range items {
 		k, err := parameterFor(items, position, owner, params)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case given[k]:
-			return mistake(item.key.at, "%s has %s twice", owner, params[k].Key)
+		}
+		if k = meant(params, k, item); given[k] {
+			return mistake(item.start(), "%s has %s twice", owner, params[k].Key)
 		}
 		given[k] = true
 		if err := b.argument(v, owner, params[k], item); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/kernfit/kernfit/online"
 	"github.com/kernfit/kernfit/prep"
 	"github.com/kernfit/kernfit/risk"
+	"github.com/kernfit/kernfit/smooth"
 	"github.com/kernfit/kernfit/svm"
 	"github.com/kernfit/kernfit/tune"
 )
@@ -40,6 +41,12 @@ var table = []entry{
 	{"gp", gp.Regression{}, "Gaussian process regression, which gives error bars and learns its kernel"},
 	{"gpc", gp.Classification{}, "Gaussian process classifier, which gives probabilities and learns its kernel"},
 	{"blr", gp.Linear{}, "Bayesian linear regression, with error bars"},
+	{"kde", smooth.KDE{}, "kernel density estimate"},
+	{"histogram", smooth.Histogram{}, "density from counts in equal bins"},
+	{"bayes", smooth.Bayes{}, "classifier from one density per class"},
+	{"nw", smooth.NadarayaWatson{}, "Nadaraya-Watson regression: the mean of nearby targets"},
+	{"loclinear", smooth.LocalLinear{}, "local linear regression, which keeps slopes at the edges"},
+	{"conditional", smooth.Conditional{}, "the whole density of the target: mean, spread, quantiles and modes"},
 	{"ovr", multiclass.OneVsRest{}, "one classifier per class, against the rest"},
 	{"calibrate", calibrate.Calibrate{}, "probabilities, intervals or a false-alarm rate that hold on new rows"},
 	{searchName, tune.Search{}, "the search for {…} and auto, with your own metric or folds"},
@@ -94,6 +101,10 @@ func wordsFor(owner, key string) []string {
 		return metrics.Names()
 	case "norma.loss":
 		return online.Losses()
+	case "kde.window", "nw.window", "loclinear.window":
+		return names(smooth.Windows())
+	case "kde.rule", "nw.rule", "loclinear.rule", "conditional.rule":
+		return names(smooth.Rules())
 	case recipeName + ".task":
 		return []string{string(model.Classification), string(model.Regression), string(model.Novelty)}
 	}

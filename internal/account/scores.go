@@ -48,6 +48,11 @@ func AddScores(ctx context.Context, r *Account, heading string, scores *metrics.
 			r.Set(fmt.Sprintf("coverage%.6g", 100*scores.MeantCoverage), f.Value)
 			figures.Note += fmt.Sprintf(" The intervals are meant to cover %.6g%%.", 100*scores.MeantCoverage)
 		}
+	case model.Density:
+		if _, ok := scores.Figure(metrics.MeanLogDensity); !ok {
+			figures.Add(metrics.MeanLogDensity.Title, "-∞")
+			job.Notice(ctx, "the density is 0 at some rows, which lie beyond a bound or beyond every window; the gaussian window has no end")
+		}
 	case model.Classification:
 		figures.Note = fmt.Sprintf("The baseline always answers %s, the commonest class.", scores.Confusion.Commonest())
 		describeClasses(r, scores.Classes)

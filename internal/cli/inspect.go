@@ -14,7 +14,8 @@ import (
 
 type inspectFlags struct {
 	support, weights bool
-	top              int
+	top, grid        int
+	quantiles        []float64
 }
 
 func (a *app) inspectCommand() *cobra.Command {
@@ -36,7 +37,12 @@ Support rows and weights are written as CSV, and are on the scale of the prepare
 	flags.BoolVar(&f.support, "support", false, "list the support rows with their coefficients")
 	flags.BoolVar(&f.weights, "weights", false, "list the weight of each column, for a linear kernel")
 	flags.IntVar(&f.top, "top", 0, "list only each machine's `N` largest coefficients or weights")
-	command.MarkFlagsMutuallyExclusive("support", "weights")
+	flags.IntVar(&f.grid, "grid", 0, "list a density on a grid of `N` points along each column")
+	flags.Float64SliceVar(&f.quantiles, "quantiles", nil, "list a density's quantiles at these `LEVELS`, as in 0.5,0.99")
+	flags.Lookup("quantiles").DefValue = ""
+	command.MarkFlagsMutuallyExclusive("support", "weights", "grid", "quantiles")
+	completeWords(command, "grid")
+	completeWords(command, "quantiles")
 	completeWords(command, "top")
 	return command
 }
@@ -56,11 +62,11 @@ func (a *app) inspect(ctx context.Context, path string, f inspectFlags) error {
 	r := account.New()
 	r.Line("Model", "%s, fitted to %s", sourceName(path), words.Count(d.Rows, "row"))
 	d.AddTo(r)
-	if !f.support && !f.weights {
+	if !f.support && !f.weights && f.grid == 0 && f.quantiles == nil {
 		return a.print(r)
 	}
 
-	key, list, err := f.list(m)
+	key, list, err := f.list(ctx, m)
 	if err != nil {
 		return err
 	}
@@ -72,7 +78,10 @@ func (a *app) inspect(ctx context.Context, path string, f inspectFlags) error {
 	return a.print(r)
 }
 
-func (f inspectFlags) list(m model.Model) (key string, _ records, _ error) {
+func (f inspectFlags) list(ctx context.Context, m model.Model) (key string, _ records, _ error) {
+	if f.grid != 0 || f.quantiles != nil {
+		return densityRecords(ctx, m, f.quantiles, f.grid)
+	}
 	inner, ok := model.As[expansionModel](m)
 	if !ok {
 		return "", records{}, data.Invalid("%s is not one sum over support rows, so it has none to list", spec.Format(m.Estimator()))

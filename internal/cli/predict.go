@@ -20,6 +20,7 @@ import (
 )
 
 type predictFlags struct {
+	distributionFlags
 	read             table.Options
 	output           string
 	scores, pairwise bool
@@ -46,6 +47,7 @@ Columns are matched by name, in any order, and those that the model does not tak
 	flags.StringSliceVar(&f.read.Keep, "keep", nil, "copy these `COLS` of DATA to the output")
 	flags.BoolVar(&f.scores, "scores", false, "add a score per class, for more than two classes")
 	flags.BoolVar(&f.pairwise, "pairwise", false, "add a score per pair of classes, positive for the first")
+	f.addTo(command)
 	completeColumns(command, "keep")
 	addVarianceFlag(command, &f.read)
 	addDialectFlags(command, &f.read.Dialect)
@@ -60,7 +62,7 @@ func (a *app) predict(ctx context.Context, modelPath, dataPath string, f predict
 	if err != nil {
 		return err
 	}
-	f.read.Stdin, f.read.NoTarget = a.stdin, true
+	f.read.Stdin, f.read.NoTarget = a.stdin, !f.cdf
 	reader, err := await(ctx, func() (*table.Reader, error) { return table.Open(ctx, dataPath, forModel(m, f.read)) })
 	if err != nil {
 		return err
@@ -168,6 +170,9 @@ func (s *predictionStream) predict(ctx context.Context, rows *table.Table) (reco
 		job.Notice(ctx, "--scores adds nothing: only a model of more than two classes has a score per class")
 	}
 	batch := predictionRecords(p, s.scores)
+	if err := s.addColumns(job.Quiet(ctx), &batch, s.model, rows.Set); err != nil {
+		return records{}, err
+	}
 	batch.prepend(textRecords(rows.Kept))
 	return batch, nil
 }
@@ -189,6 +194,7 @@ func predictionRecords(p *model.Prediction, classScores bool) records {
 	r.addValues(p.FunctionSD, "", "sd_function")
 	r.addValues(p.Lower, "", "lower")
 	r.addValues(p.Upper, "", "upper")
+	r.addValues(p.LogDensity, "", "log_density")
 	if p.Novel != nil {
 		r.addNumbers("novel", func(i int) float64 {
 			if p.Novel[i] {

@@ -97,11 +97,17 @@ func (a *app) draw(ctx context.Context, paths []string, f sampleFlags) (records,
 	if err != nil {
 		return records{}, err
 	}
-	r := textRecords(drawn.Text)
-	r.rows = drawn.Len()
-	for j := range drawn.X.Width() {
-		r.addNumbers(drawn.ColumnName(j), func(i int) float64 { return drawn.X.Row(i).At(j) })
-	}
+	r := setRecords(drawn)
 	r.prepend(textRecords(rows.Kept))
 	return r, nil
+}
+
+// setRecords has the text and the numbers of d.
+func setRecords(d *data.Set) records {
+	r := textRecords(d.Text)
+	r.rows = d.Len()
+	for j := range d.X.Width() {
+		r.addNumbers(d.ColumnName(j), func(i int) float64 { return d.X.Row(i).At(j) })
+	}
+	return r
 }

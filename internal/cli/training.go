@@ -112,7 +112,7 @@ func (t *training) steer(f trainingFlags) (err error) {
 		t.metric = metrics.Default(task)
 		return nil
 	}
-	if t.metric, err = metrics.Named(name); err == nil && t.metric.Task != task {
+	if t.metric, err = metrics.Named(name); err == nil && !t.metric.Suits(task) {
 		return data.Invalid("the metric %s is for %s, but the task is %s", name, t.metric.Task, task)
 	}
 	return err

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/words"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/pipeline"
+	"github.com/kernfit/kernfit/prep"
+	"github.com/kernfit/kernfit/smooth"
+	"github.com/kernfit/kernfit/spec"
+)
+
+// distributionFlags ask predict for more of a distribution than its usual columns.
+type distributionFlags struct {
+	cdf       bool
+	quantiles []float64
+	modes     int
+}
+
+const mostModes = 100
+
+func (f *distributionFlags) addTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.BoolVar(&f.cdf, "cdf", false, "add the probability below the row's value or target, for a density")
+	flags.Float64SliceVar(&f.quantiles, "quantiles", nil, "add a conditional density's quantiles at these `LEVELS`, as in 0.1,0.9")
+	flags.IntVar(&f.modes, "modes", 0, "add a conditional density's `N` likeliest peaks")
+	flags.Lookup("quantiles").DefValue = ""
+	completeWords(command, "quantiles")
+	completeWords(command, "modes")
+}
+
+// addColumns adds what the flags ask for at the rows of d.
+func (f distributionFlags) addColumns(ctx context.Context, r *records, m model.Model, d *data.Set) error {
+	if !f.cdf && f.quantiles == nil && f.modes == 0 {
+		return nil
+	}
+	if f.modes < 0 || f.modes > mostModes {
+		return data.Invalid("--modes %d: ask for 1 to %d", f.modes, mostModes)
+	}
+	if p, ok := model.As[*pipeline.Model](m); ok {
+		var err error
+		if d, err = p.Prepare(ctx, d); err != nil {
+			return err
+		}
+	}
+	if conditional, ok := model.As[*smooth.ConditionalDensity](m); ok {
+		return f.addConditional(ctx, r, conditional, d)
+	}
+	if f.quantiles != nil || f.modes != 0 {
+		return data.Invalid("--quantiles and --modes need the model conditional; for the quantiles of a density, use inspect --quantiles")
+	}
+	density, err := distributionIn(m)
+	if err != nil {
+		return err
+	}
+	below, err := density.CDF(ctx, d)
+	r.addValues(below, "", "cdf")
+	return err
+}
+
+func (f distributionFlags) addConditional(ctx context.Context, r *records, m *smooth.ConditionalDensity, d *data.Set) (err error) {
+	var below []float64
+	var quantiles, modes [][]float64
+	if f.cdf {
+		below, err = m.CDF(ctx, d)
+	}
+	if f.quantiles != nil && err == nil {
+		quantiles, err = m.Quantiles(ctx, d, f.quantiles...)
+	}
+	if f.modes > 0 && err == nil {
+		modes, err = m.Modes(ctx, d)
+	}
+	r.addValues(below, "", "cdf")
+	for k, level := range f.quantiles {
+		r.addNumbers("q_"+words.Exact(level), func(i int) float64 { return quantiles[i][k] })
+	}
+	for k := range f.modes {
+		r.addNumbers("mode_"+strconv.Itoa(k+1), func(i int) float64 {
+			if k >= len(modes[i]) {
+				return math.NaN()
+			}
+			return modes[i][k]
+		})
+	}
+	return err
+}
+
+// distributionIn returns the density inside m, if that is in the units of the data.
+func distributionIn(m model.Model) (smooth.Distribution, error) {
+	density, ok := model.As[smooth.Distribution](m)
+	if !ok {
+		return nil, data.Invalid("%s is no density; kde and histogram are", spec.Format(m.Estimator()))
+	}
+	changes := func(t prep.Transform) bool { return t != prep.Transform(prep.Raw{}) }
+	if p, ok := model.As[*pipeline.Model](m); ok && slices.ContainsFunc(p.Transforms[1:], changes) {
+		return nil, data.Invalid("this density is fitted to prepared columns; fit it without steps, since it follows the data's scale by itself")
+	}
+	return density, nil
+}
+
+// densityRecords lists a density's quantiles at some levels or, with none, its values on a grid.
+func densityRecords(ctx context.Context, m model.Model, levels []float64, count int) (key string, r records, _ error) {
+	density, err := distributionIn(m)
+	if err != nil {
+		return "", r, err
+	}
+	if levels != nil {
+		values, err := density.Quantiles(ctx, levels...)
+		r.rows = len(values)
+		r.addValues(levels, "", "level")
+		r.addValues(values, "", "quantile")
+		return "quantiles", r, err
+	}
+	grid, err := density.Grid(ctx, count)
+	if err != nil {
+		return "", r, err
+	}
+	r.rows = len(grid.Density)
+	r.addValues(grid.Density, "", "density")
+	r.prepend(setRecords(grid.Points))
+	return "grid", r, nil
+}

@@ -1,0 +1,27 @@
+// Package smooth estimates densities and regression functions by averaging over nearby rows.
+//
+// [KDE] and [Histogram] estimate a density, and [Bayes] makes a classifier of
+// one per class. Package calibrate makes a novelty detector of one.
+// [NadarayaWatson] and [LocalLinear] estimate the mean of a target, and
+// [Conditional] its whole distribution.
+//
+// A bandwidth is the standard deviation of the window, whatever its shape, in
+// the units of its column. Weights count as repeated rows.
+package smooth
+
+import "github.com/kernfit/kernfit/model"
+
+func init() {
+	model.Register("kde", KDE{})
+	model.Register("histogram", Histogram{})
+	model.Register("bayes", Bayes{})
+	model.Register("nw", NadarayaWatson{})
+	model.Register("loclinear", LocalLinear{})
+	model.Register("conditional", Conditional{})
+
+	model.Register("smooth.density", &Density{})
+	model.Register("smooth.bins", &Bins{})
+	model.Register("smooth.classifier", &Classifier{})
+	model.Register("smooth.regressor", &Regressor{})
+	model.Register("smooth.conditional", &ConditionalDensity{})
+}
