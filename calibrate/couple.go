@@ -12,8 +12,8 @@ import (
 // Its zero value works. It holds working space, so each goroutine needs its own.
 type Coupler struct{ q, diagonal []float64 }
 
-// minPairwise keeps a pair's probability from 0 and 1, so that no class is ruled out.
-const minPairwise = 1e-7
+// MinPairwise keeps a pair's probability from 0 and 1, so that no class is ruled out.
+const MinPairwise = 1e-7
 
 // Couple fills p, which has a value per class. pairwise has the probability of
 // the first class of each pair, in the order (0,1), (0,2), …, (1,2), ….
@@ -54,7 +54,7 @@ func (c *Coupler) state(p, pairwise []float64) {
 	clear(p)
 	for i := range k {
 		for j := i + 1; j < k; j++ {
-			r := min(max(pairwise[j-i-1], minPairwise), 1-minPairwise)
+			r := min(max(pairwise[j-i-1], MinPairwise), 1-MinPairwise)
 			c.q[i*k+j], c.q[j*k+i] = r*(1-r), r*(1-r)
 			c.diagonal[i] += (1 - r) * (1 - r)
 			c.diagonal[j] += r * r

@@ -52,7 +52,18 @@ func (m *Model) rule() (rule, error) {
 // costRule gives each class minus the expected cost of choosing it.
 func (m *Model) costRule() (rule, error) {
 	k := len(m.Classes)
-	cost := slices.Repeat([]float64{1}, k*k) // of choosing b for a row of class a, at b·k + a
+	cost, err := m.Costs()
+	return func(merit, p []float64) {
+		for b := range merit {
+			merit[b] = -floats.Dot(cost[b*k:(b+1)*k], p)
+		}
+	}, err
+}
+
+// Costs returns what Cost makes it cost to choose class b for a row of class a, at b·k + a for k classes.
+func (m *Model) Costs() ([]float64, error) {
+	k := len(m.Classes)
+	cost := slices.Repeat([]float64{1}, k*k)
 	// "a" sorts before "a>b", so the narrower key wins.
 	for _, key := range slices.Sorted(maps.Keys(m.Settings.Cost)) {
 		actual, chosen, err := m.mistakes(key)
@@ -68,12 +79,11 @@ func (m *Model) costRule() (rule, error) {
 	for c := range k {
 		cost[c*k+c] = 0
 	}
-	return func(merit, p []float64) {
-		for b := range merit {
-			merit[b] = -floats.Dot(cost[b*k:(b+1)*k], p)
-		}
-	}, nil
+	return cost, nil
 }
+
+// PositiveClass returns the position in Classes of the class that a precision or a recall is for, or −1.
+func (m *Model) PositiveClass() int { return m.find(m.Settings.Positive) }
 
 const anyClass = -1
 
@@ -104,7 +114,7 @@ func (m *Model) find(name string) int {
 
 // thresholdRule puts the positive class first where it reaches the threshold, and last elsewhere.
 func (m *Model) thresholdRule() (rule, error) {
-	positive := m.find(m.Settings.Positive)
+	positive := m.PositiveClass()
 	if positive < 0 {
 		return nil, data.Invalid("calibrate: positive is %q; it must name the class that the precision or recall is for, one of %s",
 			m.Settings.Positive, strings.Join(m.Classes, ", "))
@@ -121,7 +131,7 @@ func (m *Model) thresholdRule() (rule, error) {
 
 // fitThreshold sets the threshold from the held-out probabilities of the positive class.
 func (m *Model) fitThreshold(ctx context.Context, examples [][]example) error {
-	positive := m.find(m.Settings.Positive)
+	positive := m.PositiveClass()
 	samples := make([]sample, len(examples))
 	par.For(len(examples), func(c int) {
 		probe, p := m.prober(), make([]float64, len(examples))

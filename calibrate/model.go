@@ -26,6 +26,8 @@ type Model struct {
 	Sigmoids []Sigmoid `json:"sigmoids,omitempty"`
 	// Sharpness is the power to which the probabilities of more than two classes are raised after coupling.
 	Sharpness float64 `json:"sharpness,omitempty"`
+	// BaseLabels keeps the labels of Base where another class is likelier, as a model imported from scikit-learn must.
+	BaseLabels bool `json:"base_labels,omitempty"`
 	// Threshold is the least probability that earns the Positive label, where a
 	// precision or recall is wanted, or the score of Base below which a row is novel.
 	Threshold float64 `json:"threshold,omitempty"`

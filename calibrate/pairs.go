@@ -49,7 +49,7 @@ func (s pairScores) at(i, a, b int) float64 {
 	case s.ClassScores != nil:
 		return sign * (s.ClassScores[i*k+a] - s.ClassScores[i*k+b])
 	case s.Probabilities != nil:
-		return sign * math.Log(max(s.Probabilities[i*k+a], minPairwise)/max(s.Probabilities[i*k+b], minPairwise))
+		return sign * math.Log(max(s.Probabilities[i*k+a], MinPairwise)/max(s.Probabilities[i*k+b], MinPairwise))
 	case s.Class[i] == a:
 		return sign
 	case s.Class[i] == b:

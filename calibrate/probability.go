@@ -248,6 +248,9 @@ func (m *Model) classifyBatch(ctx context.Context, d *data.Set, extras []model.E
 	if err != nil {
 		return nil, err
 	}
+	if m.BaseLabels {
+		p.Class, p.ClassScores = base.Class, base.ClassScores
+	}
 	if k == 2 {
 		p.ClassScores = nil
 	}

@@ -32,7 +32,7 @@ func (m *Model) fitSharpness(ctx context.Context, examples [][]example) {
 		}
 	})
 	for n, p := range logs {
-		logs[n] = math.Log(max(p, minPairwise*minPairwise))
+		logs[n] = math.Log(max(p, MinPairwise*MinPairwise))
 	}
 	// The likelihood is concave in the power, so halving finds where its slope is 0.
 	slope := func(power float64) float64 {

@@ -119,7 +119,9 @@ func (c *classification) classify(settings model.Estimator, build func(negative,
 	return &plan{
 		settings, len(c.pairs),
 		func(k int) machine { return build(c.sides(k)) },
-		func(m Machines) model.Model { return &Classifier{m, c.classes, c.pairs[0][0] == rest} },
+		func(m Machines) model.Model {
+			return &Classifier{Machines: m, Classes: c.classes, OneVsRest: c.pairs[0][0] == rest}
+		},
 	}
 }
 

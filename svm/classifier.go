@@ -2,6 +2,7 @@ package svm
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
@@ -18,6 +19,9 @@ type Classifier struct {
 	Classes []string `json:"classes"`
 	// OneVsRest says that machine k is positive for class k and negative for all others.
 	OneVsRest bool `json:"one_vs_rest,omitempty"`
+	// Precedence, if set, ranks each class from 0, and a tied vote goes to the
+	// lowest rank. That is the rule of models imported from LIBSVM and scikit-learn.
+	Precedence []int `json:"precedence,omitempty"`
 }
 
 func (c *Classifier) machines() *Machines {
@@ -33,6 +37,8 @@ func (c *Classifier) Check() error {
 	switch {
 	case k < 2 || (k == 2 && c.OneVsRest):
 		return data.Invalid("a classifier has only %d classes", k)
+	case c.Precedence != nil && (len(c.Precedence) != k || slices.Min(c.Precedence) < 0 || slices.Max(c.Precedence) >= k):
+		return data.Invalid("a classifier's precedence must rank its %d classes", k)
 	case c.OneVsRest:
 		return c.check(k)
 	}
@@ -90,6 +96,11 @@ func (c *Classifier) decideMany(p *model.Prediction, b gram.Batch) {
 	if !c.OneVsRest {
 		votes := multiclass.Vote(b.Spare(2*k*n), k, n, b.Output)
 		scores = func(class int) []float64 { return votes[class*n : (class+1)*n] }
+		for class, rank := range c.Precedence {
+			for r, points := range scores(class) {
+				votes[class*n+r] = math.Round(points) - float64(rank)/float64(3*k)
+			}
+		}
 	}
 	for class := range k {
 		for r, score := range scores(class) {

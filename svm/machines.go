@@ -16,7 +16,7 @@ type Machines struct {
 	Settings model.Estimator `json:"settings"`
 	// Expansion has an output per machine. A classifier's support rows keep their targets.
 	Expansion *model.Expansion `json:"expansion"`
-	// Rows is the number of training rows.
+	// Rows is the number of training rows. It is 0 in an imported model, which has no report either.
 	Rows int `json:"rows"`
 	// Objectives, Gaps and Steps have each machine's dual objective, duality gap and number of SMO steps.
 	Objectives []float64 `json:"objectives"`
@@ -36,6 +36,9 @@ func (m *Machines) Summary() model.Summary {
 		optimum.Objective += objective
 		optimum.DualityGap += m.Gaps[k]
 		optimum.Steps += m.Steps[k]
+	}
+	if m.Rows == 0 {
+		optimum = nil
 	}
 	rows := m.Expansion.Rows
 	return model.Summary{Rows: m.Rows, Input: rows.Schema(), SupportVectors: rows.Len(), Optimum: optimum}
