@@ -15,7 +15,7 @@ const module = "github.com/kernfit/kernfit"
 // layers lists the packages from the bottom up. Each imports only from earlier
 // rows. A name that ends in / stands for all the packages under it.
 var layers = []string{
-	"internal/simd internal/par internal/atomicfile internal/fields internal/decimal internal/words internal/browsertest job",
+	"internal/simd internal/par internal/atomicfile internal/fields internal/decimal internal/onnx internal/words internal/browsertest job",
 	"data internal/linalg",
 	"kernel internal/lines",
 	"gram",
@@ -23,11 +23,11 @@ var layers = []string{
 	"prep metrics folds kerneltest modeltest mercer",
 	"multiclass calibrate",
 	"svm gp risk online smooth",
-	"pipeline tune",
+	"pipeline tune reduce",
 	"auto stream",
 	"spec libsvm",
 	".",
-	"table internal/account",
+	"table exchange internal/account",
 	"internal/dropin report",
 	"internal/cli",
 	"cmd/ bench/ examples/",

@@ -22,6 +22,8 @@ type Summary struct {
 	Candidates []Candidate
 	// Validation says how the winner of a search did on held-out rows.
 	Validation *Validation
+	// Reduction says what it cost to shrink the model.
+	Reduction *Reduction
 }
 
 // An Optimum reports where an iterative solver stopped.
@@ -103,6 +105,19 @@ type Validation struct {
 	Nested bool `json:"nested,omitempty"`
 	// SearchMetric is that of the candidates' scores, where it is not Metric.
 	SearchMetric string `json:"search_metric,omitempty"`
+}
+
+// A Reduction compares a model that was shrunk with the full one.
+type Reduction struct {
+	// From is the full model's number of support vectors.
+	From int `json:"from"`
+	// Loss is the share of rows whose label or novelty changed, which bounds the fall in
+	// accuracy. For a regressor it is the root mean square change of the
+	// predictions over their standard deviation, for the target where that is largest.
+	Loss float64 `json:"loss"`
+	// Rows counts the rows that Loss was measured on. AtSupport says that they were the full model's support rows.
+	Rows      int  `json:"rows"`
+	AtSupport bool `json:"at_support,omitempty"`
 }
 
 // A ConvergenceError is the result of a fit that stopped short of its optimum.

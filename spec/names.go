@@ -10,6 +10,7 @@ import (
 	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/online"
 	"github.com/kernfit/kernfit/prep"
+	"github.com/kernfit/kernfit/reduce"
 	"github.com/kernfit/kernfit/risk"
 	"github.com/kernfit/kernfit/smooth"
 	"github.com/kernfit/kernfit/svm"
@@ -49,6 +50,7 @@ var table = []entry{
 	{"conditional", smooth.Conditional{}, "the whole density of the target: mean, spread, quantiles and modes"},
 	{"ovr", multiclass.OneVsRest{}, "one classifier per class, against the rest"},
 	{"calibrate", calibrate.Calibrate{}, "probabilities, intervals or a false-alarm rate that hold on new rows"},
+	{"reduce", reduce.Reduce{}, "a model shrunk to fewer support vectors"},
 	{searchName, tune.Search{}, "the search for {…} and auto, with your own metric or folds"},
 	{recipeName, auto.Recipe{}, "what a fit with no spec does: prepares, searches and calibrates"},
 

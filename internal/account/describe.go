@@ -22,9 +22,10 @@ type Description struct {
 // descriptionParts each add one kind of fact, where the model has it, in the order of printing.
 var descriptionParts = []func(Description, *Account){
 	Description.AddTask,
-	Description.inputs,
+	Description.AddInputs,
 	Description.spec,
 	Description.supportVectors,
+	Description.reduction,
 	Description.optimum,
 	Description.learning,
 	Description.evidence,
@@ -56,7 +57,8 @@ func (d Description) AddTask(r *Account) {
 	r.Line("Task", "%s, %s: %s", task, words.Count(len(d.Classes), "class"), words.Listing(d.Classes))
 }
 
-func (d Description) inputs(r *Account) {
+// AddInputs adds the columns that the model takes.
+func (d Description) AddInputs(r *Account) {
 	r.Set("input_count", d.Input.Width+len(d.Input.Text))
 	text := words.Count(d.Input.Width+len(d.Input.Text), "column")
 	if names := inputNames(d.Input); names != nil {
@@ -89,8 +91,28 @@ func (d Description) supportVectors(r *Account) {
 	if d.SupportVectors == 0 { // the model keeps weights in their place
 		return
 	}
-	if d.SupportVectors > 0 {
-		r.Line("Support", "%s from %s", words.Count(d.SupportVectors, "support vector"), words.Count(d.Rows, "row"))
+	text := words.Count(d.SupportVectors, "support vector")
+	if d.Rows > 0 {
+		text += " from " + words.Count(d.Rows, "row")
+	}
+	r.Line("Support", "%s", text)
+}
+
+func (d Description) reduction(r *Account) {
+	cost := d.Reduction
+	if cost == nil {
+		return
+	}
+	r.Set("reduction", cost)
+	rows := words.Count(cost.Rows, "row")
+	if cost.AtSupport {
+		rows = "those"
+	}
+	from := words.Count(cost.From, "support vector")
+	if d.Estimator.Task() == model.Regression {
+		r.Line("Reduced", "from %s; on %s, predictions move by %s of their spread", from, rows, words.Percent(cost.Loss))
+	} else {
+		r.Line("Reduced", "from %s; %s of %s get another label", from, words.Percent(cost.Loss), rows)
 	}
 }
 

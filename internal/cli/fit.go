@@ -44,10 +44,7 @@ Without --model it picks the task from the target, prepares the columns and sear
 }
 
 func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
-	if f.output == standardStream {
-		return data.Invalid("a model cannot go to standard output; give -o the name of a file")
-	}
-	if err := a.checkPaths(f.output, path, f.test); err != nil {
+	if err := a.checkModelOutput(f.output, path, f.test); err != nil {
 		return err
 	}
 	t, err := a.prepare(ctx, path, f.trainingFlags)
@@ -87,6 +84,14 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
 	// The account of the fit is printed even if the test file is bad.
 	err = a.test(ctx, r, m, f)
 	return errors.Join(err, a.print(r))
+}
+
+// checkModelOutput is checkPaths for a command that saves a model.
+func (a *app) checkModelOutput(output string, inputs ...string) error {
+	if output == standardStream {
+		return data.Invalid("a model cannot go to standard output; give -o the name of a file")
+	}
+	return a.checkPaths(output, inputs...)
 }
 
 func save(ctx context.Context, r *account.Account, m model.Model, path string) error {

@@ -60,7 +60,11 @@ func (a *app) inspect(ctx context.Context, path string, f inspectFlags) error {
 	}
 	d := account.Description{Estimator: m.Estimator(), Summary: m.Summary(), Complete: true}
 	r := account.New()
-	r.Line("Model", "%s, fitted to %s", sourceName(path), words.Count(d.Rows, "row"))
+	origin := "imported"
+	if d.Rows > 0 {
+		origin = "fitted to " + words.Count(d.Rows, "row")
+	}
+	r.Line("Model", "%s, %s", sourceName(path), origin)
 	d.AddTo(r)
 	if !f.support && !f.weights && f.grid == 0 && f.quantiles == nil {
 		return a.print(r)

@@ -63,6 +63,7 @@ Given only a table, it prepares the columns, tunes a model, and says how well it
 
 	cobra.EnableCommandSorting = false
 	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.cvCommand(), a.inspectCommand(), a.sampleCommand(), a.streamCommand(), a.checkKernelCommand(), a.specCommand())
+	root.AddCommand(a.reduceCommand(), a.importCommand(), a.exportCommand())
 	root.AddCommand(a.dropinCommands()...)
 	root.AddCommand(a.versionCommand())
 	addCompletionCommand(root)
@@ -120,4 +121,12 @@ func operands(names ...string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// modelAndOptionalData accepts MODEL [DATA].
+func modelAndOptionalData(command *cobra.Command, args []string) error {
+	if len(args) < 2 {
+		return operands("MODEL")(command, args)
+	}
+	return operands("MODEL", "DATA")(command, args)
 }

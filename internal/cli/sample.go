@@ -28,12 +28,7 @@ for each, at the rows of DATA or else at the rows that the model keeps. From a d
 		Example: `  kernfit sample level.kf future.csv -n 20 --keep date
   kernfit sample level.kf future.csv -n 5 --prior --seed 7
   kernfit sample density.kf -n 1000 -o rows.csv`,
-		Args: func(command *cobra.Command, args []string) error {
-			if len(args) < 2 {
-				return operands("MODEL")(command, args)
-			}
-			return operands("MODEL", "DATA")(command, args)
-		},
+		Args:              modelAndOptionalData,
 		ValidArgsFunction: completeFiles(2),
 		RunE:              a.action(func(ctx context.Context, args []string) error { return a.sample(ctx, args, f) }),
 	}

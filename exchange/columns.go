@@ -1,0 +1,123 @@
+package exchange
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/libsvm"
+	"github.com/kernfit/kernfit/prep"
+)
+
+// A columnMap is all that a range file can do: it drops some columns, and shifts and scales the others.
+type columnMap struct {
+	columns   []mappedColumn
+	width     int // of the input
+	numbering data.Numbering
+	changed   bool
+}
+
+// A mappedColumn is (x − origin)·factor of the input's column source.
+type mappedColumn struct {
+	source         int
+	origin, factor float64
+}
+
+func newColumnMap(input data.Schema) *columnMap {
+	m := &columnMap{width: input.Width, numbering: data.FromOne, columns: make([]mappedColumn, input.Width)}
+	if input.Numbering == data.FromZero {
+		m.numbering = data.FromZero
+	}
+	for j := range m.columns {
+		m.columns[j] = mappedColumn{j, 0, 1}
+	}
+	return m
+}
+
+// follow adds a transform or an embedding, and reports whether it could.
+func (m *columnMap) follow(step any) bool {
+	switch step := step.(type) {
+	case prep.Raw:
+		return true
+	case *prep.Encoding:
+		return len(step.Used) == 0 || m.pick(step.Used)
+	case *prep.Affine:
+		return m.scale(step.Origin, step.Factor)
+	case kernel.On:
+		return m.pick(step.Positions)
+	case kernel.Rescale:
+		return m.scale(step.Origin, step.Factor)
+	case kernel.ARD:
+		return m.follow(step.AsRescale())
+	}
+	return false
+}
+
+func (m *columnMap) pick(from []int) bool {
+	picked := make([]mappedColumn, len(from))
+	for k, j := range from {
+		if j < 0 || j >= len(m.columns) {
+			return false
+		}
+		picked[k] = m.columns[j]
+	}
+	m.columns, m.changed = picked, true
+	return true
+}
+
+// scale fails where a dropped column would become a constant other than 0.
+func (m *columnMap) scale(origin, factor []float64) bool {
+	if len(factor) != len(m.columns) {
+		return false
+	}
+	for j, c := range m.columns {
+		if c.factor != 0 {
+			m.columns[j] = mappedColumn{c.source, c.origin + origin[j]/c.factor, c.factor * factor[j]}
+		} else if origin[j]*factor[j] != 0 {
+			return false
+		}
+	}
+	m.changed = true
+	return true
+}
+
+// atSources returns mapped rows with each column back at its place in the input.
+func (m *columnMap) atSources(x *data.Matrix) *data.Matrix {
+	if !m.changed {
+		return x
+	}
+	from := slices.Repeat([]int{-1}, m.width)
+	for j, c := range m.columns {
+		from[c.source] = j
+	}
+	return x.Select(from)
+}
+
+// rangeFile returns nil where the columns are used as they are. Its intervals
+// are those that map onto −1 to 1, whatever the extremes of the training rows were.
+func (m *columnMap) rangeFile() (*libsvm.Range, error) {
+	if !m.changed {
+		return nil, nil //nolint:nilnil // needing no range is not a fault
+	}
+	if m.numbering == data.FromZero {
+		return nil, errors.New("the scaling of rows that use index 0, since svm-scale numbers features from 1")
+	}
+	r := &libsvm.Range{To: libsvm.Interval{Min: -1, Max: 1}}
+	for _, c := range m.columns {
+		if c.factor == 0 {
+			continue
+		}
+		// An interval that is tiny beside its origin, as a constant column's is, is rounded; see [kernel.ConstantSpread].
+		const allowed = 1e-3
+		in := libsvm.Interval{Min: c.origin - 1/c.factor, Max: c.origin + 1/c.factor}
+		if !(c.factor > 0 && math.Abs((in.Max-in.Min)*c.factor/2-1) < allowed) {
+			return nil, fmt.Errorf("the scaling of feature %d, by %g about %g", c.source+1, c.factor, c.origin)
+		}
+		r.Features = append(r.Features, libsvm.Feature{Index: c.source + 1, Interval: in})
+	}
+	slices.SortFunc(r.Features, func(a, b libsvm.Feature) int { return a.Index - b.Index })
+	return r, nil
+}
