@@ -14,8 +14,8 @@ type ARD struct {
 	// Kernel, if set, takes the place of the Gaussian on the columns xⱼ/Lengthⱼ.
 	// It must be a [Formula] of the distance or the dot product. Its width defaults to 1.
 	Kernel Kernel `json:"kernel,omitempty"`
-	// Length has a value for each column, or one for all. It defaults to the
-	// columns' spreads, as in [Rescale], times the root of half their number.
+	// Length has a value for each column, or one for all. It defaults to
+	// the lengths that make the kernel equal to the default [RBF].
 	Length []float64 `json:"length,omitempty"`
 	// Origin is subtracted first, so that an offset costs a distance no digits. Resolve computes it.
 	Origin []float64 `json:"origin,omitempty" spec:"-"`
@@ -75,9 +75,11 @@ func (k ARD) Resolve(d *data.Set) (Kernel, error) {
 	}
 	switch len(k.Length) {
 	case 0:
+		scaled, _ := units.Embed(d) // resolving has embedded them once
+		common := math.Sqrt(Spread(scaled, SquaredDistance) / 2)
 		k.Length = make([]float64, width)
 		for j, factor := range units.Factor {
-			k.Length[j] = Tidy(math.Sqrt(float64(width)/2) / factor)
+			k.Length[j] = Tidy(common / factor)
 		}
 	case 1:
 		k.Length = slices.Repeat(k.Length, width)

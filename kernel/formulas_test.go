@@ -48,7 +48,7 @@ func TestKernelsHaveTheirFormulas(t *testing.T) {
 		"sinc(length=1)":              sinc(0.3) * sinc(0.4),
 		"chi2(gamma=2)":               math.Exp(-2 * (0.09/0.5 + 0.16/0.6)),
 		"bilinear(m=[[2,1],[1,3]])":   0.1*0.9 + 0.5*0.7,
-		"(2*linear + 1)^3*exp(const)": math.Pow(1.18, 3) * math.E,
+		"(2*linear + 1)^3*exp(const)": 1.18 * 1.18 * 1.18 * math.E,
 		"normalize(linear)":           0.09 / math.Sqrt(0.26*0.17),
 		"linear(on=2) + white":        0.05,
 

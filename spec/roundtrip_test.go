@@ -110,6 +110,7 @@ func TestTheManualListsEveryNameWithItsParameters(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(`{raw, tfidf(on=['a b', c], words=0) | ica} | ovr(svc(c={1e+3, auto}, class_weight=[balanced, +1=2, "x"=inf]))`)
 	f.Add("search(calibrate(search({svr(epsilon=-0), nusvr(kernel=rescale(poly(2)))})), metric=mae, folds={2, 3})")
+	f.Add("svc(kernel=2*(rbf(on=[a, b]) + 3)*on(rq + linear, c)^{2, auto} + exp(0.5*(2*white)))")
 	f.Fuzz(func(t *testing.T, text string) {
 		e, err := Parse(text)
 		if err != nil {
