@@ -152,6 +152,9 @@ func (e *smo[T]) improve(ctx context.Context, w *workingSet, violation, stop flo
 	return steps, nil
 }
 
+// residue is the share of a variable that the rounding of many steps may leave over.
+const residue = 1e-13
+
 // trade raises variable i and lowers variable j by step, or as far as their
 // bounds allow, and returns how far that was. A variable that ends within
 // rounding of its bound is put on it, so that it does not count as free.
@@ -166,7 +169,7 @@ func (w *workingSet) trade(i, j int, step float64) float64 {
 	if roomJ < step {
 		step = roomJ
 	}
-	reach := step * (1 + 1e-12)
+	reach := step + residue*(step+math.Abs(w.beta[i])+math.Abs(w.beta[j]))
 	if w.beta[i] += step; roomI <= reach {
 		w.beta[i] = w.upper[i]
 	}

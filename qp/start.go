@@ -83,11 +83,14 @@ func (p *Problem) makeFeasible(beta []float64) {
 		n := to - from
 		stride := coprimeStride(n)
 		for pass := range 3 {
-			for k, at := 0, 0; k < n && math.Abs(short) > 1e-13*size; k, at = k+1, (at+stride)%n {
+			for k, at := 0, 0; k < n && math.Abs(short) > residue*size; k, at = k+1, (at+stride)%n {
 				v := from + at
 				inside := beta[v] > p.Lower[v] && beta[v] < p.Upper[v]
 				if pass == 2 || inside || (pass == 1 && beta[v]*short < 0) {
-					moved := min(max(beta[v]+short, p.Lower[v]), p.Upper[v])
+					moved := min(max(beta[v]+short+math.Copysign(residue*size, short), p.Lower[v]), p.Upper[v])
+					if moved > p.Lower[v] && moved < p.Upper[v] { // it is not within rounding of a bound
+						moved = beta[v] + short
+					}
 					beta[v], short = moved, short-(moved-beta[v])
 				}
 			}
