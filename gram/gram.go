@@ -21,9 +21,10 @@ import (
 
 // A Matrix is the kernel matrix of a set of rows. It is safe for concurrent use.
 type Matrix struct {
-	single *Operator[float32]
-	double func() *Operator[float64]
-	linear *data.Matrix
+	single    *Operator[float32]
+	double    func() *Operator[float64]
+	linear    *data.Matrix
+	originals func() []int32
 }
 
 // Options say how a matrix will be used. They affect only speed and memory.
@@ -63,8 +64,12 @@ func NewFamily(ctx context.Context, kernels []kernel.Kernel, d *data.Set, option
 			}
 		}
 	}
+	var originals func() []int32
+	if _, byValue := cores[0].(kernel.Formula); byValue {
+		originals = sync.OnceValue(func() []int32 { return findOriginals(d.X) })
+	}
 	if isLinear(cores[0]) {
-		return slices.Repeat([]*Matrix{linearMatrix(d)}, len(kernels)), nil
+		return slices.Repeat([]*Matrix{linearMatrix(d, originals)}, len(kernels)), nil
 	}
 	singles := operators(ctx, encodeSingle(cores, d), cores, options)
 	doubles := sync.OnceValue(func() []*Operator[float64] {
@@ -72,7 +77,7 @@ func NewFamily(ctx context.Context, kernels []kernel.Kernel, d *data.Set, option
 	})
 	family := make([]*Matrix, len(kernels))
 	for i := range cores {
-		family[i] = &Matrix{single: singles[i], double: func() *Operator[float64] { return doubles()[i] }}
+		family[i] = &Matrix{single: singles[i], double: func() *Operator[float64] { return doubles()[i] }, originals: originals}
 	}
 	return family, nil
 }

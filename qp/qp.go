@@ -77,6 +77,18 @@ const (
 // Solve solves a problem whose feasible set is not empty. It fails only when
 // ctx is done, or when the [Interior] method is asked for and cannot be used.
 func Solve(ctx context.Context, k *gram.Matrix, p Problem) (*Solution, error) {
+	m := merge(p, k.Originals())
+	if m == nil {
+		return solve(ctx, k, p)
+	}
+	s, err := solve(ctx, k, m.merged)
+	if err != nil {
+		return nil, err
+	}
+	return m.expand(s), nil
+}
+
+func solve(ctx context.Context, k *gram.Matrix, p Problem) (*Solution, error) {
 	s := newSolver(k, p)
 	defer s.release()
 	if err := s.start(ctx); err != nil {

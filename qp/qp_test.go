@@ -112,6 +112,27 @@ func TestSolutionsMeetTheKKTConditions(t *testing.T) {
 	}
 }
 
+func TestRepeatedRowsAreMergedAndSharedOutAgain(t *testing.T) {
+	for perRow := 1; perRow <= 2; perRow++ {
+		for sums := range 3 {
+			p := newTrial(6, kernel.RBF{Gamma: 0.5}, 400, 2, perRow, sums)
+			rows := make([]int, 400)
+			for i := range rows {
+				rows[i] = i % 9
+			}
+			p.set = p.set.Subset(rows)
+			for v, t := range p.Target {
+				p.Target[v] = math.Copysign(1, t)
+			}
+			m, _ := gram.New(t.Context(), p.kernel, p.set, gram.Options{})
+			if merged := len(merge(p.Problem, m.Originals()).merged.Rows); merged > 9*4 {
+				t.Errorf("9 different rows leave %d after merging", merged)
+			}
+			p.check(t, p.solve(t), 1.1e-3)
+		}
+	}
+}
+
 func TestEveryVectorPathSolves(t *testing.T) {
 	for _, path := range simd.Paths {
 		restore := path.Use()

@@ -11,6 +11,7 @@ type workspace struct {
 	change    change
 	positions []int32   // 0, 1, 2, …
 	sums      []float64 // by active row
+	latest    []int32   // by row of the kernel matrix, for merging
 	slots     []int32
 }
 
