@@ -191,7 +191,7 @@ func (m *ConditionalDensity) Quantiles(ctx context.Context, d *data.Set, levels 
 }
 
 // Modes returns, for each row of d, the targets at which the density peaks,
-// the likeliest first. It leaves out peaks below a twentieth of the highest.
+// the likeliest first. It leaves out bumps that rise by less than a twentieth of the highest.
 func (m *ConditionalDensity) Modes(ctx context.Context, d *data.Set) ([][]float64, error) {
 	return m.places(ctx, d, nil, func(_ int, target *mixture) []float64 { return target.modes() })
 }

@@ -119,15 +119,16 @@ func (c conditionalLikelihood) terms(ctx context.Context, t trial, searched []fl
 
 // squaredError is that of the local mean or plane, for targets that have been standardised.
 // The mean m moves with a log bandwidth by the mean of (y − m) times the squared distance in that column.
-type squaredError struct{ linear bool }
+type squaredError struct{ localFit }
 
 func (squaredError) scoresDensity(int, int) bool { return false }
 
 func (s squaredError) terms(ctx context.Context, t trial, bandwidth []float64, slopes bool) ([]float64, error) {
 	d, targets, truth := len(bandwidth), t.train.Target.Values, t.test.Target.Values
 	if !slopes {
-		return t.each(ctx, bandwidth, 1, func(points []float64) *data.Matrix { return moments(s.linear, points, targets, 0) }, func(r testRow) {
-			miss := localValue(s.linear, r.z, r.means) - truth[r.index]
+		size := sizeOf(t.train)
+		return t.each(ctx, bandwidth, 1, func(points []float64) *data.Matrix { return s.moments(points, targets, 0) }, func(r testRow) {
+			miss := s.value(r.z, r.means, size*math.Exp(r.logSum)) - truth[r.index]
 			r.result[0] = miss * miss
 		})
 	}

@@ -101,36 +101,55 @@ func (m *mixture) height(z float64) (height, slope float64) {
 	return height, slope
 }
 
-// leastMode is the height, as a share of the highest mode's, below which a bump is no mode.
-const leastMode = 0.05
+// leastRise, as a share of the highest density, is how far a peak must rise above any valley that leads to a higher one.
+const leastRise = 0.05
 
-// modes returns the peaks of a gathered mixture, the highest first. Each lies within a window's width of a centre.
-func (m *mixture) modes() []float64 {
-	type peak struct{ place, height float64 }
-	var peaks []peak
+// A peak of a density has the height of the valley before it.
+type peak struct{ place, height, valley float64 }
+
+// peaks returns those of a gathered mixture, from left to right. Each lies within a window's width of a centre.
+func (m *mixture) peaks() (peaks []peak) {
 	falling := func(z float64) float64 {
 		_, slope := m.height(z)
 		return -slope
 	}
-	heaviest, last, rising := slices.Max(m.weights), m.centres[0]-1, true
+	faint, last, rising, valley := slices.Max(m.weights)*leastRise/100, m.centres[0]-1, true, 0.0
 	for _, z := range append(slices.Clip(m.centres), m.centres[len(m.centres)-1]+1) {
-		if from, to := m.around(z, usualDrop); m.before[to]-m.before[from] < leastMode*heaviest/2 {
+		if from, to := m.around(z, usualDrop); m.before[to]-m.before[from] < faint {
+			valley = 0
 			continue
 		}
-		wasRising := rising
-		if rising = falling(z) < 0; wasRising && !rising {
-			place := findRoot(falling, max(last, z-2), min(z, last+2), 1e-9)
-			height, _ := m.height(place)
-			peaks = append(peaks, peak{place, height})
+		height, slope := m.height(z)
+		if valley = min(valley, height); rising && slope <= 0 {
+			place := findRoot(falling, max(last, z-2), z, 1e-9)
+			top, _ := m.height(place)
+			peaks, valley = append(peaks, peak{place, top, valley}), height
 		}
-		last = z
+		last, rising = z, slope > 0
 	}
-	slices.SortStableFunc(peaks, func(a, b peak) int { return cmp.Compare(b.height, a.height) })
-	var places []float64
+	return peaks
+}
+
+// modes returns the places of the peaks that stand out, the highest first.
+func (m *mixture) modes() (places []float64) {
+	peaks, byHeight := m.peaks(), func(a, b peak) int { return cmp.Compare(a.height, b.height) }
+	if len(peaks) == 0 {
+		return nil
+	}
+	least := leastRise * slices.MaxFunc(peaks, byHeight).height
+	standing, valley := []peak(nil), 0.0 // the lowest point since the last of them
 	for _, p := range peaks {
-		if p.height >= leastMode*peaks[0].height {
-			places = append(places, p.place)
+		valley = min(valley, p.valley)
+		switch last := len(standing) - 1; {
+		case last >= 0 && standing[last].height-valley < least && p.height > standing[last].height:
+			standing[last], valley = p, p.height
+		case p.height-valley >= least && (last < 0 || standing[last].height-valley >= least):
+			standing, valley = append(standing, p), p.height
 		}
+	}
+	slices.SortStableFunc(standing, func(a, b peak) int { return byHeight(b, a) })
+	for _, p := range standing {
+		places = append(places, p.place)
 	}
 	return places
 }

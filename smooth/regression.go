@@ -1,6 +1,7 @@
 package smooth
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/kernfit/kernfit/data"
@@ -34,35 +35,22 @@ func (NadarayaWatson) Range(field string) []float64 { return adjustments(field) 
 
 // Fit keeps the rows of d, and chooses a bandwidth if none is written.
 func (s NadarayaWatson) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
-	return s.fit(ctx, d, false)
-}
-
-func (s NadarayaWatson) fit(ctx context.Context, d *data.Set, linear bool) (*Regressor, error) {
-	d, err := trainingRows(ctx, d, s.Task())
-	if err != nil {
-		return nil, err
-	}
-	if linear {
-		if err := checkMemory(ctx, d.Len(), momentCount(d.X.Width())); err != nil {
-			return nil, err
-		}
-	}
-	m := &Regressor{Window: s.Window, Linear: linear, Rows: kept(d)}
-	if m.Bandwidth, err = (choice{s.Bandwidth, s.Rule, s.Adjust}).orCrossValidated().bandwidth(ctx, d, squaredError{linear}); err != nil {
-		return nil, err
-	}
-	replaceZeros(m.Bandwidth, ignored)
-	if err := m.Check(); err != nil {
-		return nil, err
-	}
-	return m, nil
+	return (&Regressor{Window: s.Window}).fit(ctx, d, choice{s.Bandwidth, s.Rule, s.Adjust})
 }
 
 // LocalLinear fits a plane to the rows, weighted by a window around the new
 // row, and predicts its height there (Stone, 1977; Fan, 1992). Unlike
-// [NadarayaWatson], whose fields it has, it does not flatten a slope at the edge
-// of the data or where the rows thin out. Its cost grows as the square of the columns.
-type LocalLinear NadarayaWatson
+// [NadarayaWatson], whose fields it shares, it does not flatten a slope at the
+// edge of the data. Its cost grows as the square of the columns.
+type LocalLinear struct {
+	Bandwidth []float64 `json:"bandwidth,omitempty"`
+	Window    Window    `json:"window,omitempty"`
+	Rule      Rule      `json:"rule,omitempty"`
+	Adjust    float64   `json:"adjust,omitempty"`
+	// Ridge penalises the squared rise of the plane over one bandwidth, beside the squared errors of rows at
+	// the window's centre. It keeps a few close rows from tipping the plane (Seifert and Gasser, 2000). It defaults to 0.1.
+	Ridge *float64 `json:"ridge,omitempty"`
+}
 
 // Task implements [model.Estimator].
 func (LocalLinear) Task() model.Task { return model.Regression }
@@ -77,5 +65,27 @@ func (LocalLinear) Range(field string) []float64 { return adjustments(field) }
 
 // Fit keeps the rows of d, and chooses a bandwidth if none is written.
 func (s LocalLinear) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
-	return NadarayaWatson(s).fit(ctx, d, true)
+	m := &Regressor{Window: s.Window, Linear: true, Ridge: *cmp.Or(s.Ridge, new(0.1))}
+	return m.fit(ctx, d, choice{s.Bandwidth, s.Rule, s.Adjust})
+}
+
+// fit fills in the rows and the bandwidth.
+func (m *Regressor) fit(ctx context.Context, d *data.Set, c choice) (*Regressor, error) {
+	d, err := trainingRows(ctx, d, model.Regression)
+	if err != nil {
+		return nil, err
+	}
+	local := localFit{m.Linear, m.Ridge}
+	if err := cmp.Or(local.check(), checkMemory(ctx, d.Len(), local.momentCount(d.X.Width()))); err != nil {
+		return nil, err
+	}
+	if m.Bandwidth, err = c.orCrossValidated().bandwidth(ctx, d, squaredError{local}); err != nil {
+		return nil, err
+	}
+	replaceZeros(m.Bandwidth, ignored)
+	m.Rows = kept(d)
+	if err := m.Check(); err != nil {
+		return nil, err
+	}
+	return m, nil
 }

@@ -17,11 +17,14 @@ type Regressor struct {
 	Bandwidth []float64 `json:"bandwidth"`
 	Window    Window    `json:"window,omitempty"`
 	Linear    bool      `json:"linear,omitempty"`
+	Ridge     float64   `json:"ridge,omitempty"`
 	Rows      *data.Set `json:"rows"`
 
 	once  sync.Once
 	err   error
 	frame *frame
+	local localFit
+	size  float64
 	// sums has the windows, and then the Gaussians that stand in where none of them reaches.
 	sums [2]func() *gram.Parzen
 	// Targets are summed from this one, so that an offset costs no digits.
@@ -30,11 +33,10 @@ type Regressor struct {
 
 // Estimator implements [model.Model].
 func (m *Regressor) Estimator() model.Estimator {
-	settings := NadarayaWatson{Bandwidth: m.Bandwidth, Window: m.Window}
 	if m.Linear {
-		return LocalLinear(settings)
+		return LocalLinear{Bandwidth: m.Bandwidth, Window: m.Window, Ridge: new(m.Ridge)}
 	}
-	return settings
+	return NadarayaWatson{Bandwidth: m.Bandwidth, Window: m.Window}
 }
 
 // Summary implements [model.Model].
@@ -47,18 +49,19 @@ func (m *Regressor) Check() error {
 }
 
 func (m *Regressor) prepare() (err error) {
-	if err := cmp.Or(checkKept(m.Rows, model.Regression), m.Window.check()); err != nil {
+	m.local = localFit{m.Linear, m.Ridge}
+	if err := cmp.Or(checkKept(m.Rows, model.Regression), m.Window.check(), m.local.check()); err != nil {
 		return err
 	}
 	if m.frame, err = newFrame(m.Rows.X, m.Bandwidth); err != nil {
 		return err
 	}
 	points, err := m.frame.points(m.Rows)
-	m.origin = roughMedian(dense(m.Rows.Target.Values, 1), 0)
+	m.origin, m.size = roughMedian(dense(m.Rows.Target.Values, 1), 0), sizeOf(m.Rows)
 	for k, window := range []Window{m.Window, Gaussian} {
 		m.sums[k] = sync.OnceValue(func() *gram.Parzen {
 			w := gram.Windows{Shape: window.profile(m.frame.width()), Points: points, Width: m.frame.width(), Weights: m.Rows.Weights}
-			w.Values = moments(m.Linear, points, m.Rows.Target.Values, m.origin)
+			w.Values = m.local.moments(points, m.Rows.Target.Values, m.origin)
 			return gram.NewParzen(w)
 		})
 	}
@@ -79,7 +82,7 @@ func (m *Regressor) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) 
 		_, _, queries := dense(points, width).Subset(left).Arrays()
 		err := m.sums[k]().Each(ctx, queries, nil, func(q int, logSum float64, means []float64) {
 			if !math.IsInf(logSum, -1) {
-				values[left[q]], left[q] = m.origin+localValue(m.Linear, queries[q*width:][:width], means), -1
+				values[left[q]], left[q] = m.origin+m.local.value(queries[q*width:][:width], means, m.size*math.Exp(logSum)), -1
 			}
 		})
 		if err != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -70,7 +71,11 @@ func (a *app) inspect(ctx context.Context, path string, f inspectFlags) error {
 		return a.print(r)
 	}
 
+	began := time.Now()
 	key, list, err := f.list(ctx, m)
+	if f.grid != 0 {
+		r.Set("predict_seconds", time.Since(began).Seconds())
+	}
 	if err != nil {
 		return err
 	}
