@@ -71,6 +71,14 @@ func (m *Matrix) Row(i int) Vector {
 	return Vector{Values: m.values[from:to], Index: m.index[from:to]}
 }
 
+// Flat returns all values, row after row, if that is how they are stored, and otherwise nil. They must not be changed.
+func (m *Matrix) Flat() []float64 {
+	if m.starts != nil || m.view != nil {
+		return nil
+	}
+	return m.values
+}
+
 // Stored returns the number of values that the rows store.
 func (m *Matrix) Stored() int {
 	if m.starts == nil {

@@ -30,12 +30,22 @@ func plainMeans(x *data.Matrix) []float64 {
 	var sums [parts][]float64
 	par.Ranges(x.Len(), grain, func(from, to int) {
 		sum := make([]float64, len(first))
+		sums[from/grain] = sum
+		if flat := x.Flat(); flat != nil && len(first) <= 2 { // a row's own cost would be most of the time
+			for j, pivot := range first {
+				total := 0.0
+				for k := from*len(first) + j; k < to*len(first); k += len(first) {
+					total += flat[k] - pivot
+				}
+				sum[j] = total
+			}
+			return
+		}
 		for i := from; i < to; i++ {
 			for j, value := range x.Row(i).Values[:len(first)] {
 				sum[j] += value - first[j]
 			}
 		}
-		sums[from/grain] = sum
 	})
 	mean := make([]float64, len(first))
 	for _, sum := range sums {
