@@ -27,7 +27,7 @@ type Windows struct {
 }
 
 // Parzen evaluates the logarithm of a sum of [Windows] in float64, within
-// 2⁻³⁴ of the sum at any distance from the points. It is safe for concurrent use.
+// 1e-9 of the sum at any distance from the points. It is safe for concurrent use.
 //
 // Distances come from differences, so offsets cost no digits. The plain sum is
 // tried first. Where that is too small to trust, a running maximum finds the
@@ -49,6 +49,7 @@ type Parzen struct {
 }
 
 const (
+	// parzenBits is how far below a sum the windows that are left out stay, all together.
 	parzenBits = 34
 	// plainBits is how far below the lightest point's own window a plain sum is still trusted.
 	plainBits = 10

@@ -61,7 +61,7 @@ func TestParzenSumsMatchTheirDefinitionInAnyCompany(t *testing.T) {
 					t.Fatal(err)
 				}
 				for i, g := range got {
-					if slack := 1e-10 + 1e-14*math.Abs(g[0]); !(math.Abs(g[0]-want[i][0]) < slack && math.Abs(g[1]-want[i][1]) < slack) {
+					if slack := 1e-9 + 1e-14*math.Abs(g[0]); !(math.Abs(g[0]-want[i][0]) < slack && math.Abs(g[1]-want[i][1]) < slack) {
 						t.Errorf("query %d gives %v, not %v", i, g, want[i])
 					}
 					_ = p.Each(t.Context(), queries[i*width:][:width], without[i:][:1], func(_ int, logSum float64, means []float64) {

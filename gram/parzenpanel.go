@@ -140,13 +140,9 @@ func (p *parzenPanel) addBlock(sums, part []float64, block int) {
 		}
 	}
 	clear(part)
-	switch {
-	case decay != 0 && p.outputs == 0:
-		r.Exp2Sum(part, lines, weights, decay)
-	case decay != 0:
-		r.Exp2(lines, lines, decay)
-		fallthrough
-	default:
+	if decay != 0 {
+		r.Windows(part, lines, weights, decay)
+	} else {
 		r.Sum(part, lines, everyLine, weights)
 	}
 	if decay != 0 && p.width <= boxedWidth {

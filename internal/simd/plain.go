@@ -10,7 +10,7 @@ func plain[T Float]() Routines[T] {
 		Dots: dots[T], Distances: distances[T], SparseDots: sparseDots[T],
 		Pack: pack[T], Scatter: scatter[T], center: center[T], lineDots: lineDots[T],
 		Exp2: exp2[T], Sqrt: sqrt[T], Affine: affine[T], Reciprocal: reciprocal[T], Multiply: multiply[T], Accumulate: accumulate[T],
-		Sum: sum[T], Exp2Sum: exp2Sum[T], Exp2Add: exp2Add[T], Descend: descend[T], Partner: partner[T],
+		Sum: sum[T], Exp2Sum: exp2Sum[T], Windows: windows[T], Exp2Add: exp2Add[T], Descend: descend[T], Partner: partner[T],
 		Special: plainSpecial[T](),
 	}
 }
@@ -141,6 +141,16 @@ func exp2Sum[T Float](out []float64, block, weights []T, rate T) {
 	for r, w := range weights {
 		for l, x := range Line(block, r) {
 			out[l] += float64(w) * float64(power2(rate*x))
+		}
+	}
+}
+
+func windows[T Float](out []float64, block, weights []T, rate T) {
+	for r, w := range weights {
+		line := Line(block, r)
+		exp2(line, line, rate)
+		for l, x := range line {
+			out[l] += float64(w) * float64(x)
 		}
 	}
 }

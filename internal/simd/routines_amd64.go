@@ -65,6 +65,9 @@ func sum32x16(out []float64, block []float32, lines []int32, weights []float32)
 func exp2Sum32x16(out []float64, block []float32, weights []float32, rate float32)
 
 //go:noescape
+func windows32x16(out []float64, block []float32, weights []float32, rate float32)
+
+//go:noescape
 func exp2Add32x16(dst []float32, src []float32, next []float32, rate float32, weight float32)
 
 //go:noescape
@@ -129,6 +132,9 @@ func sum64x8(out []float64, block []float64, lines []int32, weights []float64)
 
 //go:noescape
 func exp2Sum64x8(out []float64, block []float64, weights []float64, rate float64)
+
+//go:noescape
+func windows64x8(out []float64, block []float64, weights []float64, rate float64)
 
 //go:noescape
 func exp2Add64x8(dst []float64, src []float64, next []float64, rate float64, weight float64)
@@ -198,6 +204,9 @@ func sum32x8(out []float64, block []float32, lines []int32, weights []float32)
 
 //go:noescape
 func exp2Sum32x8(out []float64, block []float32, weights []float32, rate float32)
+
+//go:noescape
+func windows32x8(out []float64, block []float32, weights []float32, rate float32)
 
 //go:noescape
 func exp2Add32x8(dst []float32, src []float32, next []float32, rate float32, weight float32)
@@ -273,6 +282,9 @@ func sum64x4(out []float64, block []float64, lines []int32, weights []float64)
 
 //go:noescape
 func exp2Sum64x4(out []float64, block []float64, weights []float64, rate float64)
+
+//go:noescape
+func windows64x4(out []float64, block []float64, weights []float64, rate float64)
 
 //go:noescape
 func exp2Add64x4(dst []float64, src []float64, next []float64, rate float64, weight float64)

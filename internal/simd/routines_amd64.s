@@ -3257,6 +3257,120 @@ l102:
 	VZEROUPPER
 	RET
 
+// func windows32x16(out []float64, block []float32, weights []float32, rate float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·windows32x16(SB), NOSPLIT, $0-76
+	MOVQ         block_base+24(FP), AX
+	MOVQ         weights_base+48(FP), CX
+	VBROADCASTSS rate+72(FP), Z0
+	VBROADCASTSS x3f800000_32x8<>+0(SB), Z1
+	VBROADCASTSS x3f317218_32x8<>+0(SB), Z2
+	VBROADCASTSS x3e75fe20_32x8<>+0(SB), Z3
+	VBROADCASTSS x3d634fb5_32x8<>+0(SB), Z4
+	VBROADCASTSS x3c1e2545_32x8<>+0(SB), Z5
+	VBROADCASTSS x3aa65266_32x8<>+0(SB), Z6
+	VBROADCASTSS x395a68f2_32x8<>+0(SB), Z7
+	VBROADCASTSS xc2a00000_32x8<>+0(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VXORPS       Z12, Z12, Z12
+	MOVQ         weights_len+56(FP), DX
+	JMP          l104
+
+l103:
+	VBROADCASTSS (CX), Z13
+	VMULPS       (AX), Z0, Z14
+	VCMPPS       $0x1d, Z8, Z14, K1
+	VREDUCEPS    $0x09, Z14, Z15
+	VMOVUPS      Z7, Z16
+	VFMADD213PS  Z6, Z15, Z16
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z4, Z15, Z16
+	VFMADD213PS  Z3, Z15, Z16
+	VFMADD213PS  Z2, Z15, Z16
+	VFMADD213PS  Z1, Z15, Z16
+	VSCALEFPS.Z  Z14, Z16, K1, Z16
+	VMOVUPS      Z16, (AX)
+	VFMADD231PS  Z16, Z13, Z9
+	VMULPS       64(AX), Z0, Z14
+	VCMPPS       $0x1d, Z8, Z14, K1
+	VREDUCEPS    $0x09, Z14, Z15
+	VMOVUPS      Z7, Z16
+	VFMADD213PS  Z6, Z15, Z16
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z4, Z15, Z16
+	VFMADD213PS  Z3, Z15, Z16
+	VFMADD213PS  Z2, Z15, Z16
+	VFMADD213PS  Z1, Z15, Z16
+	VSCALEFPS.Z  Z14, Z16, K1, Z16
+	VMOVUPS      Z16, 64(AX)
+	VFMADD231PS  Z16, Z13, Z10
+	VMULPS       128(AX), Z0, Z14
+	VCMPPS       $0x1d, Z8, Z14, K1
+	VREDUCEPS    $0x09, Z14, Z15
+	VMOVUPS      Z7, Z16
+	VFMADD213PS  Z6, Z15, Z16
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z4, Z15, Z16
+	VFMADD213PS  Z3, Z15, Z16
+	VFMADD213PS  Z2, Z15, Z16
+	VFMADD213PS  Z1, Z15, Z16
+	VSCALEFPS.Z  Z14, Z16, K1, Z16
+	VMOVUPS      Z16, 128(AX)
+	VFMADD231PS  Z16, Z13, Z11
+	VMULPS       192(AX), Z0, Z14
+	VCMPPS       $0x1d, Z8, Z14, K1
+	VREDUCEPS    $0x09, Z14, Z15
+	VMOVUPS      Z7, Z16
+	VFMADD213PS  Z6, Z15, Z16
+	VFMADD213PS  Z5, Z15, Z16
+	VFMADD213PS  Z4, Z15, Z16
+	VFMADD213PS  Z3, Z15, Z16
+	VFMADD213PS  Z2, Z15, Z16
+	VFMADD213PS  Z1, Z15, Z16
+	VSCALEFPS.Z  Z14, Z16, K1, Z16
+	VMOVUPS      Z16, 192(AX)
+	VFMADD231PS  Z16, Z13, Z12
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000004, CX
+	SUBQ         $0x00000001, DX
+
+l104:
+	CMPQ          DX, $0x00000001
+	JGE           l103
+	MOVQ          out_base+0(FP), AX
+	VEXTRACTF64X4 $0x01, Z9, Y0
+	VCVTPS2PD     Y9, Z1
+	VCVTPS2PD     Y0, Z0
+	VADDPD        (AX), Z1, Z1
+	VMOVUPS       Z1, (AX)
+	VADDPD        64(AX), Z0, Z0
+	VMOVUPS       Z0, 64(AX)
+	VEXTRACTF64X4 $0x01, Z10, Y0
+	VCVTPS2PD     Y10, Z1
+	VCVTPS2PD     Y0, Z0
+	VADDPD        128(AX), Z1, Z1
+	VMOVUPS       Z1, 128(AX)
+	VADDPD        192(AX), Z0, Z0
+	VMOVUPS       Z0, 192(AX)
+	VEXTRACTF64X4 $0x01, Z11, Y0
+	VCVTPS2PD     Y11, Z1
+	VCVTPS2PD     Y0, Z0
+	VADDPD        256(AX), Z1, Z1
+	VMOVUPS       Z1, 256(AX)
+	VADDPD        320(AX), Z0, Z0
+	VMOVUPS       Z0, 320(AX)
+	VEXTRACTF64X4 $0x01, Z12, Y0
+	VCVTPS2PD     Y12, Z1
+	VCVTPS2PD     Y0, Z0
+	VADDPD        384(AX), Z1, Z1
+	VMOVUPS       Z1, 384(AX)
+	VADDPD        448(AX), Z0, Z0
+	VMOVUPS       Z0, 448(AX)
+	VZEROUPPER
+	RET
+
 // func exp2Add32x16(dst []float32, src []float32, next []float32, rate float32, weight float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·exp2Add32x16(SB), NOSPLIT, $0-80
@@ -3274,9 +3388,9 @@ TEXT ·exp2Add32x16(SB), NOSPLIT, $0-80
 	VBROADCASTSS x395a68f2_32x8<>+0(SB), Z8
 	VBROADCASTSS xc2a00000_32x8<>+0(SB), Z9
 	MOVQ         src_len+32(FP), BX
-	JMP          l104
+	JMP          l106
 
-l103:
+l105:
 	PREFETCHT0  (DX)
 	VMULPS      (CX), Z0, Z10
 	VCMPPS      $0x1d, Z9, Z10, K1
@@ -3338,9 +3452,9 @@ l103:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l104:
+l106:
 	CMPQ BX, $0x00000040
-	JGE  l103
+	JGE  l105
 	VZEROUPPER
 	RET
 
@@ -3361,9 +3475,9 @@ TEXT ·spin32x16(SB), NOSPLIT, $0-8
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
-	JMP    l106
+	JMP    l108
 
-l105:
+l107:
 	VFMADD231PS Z12, Z12, Z0
 	VFMADD231PS Z12, Z12, Z1
 	VFMADD231PS Z12, Z12, Z2
@@ -3414,9 +3528,9 @@ l105:
 	VFMADD231PS Z12, Z12, Z11
 	SUBQ        $0x00000001, AX
 
-l106:
+l108:
 	CMPQ AX, $0x00000001
-	JGE  l105
+	JGE  l107
 	VZEROUPPER
 	RET
 
@@ -3427,9 +3541,9 @@ TEXT ·scatter32x16(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l108
+	JMP  l110
 
-l107:
+l109:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS 64(CX), Z0
@@ -3442,9 +3556,9 @@ l107:
 	LEAQ    (AX)(DX*4), AX
 	SUBQ    $0x00000040, BX
 
-l108:
+l110:
 	CMPQ BX, $0x00000040
-	JGE  l107
+	JGE  l109
 	VZEROUPPER
 	RET
 
@@ -3464,9 +3578,9 @@ TEXT ·descend32x16(SB), NOSPLIT, $0-108
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l110
+	JMP          l112
 
-l109:
+l111:
 	VMOVUPS     (CX), Z6
 	VSUBPS      (DX), Z6, Z6
 	VFMADD213PS (AX), Z0, Z6
@@ -3505,9 +3619,9 @@ l109:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, SI
 
-l110:
+l112:
 	CMPQ          SI, $0x00000040
-	JGE           l109
+	JGE           l111
 	VMINPS        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VMINPS        Y4, Y0, Y0
@@ -3568,9 +3682,9 @@ TEXT ·partner32x16(SB), NOSPLIT, $0-120
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l112
+	JMP          l114
 
-l111:
+l113:
 	VMOVUPS    (AX), Z11
 	VADDPS     (CX), Z11, Z11
 	VSUBPS     Z0, Z11, Z11
@@ -3633,9 +3747,9 @@ l111:
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000040, SI
 
-l112:
+l114:
 	CMPQ          SI, $0x00000040
-	JGE           l111
+	JGE           l113
 	VMAXPS        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y0
 	VMAXPS        Y7, Y0, Y0
@@ -3668,12 +3782,12 @@ TEXT ·dots64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l114
-
-l113:
-	XORQ DI, DI
+	JMP    l116
 
 l115:
+	XORQ DI, DI
+
+l117:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3705,7 +3819,7 @@ l115:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l116:
+l118:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	VMOVUPS      128(R8), Z26
@@ -3744,7 +3858,7 @@ l116:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l116
+	JNZ          l118
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z24
 	VBROADCASTSD (DX), Z25
@@ -3827,22 +3941,22 @@ l116:
 	VMOVUPS      Z23, 1472(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l115
+	JLT          l117
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l114:
+l116:
 	CMPQ SI, $0x00000006
-	JGE  l113
-	JMP  l118
-
-l117:
-	XORQ DI, DI
+	JGE  l115
+	JMP  l120
 
 l119:
+	XORQ DI, DI
+
+l121:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3856,7 +3970,7 @@ l119:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l120:
+l122:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -3874,7 +3988,7 @@ l120:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l120
+	JNZ          l122
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z9
@@ -3905,22 +4019,22 @@ l120:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l119
+	JLT          l121
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l118:
+l120:
 	CMPQ SI, $0x00000002
-	JGE  l117
-	JMP  l122
-
-l121:
-	XORQ DI, DI
+	JGE  l119
+	JMP  l124
 
 l123:
+	XORQ DI, DI
+
+l125:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3930,7 +4044,7 @@ l123:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l124:
+l126:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -3943,7 +4057,7 @@ l124:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l124
+	JNZ          l126
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z5
@@ -3961,16 +4075,16 @@ l124:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l123
+	JLT          l125
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l122:
+l124:
 	CMPQ SI, $0x00000001
-	JGE  l121
+	JGE  l123
 	VZEROUPPER
 	RET
 
@@ -3983,12 +4097,12 @@ TEXT ·distances64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l126
-
-l125:
-	XORQ DI, DI
+	JMP    l128
 
 l127:
+	XORQ DI, DI
+
+l129:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4020,7 +4134,7 @@ l127:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l128:
+l130:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	VMOVUPS      128(R8), Z26
@@ -4083,7 +4197,7 @@ l128:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l128
+	JNZ          l130
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z24
 	VBROADCASTSD (DX), Z24
@@ -4118,22 +4232,22 @@ l128:
 	VMOVUPS      Z23, 1472(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l127
+	JLT          l129
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l126:
+l128:
 	CMPQ SI, $0x00000006
-	JGE  l125
-	JMP  l130
-
-l129:
-	XORQ DI, DI
+	JGE  l127
+	JMP  l132
 
 l131:
+	XORQ DI, DI
+
+l133:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4147,7 +4261,7 @@ l131:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l132:
+l134:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -4173,7 +4287,7 @@ l132:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l132
+	JNZ          l134
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z8
@@ -4188,22 +4302,22 @@ l132:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l131
+	JLT          l133
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l130:
+l132:
 	CMPQ SI, $0x00000002
-	JGE  l129
-	JMP  l134
-
-l133:
-	XORQ DI, DI
+	JGE  l131
+	JMP  l136
 
 l135:
+	XORQ DI, DI
+
+l137:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4213,7 +4327,7 @@ l135:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l136:
+l138:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -4230,7 +4344,7 @@ l136:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l136
+	JNZ          l138
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z4
@@ -4240,16 +4354,16 @@ l136:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l135
+	JLT          l137
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l134:
+l136:
 	CMPQ SI, $0x00000001
-	JGE  l133
+	JGE  l135
 	VZEROUPPER
 	RET
 
@@ -4266,17 +4380,17 @@ TEXT ·sparseDots64x8(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Z0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l138
+	JMP          l140
 
-l137:
+l139:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ   (BX), R11
-	JMP    l140
+	JMP    l142
 
-l139:
+l141:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -4288,9 +4402,9 @@ l139:
 	VFMADD231PD  192(R12), Z5, Z4
 	INCQ         R11
 
-l140:
+l142:
 	CMPQ         R11, 8(BX)
-	JLT          l139
+	JLT          l141
 	VBROADCASTSD (R9), Z5
 	VADDPD       (R8), Z5, Z6
 	VFMADD213PD  Z6, Z0, Z1
@@ -4309,9 +4423,9 @@ l140:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l138:
+l140:
 	CMPQ R10, $0x00000001
-	JGE  l137
+	JGE  l139
 	VZEROUPPER
 	RET
 
@@ -4336,9 +4450,9 @@ TEXT ·exp64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l142
+	JMP          l144
 
-l141:
+l143:
 	VMOVUPS     (CX), Z15
 	VMULPD      Z0, Z15, Z15
 	VMINPD      Z14, Z15, Z15
@@ -4419,9 +4533,9 @@ l141:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l142:
+l144:
 	CMPQ DX, $0x00000020
-	JGE  l141
+	JGE  l143
 	VZEROUPPER
 	RET
 
@@ -4516,9 +4630,9 @@ TEXT ·sqrt64x8(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l144
+	JMP    l146
 
-l143:
+l145:
 	VMOVUPS (CX), Z1
 	VMAXPD  Z0, Z1, Z1
 	VSQRTPD Z1, Z1
@@ -4539,9 +4653,9 @@ l143:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l144:
+l146:
 	CMPQ DX, $0x00000020
-	JGE  l143
+	JGE  l145
 	VZEROUPPER
 	RET
 
@@ -4553,9 +4667,9 @@ TEXT ·affine64x8(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l146
+	JMP          l148
 
-l145:
+l147:
 	VMOVUPS     (CX), Z2
 	VFMADD213PD Z1, Z0, Z2
 	VMOVUPS     Z2, (AX)
@@ -4572,9 +4686,9 @@ l145:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l146:
+l148:
 	CMPQ DX, $0x00000020
-	JGE  l145
+	JGE  l147
 	VZEROUPPER
 	RET
 
@@ -4587,9 +4701,9 @@ TEXT ·reciprocal64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l148
+	JMP          l150
 
-l147:
+l149:
 	VMOVUPS (CX), Z2
 	VADDPD  Z0, Z2, Z2
 	VDIVPD  Z2, Z1, Z2
@@ -4610,9 +4724,9 @@ l147:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l148:
+l150:
 	CMPQ DX, $0x00000020
-	JGE  l147
+	JGE  l149
 	VZEROUPPER
 	RET
 
@@ -4622,9 +4736,9 @@ TEXT ·multiply64x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l150
+	JMP  l152
 
-l149:
+l151:
 	VMOVUPS (CX), Z0
 	VMULPD  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -4641,9 +4755,9 @@ l149:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l150:
+l152:
 	CMPQ DX, $0x00000020
-	JGE  l149
+	JGE  l151
 	VZEROUPPER
 	RET
 
@@ -4654,9 +4768,9 @@ TEXT ·accumulate64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l152
+	JMP          l154
 
-l151:
+l153:
 	VMOVUPS     (CX), Z1
 	VFMADD213PD (AX), Z0, Z1
 	VMOVUPS     Z1, (AX)
@@ -4673,9 +4787,9 @@ l151:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l152:
+l154:
 	CMPQ DX, $0x00000020
-	JGE  l151
+	JGE  l153
 	VZEROUPPER
 	RET
 
@@ -4706,9 +4820,9 @@ TEXT ·log1p64x8(SB), NOSPLIT, $0-48
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l154
+	JMP          l156
 
-l153:
+l155:
 	VMOVUPS     (CX), Z19
 	VMOVUPS     Z14, Z20
 	VFMADD231PD Z19, Z14, Z20
@@ -4821,9 +4935,9 @@ l153:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l154:
+l156:
 	CMPQ DX, $0x00000020
-	JGE  l153
+	JGE  l155
 	VZEROUPPER
 	RET
 
@@ -4942,9 +5056,9 @@ TEXT ·sinPi64x8(SB), NOSPLIT, $0-48
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l156
+	JMP          l158
 
-l155:
+l157:
 	VMOVUPS     (CX), Z13
 	VMINPD      Z12, Z13, Z13
 	VADDPD      Z11, Z13, Z14
@@ -5033,9 +5147,9 @@ l155:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l156:
+l158:
 	CMPQ DX, $0x00000020
-	JGE  l155
+	JGE  l157
 	VZEROUPPER
 	RET
 
@@ -5138,9 +5252,9 @@ TEXT ·covary64x8(SB), NOSPLIT, $0-128
 	VMOVUPS 192(CX), Z10
 	VMOVUPS 192(DX), Z11
 	MOVQ    y_len+80(FP), CX
-	JMP     l158
+	JMP     l160
 
-l157:
+l159:
 	VBROADCASTSD (BX), Z12
 	VBROADCASTSD (SI), Z13
 	VSUBPD       Z12, Z4, Z14
@@ -5164,9 +5278,9 @@ l157:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l158:
+l160:
 	CMPQ          CX, $0x00000001
-	JGE           l157
+	JGE           l159
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z2, Z0, Z0
 	VADDPD        Z3, Z0, Z0
@@ -5194,9 +5308,9 @@ TEXT ·fade64x8(SB), NOSPLIT, $0-96
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	MOVQ         letters_len+56(FP), BX
-	JMP          l160
+	JMP          l162
 
-l159:
+l161:
 	VCMPPD      $0x00, (DX), Z0, K1
 	VBLENDMPD   (CX), Z2, K1, Z7
 	VFMADD213PD Z7, Z1, Z3
@@ -5226,9 +5340,9 @@ l159:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l160:
+l162:
 	CMPQ BX, $0x00000020
-	JGE  l159
+	JGE  l161
 	VZEROUPPER
 	RET
 
@@ -5239,9 +5353,9 @@ TEXT ·atMost64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l162
+	JMP          l164
 
-l161:
+l163:
 	VMOVUPS (CX), Z1
 	VMINPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
@@ -5258,9 +5372,9 @@ l161:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l162:
+l164:
 	CMPQ DX, $0x00000020
-	JGE  l161
+	JGE  l163
 	VZEROUPPER
 	RET
 
@@ -5273,12 +5387,12 @@ TEXT ·chiSquares64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l164
-
-l163:
-	XORQ DI, DI
+	JMP    l166
 
 l165:
+	XORQ DI, DI
+
+l167:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5302,7 +5416,7 @@ l165:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l166:
+l168:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
@@ -5379,7 +5493,7 @@ l166:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l166
+	JNZ          l168
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z16
 	VBROADCASTSD (DX), Z16
@@ -5404,22 +5518,22 @@ l166:
 	VMOVUPS      Z15, 960(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l165
+	JLT          l167
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, SI
 
-l164:
+l166:
 	CMPQ SI, $0x00000004
-	JGE  l163
-	JMP  l168
-
-l167:
-	XORQ DI, DI
+	JGE  l165
+	JMP  l170
 
 l169:
+	XORQ DI, DI
+
+l171:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5433,7 +5547,7 @@ l169:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l170:
+l172:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -5475,7 +5589,7 @@ l170:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l170
+	JNZ          l172
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z8
@@ -5490,22 +5604,22 @@ l170:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l169
+	JLT          l171
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l168:
+l170:
 	CMPQ SI, $0x00000002
-	JGE  l167
-	JMP  l172
-
-l171:
-	XORQ DI, DI
+	JGE  l169
+	JMP  l174
 
 l173:
+	XORQ DI, DI
+
+l175:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5515,7 +5629,7 @@ l173:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l174:
+l176:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -5540,7 +5654,7 @@ l174:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l174
+	JNZ          l176
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z4
@@ -5550,16 +5664,16 @@ l174:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l173
+	JLT          l175
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l172:
+l174:
 	CMPQ SI, $0x00000001
-	JGE  l171
+	JGE  l173
 	VZEROUPPER
 	RET
 
@@ -5574,9 +5688,9 @@ TEXT ·sum64x8(SB), NOSPLIT, $0-96
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   weights_len+80(FP), BX
-	JMP    l176
+	JMP    l178
 
-l175:
+l177:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -5589,9 +5703,9 @@ l175:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l176:
+l178:
 	CMPQ    BX, $0x00000001
-	JGE     l175
+	JGE     l177
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -5628,9 +5742,9 @@ TEXT ·exp2Sum64x8(SB), NOSPLIT, $0-80
 	VXORPS       Z16, Z16, Z16
 	VXORPS       Z17, Z17, Z17
 	MOVQ         weights_len+56(FP), DX
-	JMP          l178
+	JMP          l180
 
-l177:
+l179:
 	VBROADCASTSD (CX), Z18
 	VMULPD       (AX), Z0, Z19
 	VCMPPD       $0x1d, Z13, Z19, K1
@@ -5704,9 +5818,9 @@ l177:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l178:
+l180:
 	CMPQ    DX, $0x00000001
-	JGE     l177
+	JGE     l179
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Z14, Z14
 	VMOVUPS Z14, (AX)
@@ -5718,6 +5832,147 @@ l178:
 	VMOVUPS Z17, 192(AX)
 	VZEROUPPER
 	RET
+
+// func windows64x8(out []float64, block []float64, weights []float64, rate float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·windows64x8(SB), NOSPLIT, $0-80
+	MOVQ         block_base+24(FP), AX
+	MOVQ         weights_base+48(FP), CX
+	VBROADCASTSD rate+72(FP), Z0
+	VBROADCASTSD x3ff0000000000000_64x4<>+0(SB), Z1
+	VBROADCASTSD x3fe62e42ff17ee7b_64x4<>+0(SB), Z2
+	VBROADCASTSD x3fcebfbdd249f7b1_64x4<>+0(SB), Z3
+	VBROADCASTSD x3fac6b140ee1c581_64x4<>+0(SB), Z4
+	VBROADCASTSD x3f83b1a1183328a1_64x4<>+0(SB), Z5
+	VBROADCASTSD x3f55efe617363c22_64x4<>+0(SB), Z6
+	VBROADCASTSD x3f23254d83aa2995_64x4<>+0(SB), Z7
+	VBROADCASTSD x3ef5bf81fa56a81d_64x4<>+0(SB), Z8
+	VBROADCASTSD xc08e000000000000_64x4<>+0(SB), Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VXORPS       Z12, Z12, Z12
+	VXORPS       Z13, Z13, Z13
+	MOVQ         weights_len+56(FP), DX
+	JMP          l182
+
+l181:
+	VBROADCASTSD (CX), Z14
+	VMULPD       (AX), Z0, Z15
+	VCMPPD       $0x1d, Z9, Z15, K1
+	VREDUCEPD    $0x09, Z15, Z16
+	VMOVUPS      Z8, Z17
+	VFMADD213PD  Z7, Z16, Z17
+	VFMADD213PD  Z6, Z16, Z17
+	VFMADD213PD  Z5, Z16, Z17
+	VFMADD213PD  Z4, Z16, Z17
+	VFMADD213PD  Z3, Z16, Z17
+	VFMADD213PD  Z2, Z16, Z17
+	VFMADD213PD  Z1, Z16, Z17
+	VSCALEFPD.Z  Z15, Z17, K1, Z17
+	VMOVUPS      Z17, (AX)
+	VFMADD231PD  Z17, Z14, Z10
+	VMULPD       64(AX), Z0, Z15
+	VCMPPD       $0x1d, Z9, Z15, K1
+	VREDUCEPD    $0x09, Z15, Z16
+	VMOVUPS      Z8, Z17
+	VFMADD213PD  Z7, Z16, Z17
+	VFMADD213PD  Z6, Z16, Z17
+	VFMADD213PD  Z5, Z16, Z17
+	VFMADD213PD  Z4, Z16, Z17
+	VFMADD213PD  Z3, Z16, Z17
+	VFMADD213PD  Z2, Z16, Z17
+	VFMADD213PD  Z1, Z16, Z17
+	VSCALEFPD.Z  Z15, Z17, K1, Z17
+	VMOVUPS      Z17, 64(AX)
+	VFMADD231PD  Z17, Z14, Z11
+	VMULPD       128(AX), Z0, Z15
+	VCMPPD       $0x1d, Z9, Z15, K1
+	VREDUCEPD    $0x09, Z15, Z16
+	VMOVUPS      Z8, Z17
+	VFMADD213PD  Z7, Z16, Z17
+	VFMADD213PD  Z6, Z16, Z17
+	VFMADD213PD  Z5, Z16, Z17
+	VFMADD213PD  Z4, Z16, Z17
+	VFMADD213PD  Z3, Z16, Z17
+	VFMADD213PD  Z2, Z16, Z17
+	VFMADD213PD  Z1, Z16, Z17
+	VSCALEFPD.Z  Z15, Z17, K1, Z17
+	VMOVUPS      Z17, 128(AX)
+	VFMADD231PD  Z17, Z14, Z12
+	VMULPD       192(AX), Z0, Z15
+	VCMPPD       $0x1d, Z9, Z15, K1
+	VREDUCEPD    $0x09, Z15, Z16
+	VMOVUPS      Z8, Z17
+	VFMADD213PD  Z7, Z16, Z17
+	VFMADD213PD  Z6, Z16, Z17
+	VFMADD213PD  Z5, Z16, Z17
+	VFMADD213PD  Z4, Z16, Z17
+	VFMADD213PD  Z3, Z16, Z17
+	VFMADD213PD  Z2, Z16, Z17
+	VFMADD213PD  Z1, Z16, Z17
+	VSCALEFPD.Z  Z15, Z17, K1, Z17
+	VMOVUPS      Z17, 192(AX)
+	VFMADD231PD  Z17, Z14, Z13
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000008, CX
+	SUBQ         $0x00000001, DX
+
+l182:
+	CMPQ    DX, $0x00000001
+	JGE     l181
+	MOVQ    out_base+0(FP), AX
+	VADDPD  (AX), Z10, Z10
+	VMOVUPS Z10, (AX)
+	VADDPD  64(AX), Z11, Z11
+	VMOVUPS Z11, 64(AX)
+	VADDPD  128(AX), Z12, Z12
+	VMOVUPS Z12, 128(AX)
+	VADDPD  192(AX), Z13, Z13
+	VMOVUPS Z13, 192(AX)
+	VZEROUPPER
+	RET
+
+DATA x3fe62e42ff17ee7b_64x4<>+0(SB)/8, $0x3fe62e42ff17ee7b
+DATA x3fe62e42ff17ee7b_64x4<>+8(SB)/8, $0x3fe62e42ff17ee7b
+DATA x3fe62e42ff17ee7b_64x4<>+16(SB)/8, $0x3fe62e42ff17ee7b
+DATA x3fe62e42ff17ee7b_64x4<>+24(SB)/8, $0x3fe62e42ff17ee7b
+GLOBL x3fe62e42ff17ee7b_64x4<>(SB), RODATA|NOPTR, $32
+
+DATA x3fcebfbdd249f7b1_64x4<>+0(SB)/8, $0x3fcebfbdd249f7b1
+DATA x3fcebfbdd249f7b1_64x4<>+8(SB)/8, $0x3fcebfbdd249f7b1
+DATA x3fcebfbdd249f7b1_64x4<>+16(SB)/8, $0x3fcebfbdd249f7b1
+DATA x3fcebfbdd249f7b1_64x4<>+24(SB)/8, $0x3fcebfbdd249f7b1
+GLOBL x3fcebfbdd249f7b1_64x4<>(SB), RODATA|NOPTR, $32
+
+DATA x3fac6b140ee1c581_64x4<>+0(SB)/8, $0x3fac6b140ee1c581
+DATA x3fac6b140ee1c581_64x4<>+8(SB)/8, $0x3fac6b140ee1c581
+DATA x3fac6b140ee1c581_64x4<>+16(SB)/8, $0x3fac6b140ee1c581
+DATA x3fac6b140ee1c581_64x4<>+24(SB)/8, $0x3fac6b140ee1c581
+GLOBL x3fac6b140ee1c581_64x4<>(SB), RODATA|NOPTR, $32
+
+DATA x3f83b1a1183328a1_64x4<>+0(SB)/8, $0x3f83b1a1183328a1
+DATA x3f83b1a1183328a1_64x4<>+8(SB)/8, $0x3f83b1a1183328a1
+DATA x3f83b1a1183328a1_64x4<>+16(SB)/8, $0x3f83b1a1183328a1
+DATA x3f83b1a1183328a1_64x4<>+24(SB)/8, $0x3f83b1a1183328a1
+GLOBL x3f83b1a1183328a1_64x4<>(SB), RODATA|NOPTR, $32
+
+DATA x3f55efe617363c22_64x4<>+0(SB)/8, $0x3f55efe617363c22
+DATA x3f55efe617363c22_64x4<>+8(SB)/8, $0x3f55efe617363c22
+DATA x3f55efe617363c22_64x4<>+16(SB)/8, $0x3f55efe617363c22
+DATA x3f55efe617363c22_64x4<>+24(SB)/8, $0x3f55efe617363c22
+GLOBL x3f55efe617363c22_64x4<>(SB), RODATA|NOPTR, $32
+
+DATA x3f23254d83aa2995_64x4<>+0(SB)/8, $0x3f23254d83aa2995
+DATA x3f23254d83aa2995_64x4<>+8(SB)/8, $0x3f23254d83aa2995
+DATA x3f23254d83aa2995_64x4<>+16(SB)/8, $0x3f23254d83aa2995
+DATA x3f23254d83aa2995_64x4<>+24(SB)/8, $0x3f23254d83aa2995
+GLOBL x3f23254d83aa2995_64x4<>(SB), RODATA|NOPTR, $32
+
+DATA x3ef5bf81fa56a81d_64x4<>+0(SB)/8, $0x3ef5bf81fa56a81d
+DATA x3ef5bf81fa56a81d_64x4<>+8(SB)/8, $0x3ef5bf81fa56a81d
+DATA x3ef5bf81fa56a81d_64x4<>+16(SB)/8, $0x3ef5bf81fa56a81d
+DATA x3ef5bf81fa56a81d_64x4<>+24(SB)/8, $0x3ef5bf81fa56a81d
+GLOBL x3ef5bf81fa56a81d_64x4<>(SB), RODATA|NOPTR, $32
 
 // func exp2Add64x8(dst []float64, src []float64, next []float64, rate float64, weight float64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
@@ -5741,9 +5996,9 @@ TEXT ·exp2Add64x8(SB), NOSPLIT, $0-88
 	VBROADCASTSD x3e050af86545ec36_64x4<>+0(SB), Z13
 	VBROADCASTSD xc08e000000000000_64x4<>+0(SB), Z14
 	MOVQ         src_len+32(FP), BX
-	JMP          l180
+	JMP          l184
 
-l179:
+l183:
 	PREFETCHT0  (DX)
 	VMULPD      (CX), Z0, Z15
 	VCMPPD      $0x1d, Z14, Z15, K1
@@ -5825,9 +6080,9 @@ l179:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l180:
+l184:
 	CMPQ BX, $0x00000020
-	JGE  l179
+	JGE  l183
 	VZEROUPPER
 	RET
 
@@ -5848,9 +6103,9 @@ TEXT ·spin64x8(SB), NOSPLIT, $0-8
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
-	JMP    l182
+	JMP    l186
 
-l181:
+l185:
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z12, Z12, Z1
 	VFMADD231PD Z12, Z12, Z2
@@ -5901,9 +6156,9 @@ l181:
 	VFMADD231PD Z12, Z12, Z11
 	SUBQ        $0x00000001, AX
 
-l182:
+l186:
 	CMPQ AX, $0x00000001
-	JGE  l181
+	JGE  l185
 	VZEROUPPER
 	RET
 
@@ -5914,9 +6169,9 @@ TEXT ·scatter64x8(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l184
+	JMP  l188
 
-l183:
+l187:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS 64(CX), Z0
@@ -5929,9 +6184,9 @@ l183:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l184:
+l188:
 	CMPQ BX, $0x00000020
-	JGE  l183
+	JGE  l187
 	VZEROUPPER
 	RET
 
@@ -5951,9 +6206,9 @@ TEXT ·descend64x8(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l186
+	JMP          l190
 
-l185:
+l189:
 	VMOVUPS     (CX), Z6
 	VSUBPD      (DX), Z6, Z6
 	VFMADD213PD (AX), Z0, Z6
@@ -5992,9 +6247,9 @@ l185:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l186:
+l190:
 	CMPQ          SI, $0x00000020
-	JGE           l185
+	JGE           l189
 	VMINPD        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VMINPD        Y4, Y0, Y0
@@ -6053,9 +6308,9 @@ TEXT ·partner64x8(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l188
+	JMP          l192
 
-l187:
+l191:
 	VMOVUPS    (AX), Z11
 	VADDPD     (CX), Z11, Z11
 	VSUBPD     Z0, Z11, Z11
@@ -6118,9 +6373,9 @@ l187:
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000020, SI
 
-l188:
+l192:
 	CMPQ          SI, $0x00000020
-	JGE           l187
+	JGE           l191
 	VMAXPD        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y0
 	VMAXPD        Y7, Y0, Y0
@@ -6149,12 +6404,12 @@ TEXT ·dots32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l190
+	JMP    l194
 
-l189:
+l193:
 	XORQ DI, DI
 
-l191:
+l195:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6174,7 +6429,7 @@ l191:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l192:
+l196:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -6199,7 +6454,7 @@ l192:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l192
+	JNZ          l196
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y13
@@ -6246,22 +6501,22 @@ l192:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l191
+	JLT          l195
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l190:
+l194:
 	CMPQ SI, $0x00000006
-	JGE  l189
-	JMP  l194
+	JGE  l193
+	JMP  l198
 
-l193:
+l197:
 	XORQ DI, DI
 
-l195:
+l199:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6271,7 +6526,7 @@ l195:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l196:
+l200:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -6283,7 +6538,7 @@ l196:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l196
+	JNZ          l200
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y5
@@ -6302,22 +6557,22 @@ l196:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l195
+	JLT          l199
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l194:
+l198:
 	CMPQ SI, $0x00000002
-	JGE  l193
-	JMP  l198
+	JGE  l197
+	JMP  l202
 
-l197:
+l201:
 	XORQ DI, DI
 
-l199:
+l203:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -6325,7 +6580,7 @@ l199:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l200:
+l204:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -6334,7 +6589,7 @@ l200:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l200
+	JNZ          l204
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y3
@@ -6346,16 +6601,16 @@ l200:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l199
+	JLT          l203
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l198:
+l202:
 	CMPQ SI, $0x00000001
-	JGE  l197
+	JGE  l201
 	VZEROUPPER
 	RET
 
@@ -6368,12 +6623,12 @@ TEXT ·distances32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l202
+	JMP    l206
 
-l201:
+l205:
 	XORQ DI, DI
 
-l203:
+l207:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6393,7 +6648,7 @@ l203:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l204:
+l208:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -6430,7 +6685,7 @@ l204:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l204
+	JNZ          l208
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y12
@@ -6453,22 +6708,22 @@ l204:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l203
+	JLT          l207
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l202:
+l206:
 	CMPQ SI, $0x00000006
-	JGE  l201
-	JMP  l206
+	JGE  l205
+	JMP  l210
 
-l205:
+l209:
 	XORQ DI, DI
 
-l207:
+l211:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6478,7 +6733,7 @@ l207:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l208:
+l212:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -6494,7 +6749,7 @@ l208:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l208
+	JNZ          l212
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y4
@@ -6505,22 +6760,22 @@ l208:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l207
+	JLT          l211
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l206:
+l210:
 	CMPQ SI, $0x00000002
-	JGE  l205
-	JMP  l210
+	JGE  l209
+	JMP  l214
 
-l209:
+l213:
 	XORQ DI, DI
 
-l211:
+l215:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -6528,7 +6783,7 @@ l211:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l212:
+l216:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -6539,7 +6794,7 @@ l212:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l212
+	JNZ          l216
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y2
@@ -6547,16 +6802,16 @@ l212:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l211
+	JLT          l215
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l210:
+l214:
 	CMPQ SI, $0x00000001
-	JGE  l209
+	JGE  l213
 	VZEROUPPER
 	RET
 
@@ -6569,12 +6824,12 @@ TEXT ·shorts32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l214
+	JMP    l218
 
-l213:
+l217:
 	XORQ DI, DI
 
-l215:
+l219:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6594,7 +6849,7 @@ l215:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l216:
+l220:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -6631,7 +6886,7 @@ l216:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l216
+	JNZ          l220
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y13
@@ -6714,22 +6969,22 @@ l216:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l215
+	JLT          l219
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l214:
+l218:
 	CMPQ SI, $0x00000006
-	JGE  l213
-	JMP  l218
+	JGE  l217
+	JMP  l222
 
-l217:
+l221:
 	XORQ DI, DI
 
-l219:
+l223:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6739,7 +6994,7 @@ l219:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l220:
+l224:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -6755,7 +7010,7 @@ l220:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l220
+	JNZ          l224
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y5
@@ -6786,22 +7041,22 @@ l220:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l219
+	JLT          l223
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l218:
+l222:
 	CMPQ SI, $0x00000002
-	JGE  l217
-	JMP  l222
+	JGE  l221
+	JMP  l226
 
-l221:
+l225:
 	XORQ DI, DI
 
-l223:
+l227:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -6809,7 +7064,7 @@ l223:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l224:
+l228:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -6820,7 +7075,7 @@ l224:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l224
+	JNZ          l228
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y3
@@ -6838,16 +7093,16 @@ l224:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l223
+	JLT          l227
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l222:
+l226:
 	CMPQ SI, $0x00000001
-	JGE  l221
+	JGE  l225
 	VZEROUPPER
 	RET
 
@@ -6864,9 +7119,9 @@ TEXT ·sparseDots32x8(SB), NOSPLIT, $0-196
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSS scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l226
+	JMP          l230
 
-l225:
+l229:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -6876,9 +7131,9 @@ l225:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l228
+	JMP    l232
 
-l227:
+l231:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -6894,9 +7149,9 @@ l227:
 	VFMADD231PS  224(R12), Y9, Y8
 	INCQ         R11
 
-l228:
+l232:
 	CMPQ         R11, 8(BX)
-	JLT          l227
+	JLT          l231
 	VBROADCASTSS (R9), Y9
 	VADDPS       (R8), Y9, Y10
 	VFMADD213PS  Y10, Y0, Y1
@@ -6927,9 +7182,9 @@ l228:
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
 
-l226:
+l230:
 	CMPQ R10, $0x00000001
-	JGE  l225
+	JGE  l229
 	VZEROUPPER
 	RET
 
@@ -6940,9 +7195,9 @@ TEXT ·exp32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l230
+	JMP          l234
 
-l229:
+l233:
 	VMOVUPS     (CX), Y1
 	VMULPS      Y0, Y1, Y1
 	VMINPS      x42fe0000_32x8<>+0(SB), Y1, Y1
@@ -7091,9 +7346,9 @@ l229:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l230:
+l234:
 	CMPQ DX, $0x00000040
-	JGE  l229
+	JGE  l233
 	VZEROUPPER
 	RET
 
@@ -7104,9 +7359,9 @@ TEXT ·sqrt32x8(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l232
+	JMP    l236
 
-l231:
+l235:
 	VMOVUPS (CX), Y1
 	VMAXPS  Y0, Y1, Y1
 	VSQRTPS Y1, Y1
@@ -7143,9 +7398,9 @@ l231:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l232:
+l236:
 	CMPQ DX, $0x00000040
-	JGE  l231
+	JGE  l235
 	VZEROUPPER
 	RET
 
@@ -7157,9 +7412,9 @@ TEXT ·affine32x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l234
+	JMP          l238
 
-l233:
+l237:
 	VMOVUPS     (CX), Y2
 	VFMADD213PS Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -7188,9 +7443,9 @@ l233:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l234:
+l238:
 	CMPQ DX, $0x00000040
-	JGE  l233
+	JGE  l237
 	VZEROUPPER
 	RET
 
@@ -7202,9 +7457,9 @@ TEXT ·reciprocal32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l236
+	JMP          l240
 
-l235:
+l239:
 	VMOVUPS (CX), Y2
 	VADDPS  Y0, Y2, Y2
 	VDIVPS  Y2, Y1, Y2
@@ -7241,9 +7496,9 @@ l235:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l236:
+l240:
 	CMPQ DX, $0x00000040
-	JGE  l235
+	JGE  l239
 	VZEROUPPER
 	RET
 
@@ -7253,9 +7508,9 @@ TEXT ·multiply32x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l238
+	JMP  l242
 
-l237:
+l241:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7284,9 +7539,9 @@ l237:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l238:
+l242:
 	CMPQ DX, $0x00000040
-	JGE  l237
+	JGE  l241
 	VZEROUPPER
 	RET
 
@@ -7297,9 +7552,9 @@ TEXT ·accumulate32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l240
+	JMP          l244
 
-l239:
+l243:
 	VMOVUPS     (CX), Y1
 	VFMADD213PS (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -7328,9 +7583,9 @@ l239:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l240:
+l244:
 	CMPQ DX, $0x00000040
-	JGE  l239
+	JGE  l243
 	VZEROUPPER
 	RET
 
@@ -7342,9 +7597,9 @@ TEXT ·log1p32x8(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    src_len+32(FP), DX
-	JMP     l242
+	JMP     l246
 
-l241:
+l245:
 	VMOVUPS     (CX), Y2
 	VMOVUPS     Y0, Y3
 	VFMADD231PS Y2, Y0, Y3
@@ -7517,9 +7772,9 @@ l241:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l242:
+l246:
 	CMPQ DX, $0x00000040
-	JGE  l241
+	JGE  l245
 	VZEROUPPER
 	RET
 
@@ -7529,9 +7784,9 @@ TEXT ·sinPi32x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l244
+	JMP  l248
 
-l243:
+l247:
 	VMOVUPS     (CX), Y0
 	VMINPS      x4a000000_32x8<>+0(SB), Y0, Y0
 	VADDPS      x4b400000_32x8<>+0(SB), Y0, Y1
@@ -7672,9 +7927,9 @@ l243:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l244:
+l248:
 	CMPQ DX, $0x00000040
-	JGE  l243
+	JGE  l247
 	VZEROUPPER
 	RET
 
@@ -7693,9 +7948,9 @@ TEXT ·covary32x8(SB), NOSPLIT, $0-124
 	VMOVUPS 32(CX), Y4
 	VMOVUPS 32(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l246
+	JMP     l250
 
-l245:
+l249:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -7711,9 +7966,9 @@ l245:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l246:
+l250:
 	CMPQ    CX, $0x00000001
-	JGE     l245
+	JGE     l249
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -7724,9 +7979,9 @@ l246:
 	VMOVUPS 96(CX), Y4
 	VMOVUPS 96(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l248
+	JMP     l252
 
-l247:
+l251:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -7742,9 +7997,9 @@ l247:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l248:
+l252:
 	CMPQ    CX, $0x00000001
-	JGE     l247
+	JGE     l251
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -7755,9 +8010,9 @@ l248:
 	VMOVUPS 160(CX), Y4
 	VMOVUPS 160(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l250
+	JMP     l254
 
-l249:
+l253:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -7773,9 +8028,9 @@ l249:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l250:
+l254:
 	CMPQ    CX, $0x00000001
-	JGE     l249
+	JGE     l253
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -7786,9 +8041,9 @@ l250:
 	VMOVUPS 224(CX), Y4
 	VMOVUPS 224(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l252
+	JMP     l256
 
-l251:
+l255:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -7804,9 +8059,9 @@ l251:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l252:
+l256:
 	CMPQ         CX, $0x00000001
-	JGE          l251
+	JGE          l255
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X0, X1, X1
@@ -7836,9 +8091,9 @@ TEXT ·fade32x8(SB), NOSPLIT, $0-84
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
 	MOVQ         letters_len+56(FP), BX
-	JMP          l254
+	JMP          l258
 
-l253:
+l257:
 	VCMPPS      $0x00, (DX), Y0, Y11
 	VBLENDVPS   Y11, (CX), Y2, Y11
 	VFMADD213PS Y11, Y1, Y3
@@ -7892,9 +8147,9 @@ l253:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l254:
+l258:
 	CMPQ BX, $0x00000040
-	JGE  l253
+	JGE  l257
 	VZEROUPPER
 	RET
 
@@ -7905,9 +8160,9 @@ TEXT ·atMost32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l256
+	JMP          l260
 
-l255:
+l259:
 	VMOVUPS (CX), Y1
 	VMINPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -7936,9 +8191,9 @@ l255:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l256:
+l260:
 	CMPQ DX, $0x00000040
-	JGE  l255
+	JGE  l259
 	VZEROUPPER
 	RET
 
@@ -7951,12 +8206,12 @@ TEXT ·chiSquares32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l258
+	JMP    l262
 
-l257:
+l261:
 	XORQ DI, DI
 
-l259:
+l263:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7972,7 +8227,7 @@ l259:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l260:
+l264:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (R10), Y10
@@ -8015,7 +8270,7 @@ l260:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l260
+	JNZ          l264
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y8
 	VBROADCASTSS (DX), Y8
@@ -8032,22 +8287,22 @@ l260:
 	VMOVUPS      Y7, 800(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l259
+	JLT          l263
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, SI
 
-l258:
+l262:
 	CMPQ SI, $0x00000004
-	JGE  l257
-	JMP  l262
+	JGE  l261
+	JMP  l266
 
-l261:
+l265:
 	XORQ DI, DI
 
-l263:
+l267:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8057,7 +8312,7 @@ l263:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l264:
+l268:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -8081,7 +8336,7 @@ l264:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l264
+	JNZ          l268
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y4
@@ -8092,22 +8347,22 @@ l264:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l263
+	JLT          l267
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l262:
+l266:
 	CMPQ SI, $0x00000002
-	JGE  l261
-	JMP  l266
+	JGE  l265
+	JMP  l270
 
-l265:
+l269:
 	XORQ DI, DI
 
-l267:
+l271:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -8115,7 +8370,7 @@ l267:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l268:
+l272:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -8130,7 +8385,7 @@ l268:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l268
+	JNZ          l272
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y2
@@ -8138,16 +8393,16 @@ l268:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l267
+	JLT          l271
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l266:
+l270:
 	CMPQ SI, $0x00000001
-	JGE  l265
+	JGE  l269
 	VZEROUPPER
 	RET
 
@@ -8166,9 +8421,9 @@ TEXT ·sum32x8(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l270
+	JMP    l274
 
-l269:
+l273:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -8185,9 +8440,9 @@ l269:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 
-l270:
+l274:
 	CMPQ         BX, $0x00000001
-	JGE          l269
+	JGE          l273
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y0, X8
 	VCVTPS2PD    X0, Y0
@@ -8263,9 +8518,9 @@ TEXT ·exp2Sum32x8(SB), NOSPLIT, $0-76
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l272
+	JMP          l276
 
-l271:
+l275:
 	VBROADCASTSS (CX), Y9
 	VMULPS       (AX), Y0, Y10
 	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
@@ -8399,9 +8654,231 @@ l271:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 
-l272:
+l276:
 	CMPQ         DX, $0x00000001
-	JGE          l271
+	JGE          l275
+	MOVQ         out_base+0(FP), AX
+	VEXTRACTF128 $0x01, Y1, X0
+	VCVTPS2PD    X1, Y1
+	VCVTPS2PD    X0, Y0
+	VADDPD       (AX), Y1, Y1
+	VMOVUPS      Y1, (AX)
+	VADDPD       32(AX), Y0, Y0
+	VMOVUPS      Y0, 32(AX)
+	VEXTRACTF128 $0x01, Y2, X0
+	VCVTPS2PD    X2, Y1
+	VCVTPS2PD    X0, Y0
+	VADDPD       64(AX), Y1, Y1
+	VMOVUPS      Y1, 64(AX)
+	VADDPD       96(AX), Y0, Y0
+	VMOVUPS      Y0, 96(AX)
+	VEXTRACTF128 $0x01, Y3, X0
+	VCVTPS2PD    X3, Y1
+	VCVTPS2PD    X0, Y0
+	VADDPD       128(AX), Y1, Y1
+	VMOVUPS      Y1, 128(AX)
+	VADDPD       160(AX), Y0, Y0
+	VMOVUPS      Y0, 160(AX)
+	VEXTRACTF128 $0x01, Y4, X0
+	VCVTPS2PD    X4, Y1
+	VCVTPS2PD    X0, Y0
+	VADDPD       192(AX), Y1, Y1
+	VMOVUPS      Y1, 192(AX)
+	VADDPD       224(AX), Y0, Y0
+	VMOVUPS      Y0, 224(AX)
+	VEXTRACTF128 $0x01, Y5, X0
+	VCVTPS2PD    X5, Y1
+	VCVTPS2PD    X0, Y0
+	VADDPD       256(AX), Y1, Y1
+	VMOVUPS      Y1, 256(AX)
+	VADDPD       288(AX), Y0, Y0
+	VMOVUPS      Y0, 288(AX)
+	VEXTRACTF128 $0x01, Y6, X0
+	VCVTPS2PD    X6, Y1
+	VCVTPS2PD    X0, Y0
+	VADDPD       320(AX), Y1, Y1
+	VMOVUPS      Y1, 320(AX)
+	VADDPD       352(AX), Y0, Y0
+	VMOVUPS      Y0, 352(AX)
+	VEXTRACTF128 $0x01, Y7, X0
+	VCVTPS2PD    X7, Y1
+	VCVTPS2PD    X0, Y0
+	VADDPD       384(AX), Y1, Y1
+	VMOVUPS      Y1, 384(AX)
+	VADDPD       416(AX), Y0, Y0
+	VMOVUPS      Y0, 416(AX)
+	VEXTRACTF128 $0x01, Y8, X0
+	VCVTPS2PD    X8, Y1
+	VCVTPS2PD    X0, Y0
+	VADDPD       448(AX), Y1, Y1
+	VMOVUPS      Y1, 448(AX)
+	VADDPD       480(AX), Y0, Y0
+	VMOVUPS      Y0, 480(AX)
+	VZEROUPPER
+	RET
+
+// func windows32x8(out []float64, block []float32, weights []float32, rate float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·windows32x8(SB), NOSPLIT, $0-76
+	MOVQ         block_base+24(FP), AX
+	MOVQ         weights_base+48(FP), CX
+	VBROADCASTSS rate+72(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	MOVQ         weights_len+56(FP), DX
+	JMP          l278
+
+l277:
+	VBROADCASTSS (CX), Y9
+	VMULPS       (AX), Y0, Y10
+	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
+	VROUNDPS     $0x09, Y10, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      x395a68f2_32x8<>+0(SB), Y13
+	VFMADD213PS  x3aa65266_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3c1e2545_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3d634fb5_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3e75fe20_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f317218_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f800000_32x8<>+0(SB), Y10, Y13
+	VADDPS       x4b400000_32x8<>+0(SB), Y12, Y12
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, (AX)
+	VFMADD231PS  Y13, Y9, Y1
+	VMULPS       32(AX), Y0, Y10
+	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
+	VROUNDPS     $0x09, Y10, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      x395a68f2_32x8<>+0(SB), Y13
+	VFMADD213PS  x3aa65266_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3c1e2545_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3d634fb5_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3e75fe20_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f317218_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f800000_32x8<>+0(SB), Y10, Y13
+	VADDPS       x4b400000_32x8<>+0(SB), Y12, Y12
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 32(AX)
+	VFMADD231PS  Y13, Y9, Y2
+	VMULPS       64(AX), Y0, Y10
+	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
+	VROUNDPS     $0x09, Y10, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      x395a68f2_32x8<>+0(SB), Y13
+	VFMADD213PS  x3aa65266_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3c1e2545_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3d634fb5_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3e75fe20_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f317218_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f800000_32x8<>+0(SB), Y10, Y13
+	VADDPS       x4b400000_32x8<>+0(SB), Y12, Y12
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 64(AX)
+	VFMADD231PS  Y13, Y9, Y3
+	VMULPS       96(AX), Y0, Y10
+	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
+	VROUNDPS     $0x09, Y10, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      x395a68f2_32x8<>+0(SB), Y13
+	VFMADD213PS  x3aa65266_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3c1e2545_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3d634fb5_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3e75fe20_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f317218_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f800000_32x8<>+0(SB), Y10, Y13
+	VADDPS       x4b400000_32x8<>+0(SB), Y12, Y12
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 96(AX)
+	VFMADD231PS  Y13, Y9, Y4
+	VMULPS       128(AX), Y0, Y10
+	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
+	VROUNDPS     $0x09, Y10, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      x395a68f2_32x8<>+0(SB), Y13
+	VFMADD213PS  x3aa65266_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3c1e2545_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3d634fb5_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3e75fe20_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f317218_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f800000_32x8<>+0(SB), Y10, Y13
+	VADDPS       x4b400000_32x8<>+0(SB), Y12, Y12
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 128(AX)
+	VFMADD231PS  Y13, Y9, Y5
+	VMULPS       160(AX), Y0, Y10
+	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
+	VROUNDPS     $0x09, Y10, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      x395a68f2_32x8<>+0(SB), Y13
+	VFMADD213PS  x3aa65266_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3c1e2545_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3d634fb5_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3e75fe20_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f317218_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f800000_32x8<>+0(SB), Y10, Y13
+	VADDPS       x4b400000_32x8<>+0(SB), Y12, Y12
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 160(AX)
+	VFMADD231PS  Y13, Y9, Y6
+	VMULPS       192(AX), Y0, Y10
+	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
+	VROUNDPS     $0x09, Y10, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      x395a68f2_32x8<>+0(SB), Y13
+	VFMADD213PS  x3aa65266_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3c1e2545_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3d634fb5_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3e75fe20_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f317218_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f800000_32x8<>+0(SB), Y10, Y13
+	VADDPS       x4b400000_32x8<>+0(SB), Y12, Y12
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 192(AX)
+	VFMADD231PS  Y13, Y9, Y7
+	VMULPS       224(AX), Y0, Y10
+	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
+	VROUNDPS     $0x09, Y10, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      x395a68f2_32x8<>+0(SB), Y13
+	VFMADD213PS  x3aa65266_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3c1e2545_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3d634fb5_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3e75fe20_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f317218_32x8<>+0(SB), Y10, Y13
+	VFMADD213PS  x3f800000_32x8<>+0(SB), Y10, Y13
+	VADDPS       x4b400000_32x8<>+0(SB), Y12, Y12
+	VPSLLD       $0x17, Y12, Y12
+	VPADDD       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 224(AX)
+	VFMADD231PS  Y13, Y9, Y8
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000004, CX
+	SUBQ         $0x00000001, DX
+
+l278:
+	CMPQ         DX, $0x00000001
+	JGE          l277
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y1, X0
 	VCVTPS2PD    X1, Y1
@@ -8471,9 +8948,9 @@ TEXT ·exp2Add32x8(SB), NOSPLIT, $0-80
 	VBROADCASTSS rate+72(FP), Y0
 	VBROADCASTSS weight+76(FP), Y1
 	MOVQ         src_len+32(FP), BX
-	JMP          l274
+	JMP          l280
 
-l273:
+l279:
 	PREFETCHT0  (DX)
 	VMULPS      (CX), Y0, Y2
 	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
@@ -8619,9 +9096,9 @@ l273:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l274:
+l280:
 	CMPQ BX, $0x00000040
-	JGE  l273
+	JGE  l279
 	VZEROUPPER
 	RET
 
@@ -8642,9 +9119,9 @@ TEXT ·spin32x8(SB), NOSPLIT, $0-8
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
-	JMP    l276
+	JMP    l282
 
-l275:
+l281:
 	VFMADD231PS Y12, Y12, Y0
 	VFMADD231PS Y12, Y12, Y1
 	VFMADD231PS Y12, Y12, Y2
@@ -8743,9 +9220,9 @@ l275:
 	VFMADD231PS Y12, Y12, Y11
 	SUBQ        $0x00000001, AX
 
-l276:
+l282:
 	CMPQ AX, $0x00000001
-	JGE  l275
+	JGE  l281
 	VZEROUPPER
 	RET
 
@@ -8756,9 +9233,9 @@ TEXT ·scatter32x8(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l278
+	JMP  l284
 
-l277:
+l283:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -8779,9 +9256,9 @@ l277:
 	LEAQ    (AX)(DX*4), AX
 	SUBQ    $0x00000040, BX
 
-l278:
+l284:
 	CMPQ BX, $0x00000040
-	JGE  l277
+	JGE  l283
 	VZEROUPPER
 	RET
 
@@ -8797,9 +9274,9 @@ TEXT ·descend32x8(SB), NOSPLIT, $0-108
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l280
+	JMP          l286
 
-l279:
+l285:
 	VMOVUPS     (CX), Y4
 	VSUBPS      (DX), Y4, Y4
 	VFMADD213PS (AX), Y0, Y4
@@ -8878,9 +9355,9 @@ l279:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, SI
 
-l280:
+l286:
 	CMPQ         SI, $0x00000040
-	JGE          l279
+	JGE          l285
 	VMINPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPS       X2, X0, X0
@@ -8921,9 +9398,9 @@ TEXT ·partner32x8(SB), NOSPLIT, $0-120
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l282
+	JMP          l288
 
-l281:
+l287:
 	VMOVUPS (AX), Y9
 	VADDPS  (CX), Y9, Y9
 	VSUBPS  Y0, Y9, Y9
@@ -9050,9 +9527,9 @@ l281:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000040, SI
 
-l282:
+l288:
 	CMPQ         SI, $0x00000040
-	JGE          l281
+	JGE          l287
 	VMAXPS       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPS       X5, X0, X0
@@ -9079,9 +9556,9 @@ TEXT ·pack32x8(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l284
+	JMP          l290
 
-l283:
+l289:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -9109,9 +9586,9 @@ l283:
 	IMULQ   SI, R14
 	LEAQ    (BX)(R14*4), R14
 	MOVQ    AX, BX
-	JMP     l286
+	JMP     l292
 
-l285:
+l291:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R11), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -9171,16 +9648,16 @@ l285:
 	ADDQ        $0x00000800, BX
 	SUBQ        $0x00000008, SI
 
-l286:
+l292:
 	CMPQ SI, $0x00000008
-	JGE  l285
+	JGE  l291
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000008, DX
 
-l284:
+l290:
 	CMPQ DX, $0x00000008
-	JGE  l283
+	JGE  l289
 	VZEROUPPER
 	RET
 
@@ -9193,9 +9670,9 @@ TEXT ·center32x8(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l288
+	JMP    l294
 
-l287:
+l293:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VCVTPD2PSY  Y2, X2
@@ -9213,9 +9690,9 @@ l287:
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000008, BX
 
-l288:
+l294:
 	CMPQ         BX, $0x00000008
-	JGE          l287
+	JGE          l293
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -9240,9 +9717,9 @@ TEXT ·lineDots32x8(SB), NOSPLIT, $0-72
 	VMOVUPS 192(DX), Y6
 	VMOVUPS 224(DX), Y7
 	MOVQ    out_len+8(FP), DX
-	JMP     l290
+	JMP     l296
 
-l289:
+l295:
 	VXORPS       Y8, Y8, Y8
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
@@ -9290,9 +9767,9 @@ l289:
 	ADDQ         $0x00000010, AX
 	SUBQ         $0x00000004, DX
 
-l290:
+l296:
 	CMPQ DX, $0x00000004
-	JGE  l289
+	JGE  l295
 	VZEROUPPER
 	RET
 
@@ -9305,12 +9782,12 @@ TEXT ·dots64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l292
+	JMP    l298
 
-l291:
+l297:
 	XORQ DI, DI
 
-l293:
+l299:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9330,7 +9807,7 @@ l293:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l294:
+l300:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -9355,7 +9832,7 @@ l294:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l294
+	JNZ          l300
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y13
@@ -9402,22 +9879,22 @@ l294:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l293
+	JLT          l299
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l292:
+l298:
 	CMPQ SI, $0x00000006
-	JGE  l291
-	JMP  l296
+	JGE  l297
+	JMP  l302
 
-l295:
+l301:
 	XORQ DI, DI
 
-l297:
+l303:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9427,7 +9904,7 @@ l297:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l298:
+l304:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -9439,7 +9916,7 @@ l298:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l298
+	JNZ          l304
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y5
@@ -9458,22 +9935,22 @@ l298:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l297
+	JLT          l303
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l296:
+l302:
 	CMPQ SI, $0x00000002
-	JGE  l295
-	JMP  l300
+	JGE  l301
+	JMP  l306
 
-l299:
+l305:
 	XORQ DI, DI
 
-l301:
+l307:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -9481,7 +9958,7 @@ l301:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l302:
+l308:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -9490,7 +9967,7 @@ l302:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l302
+	JNZ          l308
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y3
@@ -9502,16 +9979,16 @@ l302:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l301
+	JLT          l307
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l300:
+l306:
 	CMPQ SI, $0x00000001
-	JGE  l299
+	JGE  l305
 	VZEROUPPER
 	RET
 
@@ -9524,12 +10001,12 @@ TEXT ·distances64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l304
+	JMP    l310
 
-l303:
+l309:
 	XORQ DI, DI
 
-l305:
+l311:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9549,7 +10026,7 @@ l305:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l306:
+l312:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -9586,7 +10063,7 @@ l306:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l306
+	JNZ          l312
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y12
@@ -9609,22 +10086,22 @@ l306:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l305
+	JLT          l311
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l304:
+l310:
 	CMPQ SI, $0x00000006
-	JGE  l303
-	JMP  l308
+	JGE  l309
+	JMP  l314
 
-l307:
+l313:
 	XORQ DI, DI
 
-l309:
+l315:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9634,7 +10111,7 @@ l309:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l310:
+l316:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -9650,7 +10127,7 @@ l310:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l310
+	JNZ          l316
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -9661,22 +10138,22 @@ l310:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l309
+	JLT          l315
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l308:
+l314:
 	CMPQ SI, $0x00000002
-	JGE  l307
-	JMP  l312
+	JGE  l313
+	JMP  l318
 
-l311:
+l317:
 	XORQ DI, DI
 
-l313:
+l319:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -9684,7 +10161,7 @@ l313:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l314:
+l320:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -9695,7 +10172,7 @@ l314:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l314
+	JNZ          l320
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -9703,16 +10180,16 @@ l314:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l313
+	JLT          l319
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l312:
+l318:
 	CMPQ SI, $0x00000001
-	JGE  l311
+	JGE  l317
 	VZEROUPPER
 	RET
 
@@ -9729,9 +10206,9 @@ TEXT ·sparseDots64x4(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l316
+	JMP          l322
 
-l315:
+l321:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -9741,9 +10218,9 @@ l315:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l318
+	JMP    l324
 
-l317:
+l323:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -9759,9 +10236,9 @@ l317:
 	VFMADD231PD  224(R12), Y9, Y8
 	INCQ         R11
 
-l318:
+l324:
 	CMPQ         R11, 8(BX)
-	JLT          l317
+	JLT          l323
 	VBROADCASTSD (R9), Y9
 	VADDPD       (R8), Y9, Y10
 	VFMADD213PD  Y10, Y0, Y1
@@ -9792,9 +10269,9 @@ l318:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l316:
+l322:
 	CMPQ R10, $0x00000001
-	JGE  l315
+	JGE  l321
 	VZEROUPPER
 	RET
 
@@ -9805,9 +10282,9 @@ TEXT ·exp64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l320
+	JMP          l326
 
-l319:
+l325:
 	VMOVUPS     (CX), Y1
 	VMULPD      Y0, Y1, Y1
 	VMINPD      x408ff80000000000_64x4<>+0(SB), Y1, Y1
@@ -9996,9 +10473,9 @@ l319:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l320:
+l326:
 	CMPQ DX, $0x00000020
-	JGE  l319
+	JGE  l325
 	VZEROUPPER
 	RET
 
@@ -10009,9 +10486,9 @@ TEXT ·sqrt64x4(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l322
+	JMP    l328
 
-l321:
+l327:
 	VMOVUPS (CX), Y1
 	VMAXPD  Y0, Y1, Y1
 	VSQRTPD Y1, Y1
@@ -10048,9 +10525,9 @@ l321:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l322:
+l328:
 	CMPQ DX, $0x00000020
-	JGE  l321
+	JGE  l327
 	VZEROUPPER
 	RET
 
@@ -10062,9 +10539,9 @@ TEXT ·affine64x4(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l324
+	JMP          l330
 
-l323:
+l329:
 	VMOVUPS     (CX), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -10093,9 +10570,9 @@ l323:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l324:
+l330:
 	CMPQ DX, $0x00000020
-	JGE  l323
+	JGE  l329
 	VZEROUPPER
 	RET
 
@@ -10107,9 +10584,9 @@ TEXT ·reciprocal64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l326
+	JMP          l332
 
-l325:
+l331:
 	VMOVUPS (CX), Y2
 	VADDPD  Y0, Y2, Y2
 	VDIVPD  Y2, Y1, Y2
@@ -10146,9 +10623,9 @@ l325:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l326:
+l332:
 	CMPQ DX, $0x00000020
-	JGE  l325
+	JGE  l331
 	VZEROUPPER
 	RET
 
@@ -10158,9 +10635,9 @@ TEXT ·multiply64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l328
+	JMP  l334
 
-l327:
+l333:
 	VMOVUPS (CX), Y0
 	VMULPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -10189,9 +10666,9 @@ l327:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l328:
+l334:
 	CMPQ DX, $0x00000020
-	JGE  l327
+	JGE  l333
 	VZEROUPPER
 	RET
 
@@ -10202,9 +10679,9 @@ TEXT ·accumulate64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l330
+	JMP          l336
 
-l329:
+l335:
 	VMOVUPS     (CX), Y1
 	VFMADD213PD (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -10233,9 +10710,9 @@ l329:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l330:
+l336:
 	CMPQ DX, $0x00000020
-	JGE  l329
+	JGE  l335
 	VZEROUPPER
 	RET
 
@@ -10247,9 +10724,9 @@ TEXT ·log1p64x4(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    src_len+32(FP), DX
-	JMP     l332
+	JMP     l338
 
-l331:
+l337:
 	VMOVUPS     (CX), Y2
 	VMOVUPS     Y0, Y3
 	VFMADD231PD Y2, Y0, Y3
@@ -10470,9 +10947,9 @@ l331:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l332:
+l338:
 	CMPQ DX, $0x00000020
-	JGE  l331
+	JGE  l337
 	VZEROUPPER
 	RET
 
@@ -10482,9 +10959,9 @@ TEXT ·sinPi64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l334
+	JMP  l340
 
-l333:
+l339:
 	VMOVUPS     (CX), Y0
 	VMINPD      x4310000000000000_64x4<>+0(SB), Y0, Y0
 	VADDPD      x4338000000000000_64x4<>+0(SB), Y0, Y1
@@ -10657,9 +11134,9 @@ l333:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l334:
+l340:
 	CMPQ DX, $0x00000020
-	JGE  l333
+	JGE  l339
 	VZEROUPPER
 	RET
 
@@ -10678,9 +11155,9 @@ TEXT ·covary64x4(SB), NOSPLIT, $0-128
 	VMOVUPS 32(CX), Y4
 	VMOVUPS 32(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l336
+	JMP     l342
 
-l335:
+l341:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10696,9 +11173,9 @@ l335:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l336:
+l342:
 	CMPQ    CX, $0x00000001
-	JGE     l335
+	JGE     l341
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -10709,9 +11186,9 @@ l336:
 	VMOVUPS 96(CX), Y4
 	VMOVUPS 96(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l338
+	JMP     l344
 
-l337:
+l343:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10727,9 +11204,9 @@ l337:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l338:
+l344:
 	CMPQ    CX, $0x00000001
-	JGE     l337
+	JGE     l343
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -10740,9 +11217,9 @@ l338:
 	VMOVUPS 160(CX), Y4
 	VMOVUPS 160(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l340
+	JMP     l346
 
-l339:
+l345:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10758,9 +11235,9 @@ l339:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l340:
+l346:
 	CMPQ    CX, $0x00000001
-	JGE     l339
+	JGE     l345
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -10771,9 +11248,9 @@ l340:
 	VMOVUPS 224(CX), Y4
 	VMOVUPS 224(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l342
+	JMP     l348
 
-l341:
+l347:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -10789,9 +11266,9 @@ l341:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l342:
+l348:
 	CMPQ         CX, $0x00000001
-	JGE          l341
+	JGE          l347
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -10819,9 +11296,9 @@ TEXT ·fade64x4(SB), NOSPLIT, $0-96
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
 	MOVQ         letters_len+56(FP), BX
-	JMP          l344
+	JMP          l350
 
-l343:
+l349:
 	VCMPPD      $0x00, (DX), Y0, Y11
 	VBLENDVPS   Y11, (CX), Y2, Y11
 	VFMADD213PD Y11, Y1, Y3
@@ -10875,9 +11352,9 @@ l343:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l344:
+l350:
 	CMPQ BX, $0x00000020
-	JGE  l343
+	JGE  l349
 	VZEROUPPER
 	RET
 
@@ -10888,9 +11365,9 @@ TEXT ·atMost64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l346
+	JMP          l352
 
-l345:
+l351:
 	VMOVUPS (CX), Y1
 	VMINPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -10919,9 +11396,9 @@ l345:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l346:
+l352:
 	CMPQ DX, $0x00000020
-	JGE  l345
+	JGE  l351
 	VZEROUPPER
 	RET
 
@@ -10934,12 +11411,12 @@ TEXT ·chiSquares64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l348
+	JMP    l354
 
-l347:
+l353:
 	XORQ DI, DI
 
-l349:
+l355:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10955,7 +11432,7 @@ l349:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l350:
+l356:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSD (R10), Y10
@@ -10998,7 +11475,7 @@ l350:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l350
+	JNZ          l356
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y8
 	VBROADCASTSD (DX), Y8
@@ -11015,22 +11492,22 @@ l350:
 	VMOVUPS      Y7, 800(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l349
+	JLT          l355
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, SI
 
-l348:
+l354:
 	CMPQ SI, $0x00000004
-	JGE  l347
-	JMP  l352
+	JGE  l353
+	JMP  l358
 
-l351:
+l357:
 	XORQ DI, DI
 
-l353:
+l359:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11040,7 +11517,7 @@ l353:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l354:
+l360:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -11064,7 +11541,7 @@ l354:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l354
+	JNZ          l360
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -11075,22 +11552,22 @@ l354:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l353
+	JLT          l359
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l352:
+l358:
 	CMPQ SI, $0x00000002
-	JGE  l351
-	JMP  l356
+	JGE  l357
+	JMP  l362
 
-l355:
+l361:
 	XORQ DI, DI
 
-l357:
+l363:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -11098,7 +11575,7 @@ l357:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l358:
+l364:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -11113,7 +11590,7 @@ l358:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l358
+	JNZ          l364
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -11121,16 +11598,16 @@ l358:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l357
+	JLT          l363
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l356:
+l362:
 	CMPQ SI, $0x00000001
-	JGE  l355
+	JGE  l361
 	VZEROUPPER
 	RET
 
@@ -11149,9 +11626,9 @@ TEXT ·sum64x4(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l360
+	JMP    l366
 
-l359:
+l365:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -11168,9 +11645,9 @@ l359:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l360:
+l366:
 	CMPQ    BX, $0x00000001
-	JGE     l359
+	JGE     l365
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -11206,9 +11683,9 @@ TEXT ·exp2Sum64x4(SB), NOSPLIT, $0-80
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l362
+	JMP          l368
 
-l361:
+l367:
 	VBROADCASTSD (CX), Y9
 	VMULPD       (AX), Y0, Y10
 	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
@@ -11382,9 +11859,199 @@ l361:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l362:
+l368:
 	CMPQ    DX, $0x00000001
-	JGE     l361
+	JGE     l367
+	MOVQ    out_base+0(FP), AX
+	VADDPD  (AX), Y1, Y1
+	VMOVUPS Y1, (AX)
+	VADDPD  32(AX), Y2, Y2
+	VMOVUPS Y2, 32(AX)
+	VADDPD  64(AX), Y3, Y3
+	VMOVUPS Y3, 64(AX)
+	VADDPD  96(AX), Y4, Y4
+	VMOVUPS Y4, 96(AX)
+	VADDPD  128(AX), Y5, Y5
+	VMOVUPS Y5, 128(AX)
+	VADDPD  160(AX), Y6, Y6
+	VMOVUPS Y6, 160(AX)
+	VADDPD  192(AX), Y7, Y7
+	VMOVUPS Y7, 192(AX)
+	VADDPD  224(AX), Y8, Y8
+	VMOVUPS Y8, 224(AX)
+	VZEROUPPER
+	RET
+
+// func windows64x4(out []float64, block []float64, weights []float64, rate float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·windows64x4(SB), NOSPLIT, $0-80
+	MOVQ         block_base+24(FP), AX
+	MOVQ         weights_base+48(FP), CX
+	VBROADCASTSD rate+72(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	MOVQ         weights_len+56(FP), DX
+	JMP          l370
+
+l369:
+	VBROADCASTSD (CX), Y9
+	VMULPD       (AX), Y0, Y10
+	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
+	VROUNDPD     $0x09, Y10, Y12
+	VSUBPD       Y12, Y10, Y10
+	VMOVUPS      x3ef5bf81fa56a81d_64x4<>+0(SB), Y13
+	VFMADD213PD  x3f23254d83aa2995_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f55efe617363c22_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f83b1a1183328a1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fac6b140ee1c581_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fcebfbdd249f7b1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fe62e42ff17ee7b_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3ff0000000000000_64x4<>+0(SB), Y10, Y13
+	VADDPD       x4338000000000000_64x4<>+0(SB), Y12, Y12
+	VPSLLQ       $0x34, Y12, Y12
+	VPADDQ       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, (AX)
+	VFMADD231PD  Y13, Y9, Y1
+	VMULPD       32(AX), Y0, Y10
+	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
+	VROUNDPD     $0x09, Y10, Y12
+	VSUBPD       Y12, Y10, Y10
+	VMOVUPS      x3ef5bf81fa56a81d_64x4<>+0(SB), Y13
+	VFMADD213PD  x3f23254d83aa2995_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f55efe617363c22_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f83b1a1183328a1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fac6b140ee1c581_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fcebfbdd249f7b1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fe62e42ff17ee7b_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3ff0000000000000_64x4<>+0(SB), Y10, Y13
+	VADDPD       x4338000000000000_64x4<>+0(SB), Y12, Y12
+	VPSLLQ       $0x34, Y12, Y12
+	VPADDQ       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 32(AX)
+	VFMADD231PD  Y13, Y9, Y2
+	VMULPD       64(AX), Y0, Y10
+	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
+	VROUNDPD     $0x09, Y10, Y12
+	VSUBPD       Y12, Y10, Y10
+	VMOVUPS      x3ef5bf81fa56a81d_64x4<>+0(SB), Y13
+	VFMADD213PD  x3f23254d83aa2995_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f55efe617363c22_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f83b1a1183328a1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fac6b140ee1c581_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fcebfbdd249f7b1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fe62e42ff17ee7b_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3ff0000000000000_64x4<>+0(SB), Y10, Y13
+	VADDPD       x4338000000000000_64x4<>+0(SB), Y12, Y12
+	VPSLLQ       $0x34, Y12, Y12
+	VPADDQ       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 64(AX)
+	VFMADD231PD  Y13, Y9, Y3
+	VMULPD       96(AX), Y0, Y10
+	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
+	VROUNDPD     $0x09, Y10, Y12
+	VSUBPD       Y12, Y10, Y10
+	VMOVUPS      x3ef5bf81fa56a81d_64x4<>+0(SB), Y13
+	VFMADD213PD  x3f23254d83aa2995_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f55efe617363c22_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f83b1a1183328a1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fac6b140ee1c581_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fcebfbdd249f7b1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fe62e42ff17ee7b_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3ff0000000000000_64x4<>+0(SB), Y10, Y13
+	VADDPD       x4338000000000000_64x4<>+0(SB), Y12, Y12
+	VPSLLQ       $0x34, Y12, Y12
+	VPADDQ       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 96(AX)
+	VFMADD231PD  Y13, Y9, Y4
+	VMULPD       128(AX), Y0, Y10
+	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
+	VROUNDPD     $0x09, Y10, Y12
+	VSUBPD       Y12, Y10, Y10
+	VMOVUPS      x3ef5bf81fa56a81d_64x4<>+0(SB), Y13
+	VFMADD213PD  x3f23254d83aa2995_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f55efe617363c22_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f83b1a1183328a1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fac6b140ee1c581_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fcebfbdd249f7b1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fe62e42ff17ee7b_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3ff0000000000000_64x4<>+0(SB), Y10, Y13
+	VADDPD       x4338000000000000_64x4<>+0(SB), Y12, Y12
+	VPSLLQ       $0x34, Y12, Y12
+	VPADDQ       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 128(AX)
+	VFMADD231PD  Y13, Y9, Y5
+	VMULPD       160(AX), Y0, Y10
+	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
+	VROUNDPD     $0x09, Y10, Y12
+	VSUBPD       Y12, Y10, Y10
+	VMOVUPS      x3ef5bf81fa56a81d_64x4<>+0(SB), Y13
+	VFMADD213PD  x3f23254d83aa2995_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f55efe617363c22_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f83b1a1183328a1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fac6b140ee1c581_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fcebfbdd249f7b1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fe62e42ff17ee7b_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3ff0000000000000_64x4<>+0(SB), Y10, Y13
+	VADDPD       x4338000000000000_64x4<>+0(SB), Y12, Y12
+	VPSLLQ       $0x34, Y12, Y12
+	VPADDQ       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 160(AX)
+	VFMADD231PD  Y13, Y9, Y6
+	VMULPD       192(AX), Y0, Y10
+	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
+	VROUNDPD     $0x09, Y10, Y12
+	VSUBPD       Y12, Y10, Y10
+	VMOVUPS      x3ef5bf81fa56a81d_64x4<>+0(SB), Y13
+	VFMADD213PD  x3f23254d83aa2995_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f55efe617363c22_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f83b1a1183328a1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fac6b140ee1c581_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fcebfbdd249f7b1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fe62e42ff17ee7b_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3ff0000000000000_64x4<>+0(SB), Y10, Y13
+	VADDPD       x4338000000000000_64x4<>+0(SB), Y12, Y12
+	VPSLLQ       $0x34, Y12, Y12
+	VPADDQ       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 192(AX)
+	VFMADD231PD  Y13, Y9, Y7
+	VMULPD       224(AX), Y0, Y10
+	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
+	VROUNDPD     $0x09, Y10, Y12
+	VSUBPD       Y12, Y10, Y10
+	VMOVUPS      x3ef5bf81fa56a81d_64x4<>+0(SB), Y13
+	VFMADD213PD  x3f23254d83aa2995_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f55efe617363c22_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3f83b1a1183328a1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fac6b140ee1c581_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fcebfbdd249f7b1_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3fe62e42ff17ee7b_64x4<>+0(SB), Y10, Y13
+	VFMADD213PD  x3ff0000000000000_64x4<>+0(SB), Y10, Y13
+	VADDPD       x4338000000000000_64x4<>+0(SB), Y12, Y12
+	VPSLLQ       $0x34, Y12, Y12
+	VPADDQ       Y12, Y13, Y13
+	VANDPS       Y11, Y13, Y13
+	VMOVUPS      Y13, 224(AX)
+	VFMADD231PD  Y13, Y9, Y8
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000008, CX
+	SUBQ         $0x00000001, DX
+
+l370:
+	CMPQ    DX, $0x00000001
+	JGE     l369
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -11414,9 +12081,9 @@ TEXT ·exp2Add64x4(SB), NOSPLIT, $0-88
 	VBROADCASTSD rate+72(FP), Y0
 	VBROADCASTSD weight+80(FP), Y1
 	MOVQ         src_len+32(FP), BX
-	JMP          l364
+	JMP          l372
 
-l363:
+l371:
 	PREFETCHT0  (DX)
 	VMULPD      (CX), Y0, Y2
 	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
@@ -11602,9 +12269,9 @@ l363:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l364:
+l372:
 	CMPQ BX, $0x00000020
-	JGE  l363
+	JGE  l371
 	VZEROUPPER
 	RET
 
@@ -11625,9 +12292,9 @@ TEXT ·spin64x4(SB), NOSPLIT, $0-8
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
-	JMP    l366
+	JMP    l374
 
-l365:
+l373:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -11726,9 +12393,9 @@ l365:
 	VFMADD231PD Y12, Y12, Y11
 	SUBQ        $0x00000001, AX
 
-l366:
+l374:
 	CMPQ AX, $0x00000001
-	JGE  l365
+	JGE  l373
 	VZEROUPPER
 	RET
 
@@ -11739,9 +12406,9 @@ TEXT ·scatter64x4(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l368
+	JMP  l376
 
-l367:
+l375:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -11762,9 +12429,9 @@ l367:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l368:
+l376:
 	CMPQ BX, $0x00000020
-	JGE  l367
+	JGE  l375
 	VZEROUPPER
 	RET
 
@@ -11780,9 +12447,9 @@ TEXT ·descend64x4(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l370
+	JMP          l378
 
-l369:
+l377:
 	VMOVUPS     (CX), Y4
 	VSUBPD      (DX), Y4, Y4
 	VFMADD213PD (AX), Y0, Y4
@@ -11861,9 +12528,9 @@ l369:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l370:
+l378:
 	CMPQ         SI, $0x00000020
-	JGE          l369
+	JGE          l377
 	VMINPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPD       X2, X0, X0
@@ -11902,9 +12569,9 @@ TEXT ·partner64x4(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l372
+	JMP          l380
 
-l371:
+l379:
 	VMOVUPS (AX), Y9
 	VADDPD  (CX), Y9, Y9
 	VSUBPD  Y0, Y9, Y9
@@ -12023,9 +12690,9 @@ l371:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000020, SI
 
-l372:
+l380:
 	CMPQ         SI, $0x00000020
-	JGE          l371
+	JGE          l379
 	VMAXPD       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPD       X5, X0, X0
@@ -12048,9 +12715,9 @@ TEXT ·pack64x4(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l374
+	JMP          l382
 
-l373:
+l381:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -12066,9 +12733,9 @@ l373:
 	IMULQ   SI, R10
 	LEAQ    (BX)(R10*8), R10
 	MOVQ    AX, BX
-	JMP     l376
+	JMP     l384
 
-l375:
+l383:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R9), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -12096,16 +12763,16 @@ l375:
 	ADDQ        $0x00000400, BX
 	SUBQ        $0x00000004, SI
 
-l376:
+l384:
 	CMPQ SI, $0x00000004
-	JGE  l375
+	JGE  l383
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000010, CX
 	SUBQ $0x00000004, DX
 
-l374:
+l382:
 	CMPQ DX, $0x00000004
-	JGE  l373
+	JGE  l381
 	VZEROUPPER
 	RET
 
@@ -12118,9 +12785,9 @@ TEXT ·center64x4(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l378
+	JMP    l386
 
-l377:
+l385:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VMOVUPS     Y2, (DX)
@@ -12134,9 +12801,9 @@ l377:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, BX
 
-l378:
+l386:
 	CMPQ         BX, $0x00000008
-	JGE          l377
+	JGE          l385
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -12161,9 +12828,9 @@ TEXT ·lineDots64x4(SB), NOSPLIT, $0-72
 	VMOVUPS 192(DX), Y6
 	VMOVUPS 224(DX), Y7
 	MOVQ    out_len+8(FP), DX
-	JMP     l380
+	JMP     l388
 
-l379:
+l387:
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
 	VXORPS      Y10, Y10, Y10
@@ -12211,9 +12878,9 @@ l379:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000004, DX
 
-l380:
+l388:
 	CMPQ DX, $0x00000004
-	JGE  l379
+	JGE  l387
 	VZEROUPPER
 	RET
 
@@ -12224,9 +12891,9 @@ TEXT ·zeroIfFinite64x4(SB), NOSPLIT, $0-32
 	VXORPS Y1, Y1, Y1
 	MOVQ   x_base+0(FP), AX
 	MOVQ   x_len+8(FP), CX
-	JMP    l382
+	JMP    l390
 
-l381:
+l389:
 	VMOVUPS (AX), Y2
 	VSUBPD  Y2, Y2, Y2
 	VORPS   Y2, Y0, Y0
@@ -12236,9 +12903,9 @@ l381:
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 
-l382:
+l390:
 	CMPQ         CX, $0x00000008
-	JGE          l381
+	JGE          l389
 	VORPS        Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VORPS        X0, X1, X1
@@ -12264,9 +12931,9 @@ TEXT ·quantize64x4(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l384
+	JMP          l392
 
-l383:
+l391:
 	VMOVUPS     (AX), Y10
 	VSUBPD      Y0, Y10, Y10
 	VMULPD      Y1, Y10, Y10
@@ -12299,9 +12966,9 @@ l383:
 	ADDQ        $0x00000010, CX
 	SUBQ        $0x00000008, DX
 
-l384:
+l392:
 	CMPQ         DX, $0x00000008
-	JGE          l383
+	JGE          l391
 	VMAXPD       Y5, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X0
 	VMAXPD       X4, X0, X0
@@ -12337,9 +13004,9 @@ TEXT ·dot64x4(SB), NOSPLIT, $0-56
 	MOVQ   x_base+0(FP), AX
 	MOVQ   y_base+24(FP), CX
 	MOVQ   x_len+8(FP), DX
-	JMP    l386
+	JMP    l394
 
-l385:
+l393:
 	VMOVUPS     (AX), Y2
 	VFMADD231PD (CX), Y2, Y0
 	VMOVUPS     32(AX), Y2
@@ -12348,9 +13015,9 @@ l385:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l386:
+l394:
 	CMPQ         DX, $0x00000008
-	JGE          l385
+	JGE          l393
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -12367,9 +13034,9 @@ TEXT ·addScaled64x4(SB), NOSPLIT, $0-56
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l388
+	JMP          l396
 
-l387:
+l395:
 	VMOVUPS     (AX), Y1
 	VFMADD213PD (CX), Y0, Y1
 	VMOVUPS     Y1, (CX)
@@ -12380,9 +13047,9 @@ l387:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l388:
+l396:
 	CMPQ DX, $0x00000008
-	JGE  l387
+	JGE  l395
 	VZEROUPPER
 	RET
 
@@ -12394,12 +13061,12 @@ TEXT ·update64x4(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l390
+	JMP  l398
 
-l389:
+l397:
 	XORQ SI, SI
 
-l391:
+l399:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -12422,9 +13089,9 @@ l391:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l393
+	JMP        l401
 
-l392:
+l400:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -12451,9 +13118,9 @@ l392:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l393:
+l401:
 	CMPQ         R8, $0x00000020
-	JGE          l392
+	JGE          l400
 	VBROADCASTSD scale+96(FP), Y12
 	VFMADD213PD  (AX)(SI*1), Y12, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -12481,22 +13148,22 @@ l393:
 	VMOVUPS      Y11, 1312(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l391
+	JLT          l399
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l390:
+l398:
 	CMPQ BX, $0x000000c0
-	JGE  l389
+	JGE  l397
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l395
+	JMP  l403
 
-l394:
+l402:
 	XORQ SI, SI
 
-l396:
+l404:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -12513,9 +13180,9 @@ l396:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l398
+	JMP        l406
 
-l397:
+l405:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
@@ -12536,9 +13203,9 @@ l397:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l398:
+l406:
 	CMPQ         R8, $0x00000020
-	JGE          l397
+	JGE          l405
 	VBROADCASTSD scale+96(FP), Y8
 	VFMADD213PD  (AX)(SI*1), Y8, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -12558,22 +13225,22 @@ l398:
 	VMOVUPS      Y7, 800(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l396
+	JLT          l404
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l395:
+l403:
 	CMPQ BX, $0x00000080
-	JGE  l394
+	JGE  l402
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l400
+	JMP  l408
 
-l399:
+l407:
 	XORQ SI, SI
 
-l401:
+l409:
 	PREFETCHT1 (AX)(SI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -12581,9 +13248,9 @@ l401:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l403
+	JMP        l411
 
-l402:
+l410:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
@@ -12595,9 +13262,9 @@ l402:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l403:
+l411:
 	CMPQ         R8, $0x00000020
-	JGE          l402
+	JGE          l410
 	VBROADCASTSD scale+96(FP), Y2
 	VFMADD213PD  (AX)(SI*1), Y2, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -12605,14 +13272,14 @@ l403:
 	VMOVUPS      Y1, 32(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l401
+	JLT          l409
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l400:
+l408:
 	CMPQ BX, $0x00000020
-	JGE  l399
+	JGE  l407
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET
@@ -12625,12 +13292,12 @@ TEXT ·update64x8(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l405
+	JMP  l413
 
-l404:
+l412:
 	XORQ SI, SI
 
-l406:
+l414:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -12683,9 +13350,9 @@ l406:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l408
+	JMP        l416
 
-l407:
+l415:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
@@ -12726,9 +13393,9 @@ l407:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l408:
+l416:
 	CMPQ         R8, $0x00000020
-	JGE          l407
+	JGE          l415
 	VBROADCASTSD scale+96(FP), Z24
 	VFMADD213PD  (AX)(SI*1), Z24, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -12780,22 +13447,22 @@ l408:
 	VMOVUPS      Z23, 1472(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l406
+	JLT          l414
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l405:
+l413:
 	CMPQ BX, $0x000000c0
-	JGE  l404
+	JGE  l412
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l410
+	JMP  l418
 
-l409:
+l417:
 	XORQ SI, SI
 
-l411:
+l419:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -12832,9 +13499,9 @@ l411:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l413
+	JMP        l421
 
-l412:
+l420:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z16
 	VMOVUPS      64(DI), Z17
@@ -12865,9 +13532,9 @@ l412:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l413:
+l421:
 	CMPQ         R8, $0x00000020
-	JGE          l412
+	JGE          l420
 	VBROADCASTSD scale+96(FP), Z16
 	VFMADD213PD  (AX)(SI*1), Z16, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -12903,22 +13570,22 @@ l413:
 	VMOVUPS      Z15, 960(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l411
+	JLT          l419
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l410:
+l418:
 	CMPQ BX, $0x00000080
-	JGE  l409
+	JGE  l417
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l415
+	JMP  l423
 
-l414:
+l422:
 	XORQ SI, SI
 
-l416:
+l424:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -12931,9 +13598,9 @@ l416:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l418
+	JMP        l426
 
-l417:
+l425:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z4
 	VMOVUPS      64(DI), Z5
@@ -12949,9 +13616,9 @@ l417:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l418:
+l426:
 	CMPQ         R8, $0x00000020
-	JGE          l417
+	JGE          l425
 	VBROADCASTSD scale+96(FP), Z4
 	VFMADD213PD  (AX)(SI*1), Z4, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -12963,14 +13630,14 @@ l418:
 	VMOVUPS      Z3, 192(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l416
+	JLT          l424
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l415:
+l423:
 	CMPQ BX, $0x00000020
-	JGE  l414
+	JGE  l422
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET

@@ -73,6 +73,8 @@ type Routines[T Float] struct {
 	Sum func(out []float64, block []T, lines []int32, weights []T)
 	// Exp2Sum is Exp2, for results up to about 1, and then Sum over the first len(weights) lines.
 	Exp2Sum func(out []float64, block, weights []T, rate T)
+	// Windows is Exp2Sum that leaves the powers in the block. In float64 they have only 31 bits, which saves a quarter of the time.
+	Windows func(out []float64, block, weights []T, rate T)
 	// Exp2Add is Exp2 and then Accumulate. Meanwhile it brings next, which is as long as src, into the cache.
 	Exp2Add func(dst, src, next []T, rate, weight T)
 

@@ -66,12 +66,18 @@ func agreeWithTwins[T Float](t *testing.T) {
 		"Accumulate": func(r *Routines[T], dst []T) { r.Accumulate(dst, src, 3) },
 		"Sum":        func(r *Routines[T], dst []T) { summed(dst, func(out []float64) { r.Sum(out, src, picks, rowBias) }) },
 		"Exp2Sum":    func(r *Routines[T], dst []T) { summed(dst, func(out []float64) { r.Exp2Sum(out, src, rowBias, -0.5) }) },
-		"Exp2Add":    func(r *Routines[T], dst []T) { r.Exp2Add(dst, src, src, -0.5, 3) },
-		"Log1p":      func(r *Routines[T], dst []T) { r.Exp2(dst, src, 9); r.Log1p(dst, dst[:len(src)]) },
-		"SinPi":      func(r *Routines[T], dst []T) { r.Multiply(dst, dst); r.SinPi(dst, dst) },
-		"Covary":     func(r *Routines[T], dst []T) { dst[0] = r.Covary(src, laneBias, right, rowBias, right[5:]) / 100 },
-		"AtMost":     func(r *Routines[T], dst []T) { r.AtMost(dst, src, 0.3) },
-		"Fade":       func(r *Routines[T], dst []T) { r.Fade(dst, src, panel[:rows*lanes], 0, 0.5, 0.01) },
+		"Windows": func(r *Routines[T], dst []T) {
+			block := slices.Clone(src)
+			summed(dst, func(out []float64) { r.Windows(out, block, rowBias, -0.5) })
+			copy(dst[lanes:], block)
+			r.Affine(dst, dst, 1e-4, 1) // to compare fewer bits
+		},
+		"Exp2Add": func(r *Routines[T], dst []T) { r.Exp2Add(dst, src, src, -0.5, 3) },
+		"Log1p":   func(r *Routines[T], dst []T) { r.Exp2(dst, src, 9); r.Log1p(dst, dst[:len(src)]) },
+		"SinPi":   func(r *Routines[T], dst []T) { r.Multiply(dst, dst); r.SinPi(dst, dst) },
+		"Covary":  func(r *Routines[T], dst []T) { dst[0] = r.Covary(src, laneBias, right, rowBias, right[5:]) / 100 },
+		"AtMost":  func(r *Routines[T], dst []T) { r.AtMost(dst, src, 0.3) },
+		"Fade":    func(r *Routines[T], dst []T) { r.Fade(dst, src, panel[:rows*lanes], 0, 0.5, 0.01) },
 		"ChiSquares": func(r *Routines[T], dst []T) {
 			positive := Make[T](len(start))
 			r.Exp2(positive, start, 1)

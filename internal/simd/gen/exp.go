@@ -35,10 +35,13 @@ func exp2Series(degree int) []float64 {
 
 // exp2 loads its constants and returns the code for 2^x, which overwrites x.
 // Below the floor the result is 0, so that no later product is subnormal.
-func (t target) exp2() func(x reg.VecVirtual) reg.VecVirtual {
+func (t target) exp2() func(x reg.VecVirtual) reg.VecVirtual { return t.exp2To(11) }
+
+// exp2To is exp2 with a polynomial of the given degree in float64.
+func (t target) exp2To(degree64 int) func(x reg.VecVirtual) reg.VecVirtual {
 	degree, floor, mantissa := 6, -80.0, 23
 	if t.size == 8 {
-		degree, floor, mantissa = 11, -960, 52
+		degree, floor, mantissa = degree64, -960, 52
 	}
 	var series []op
 	for _, c := range exp2Series(degree) {

@@ -85,15 +85,25 @@ func (t target) sum() {
 }
 
 func (t target) expSum() {
-	t.begin("exp2Sum", "(out []float64, block, weights []T, rate T)")
-	block, weights, rate, exp2 := base("block"), base("weights"), t.scalar("rate"), t.exp2()
+	t.sumOfPowers("exp2Sum", t.exp2, false)
+	t.sumOfPowers("windows", func() func(reg.VecVirtual) reg.VecVirtual { return t.exp2To(7) }, true)
+}
+
+// sumOfPowers generates a weighted sum of a block's exponentials, which it may keep in the block.
+func (t target) sumOfPowers(name string, prepare func() func(reg.VecVirtual) reg.VecVirtual, keep bool) {
+	t.begin(name, "(out []float64, block, weights []T, rate T)")
+	block, weights, rate, exp2 := base("block"), base("weights"), t.scalar("rate"), prepare()
 	sums := t.zeros(line / t.bytes())
 	while(length("weights"), 1, func() {
 		weight := t.broadcast(at(weights, 0))
 		for v, sum := range sums {
 			x := t.vec()
 			t.mul(at(block, v*t.bytes()), rate, x)
-			t.fma(exp2(x), weight, sum)
+			y := exp2(x)
+			if keep {
+				b.VMOVUPS(y, at(block, v*t.bytes()))
+			}
+			t.fma(y, weight, sum)
 		}
 		advance(line, block)
 		advance(t.size, weights)
