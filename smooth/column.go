@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -76,7 +77,11 @@ func (c column) spread() float64 {
 	return sd
 }
 
-func (c column) interquartile() float64 { return c.quantile(0.75) - c.quantile(0.25) }
+func (c column) interquartile() float64 {
+	quartiles := []float64{0.25, 0.75}
+	par.For(2, func(k int) { quartiles[k] = c.quantile(quartiles[k]) })
+	return quartiles[1] - quartiles[0]
+}
 
 // quantile interpolates between neighbours in the sorted column, in which each value stands as often as its weight says.
 func (c column) quantile(level float64) float64 {
@@ -106,8 +111,7 @@ func (c column) near(level float64) (near column, below, within float64) {
 	if len(c.values) < 4*sampled {
 		return c, 0, math.Inf(1)
 	}
-	sample := cells(evenSample(dense(c.values, 1), sampled), 0)
-	slices.Sort(sample)
+	sample := column{cells(evenSample(dense(c.values, 1), sampled), 0), nil}.sorted().values
 	rank := int(level * sampled)
 	low, high := sample[max(0, rank-margin)], sample[min(sampled-1, rank+margin)]
 	for i, x := range c.values {

@@ -30,9 +30,10 @@ type Density struct {
 	profile profile
 	walls   walls
 	// Each of these is built when it is first needed. The lattice may be nil.
-	lattice func() *lattice
-	sums    func() (*gram.Parzen, error)
-	line    func() (*mixture, error)
+	lattice  func() *lattice
+	extremes func() (least, most []float64)
+	sums     func() (*gram.Parzen, error)
+	line     func() (*mixture, error)
 	// weights are the rows', over the volumes of their windows. logScale turns their mean window into a density.
 	weights  []float64
 	logScale float64
@@ -69,12 +70,13 @@ func (m *Density) prepare() (err error) {
 	m.profile, m.weights = k.Window.profile(m.frame.width()), m.Rows.Weights
 	m.logScale = -m.frame.logVolume() - m.profile.logVolume()
 	m.lattice, m.sums, m.line = func() *lattice { return nil }, sync.OnceValues(m.newSums), sync.OnceValues(m.newLine)
+	m.extremes = sync.OnceValues(m.Rows.X.Extremes)
 	widest := 1.0
 	if k.Adaptive {
 		widest = slices.Max(m.Stretch)
 		m.weighByVolume()
-	} else if m.profile.isGaussian() {
-		m.lattice = sync.OnceValue(func() *lattice { return newLattice(m.frame, m.Rows) })
+	} else if m.profile.isGaussian() && m.frame.width() <= 2 && m.Rows.Len() >= latticeRows {
+		m.lattice = sync.OnceValue(m.newLattice)
 	}
 	m.walls, err = newWalls(m.frame, k.Lower, k.Upper, func(drop float64) float64 { return m.profile.reach(drop) * widest })
 	return err
@@ -87,6 +89,22 @@ func (m *Density) weighByVolume() {
 	}
 	total, _ := sampleSize(m.Rows.Weights, m.Rows.Len())
 	m.logScale += math.Log(floats.Sum(m.weights) / total)
+}
+
+func (m *Density) newLattice() *lattice {
+	c := cloud{x: m.Rows.X, weights: m.Rows.Weights, origin: m.frame.origin, factor: m.frame.factor}
+	if c.x.Flat() != nil && m.frame.root == nil {
+		c.least, c.most = m.extremes()
+		return newLattice(c)
+	}
+	points, err := m.frame.points(m.Rows)
+	if err != nil {
+		return nil // the exact sums report it
+	}
+	width := m.frame.width()
+	c.x, c.origin, c.factor = dense(points, width), make([]float64, width), []float64{1, 1}
+	c.least, c.most = c.x.Extremes()
+	return newLattice(c)
 }
 
 func (m *Density) newSums() (*gram.Parzen, error) {

@@ -234,7 +234,7 @@ func BenchmarkGridOfAMillionRows(b *testing.B) {
 		d := generate(1_000_000, width, normal)
 		b.Run(fmt.Sprint(width), func(b *testing.B) {
 			for b.Loop() {
-				must(must(smooth.KDE{}.Fit(b.Context(), d)).Grid(b.Context(), count))
+				must(must(smooth.KDE{Bandwidth: []float64{0.1}}.Fit(b.Context(), d)).Grid(b.Context(), count))
 			}
 		})
 	}

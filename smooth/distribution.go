@@ -61,7 +61,7 @@ func (m *Density) Grid(ctx context.Context, count int) (*Grid, error) {
 	if err := m.Check(); err != nil {
 		return nil, err
 	}
-	least, most := m.Rows.X.Extremes()
+	least, most := m.extremes()
 	sides := make([]interval, len(least))
 	for j, h := range m.frame.bandwidth {
 		if sides[j] = (interval{least[j] - 4*h, most[j] + 4*h}); m.walls.bounds != nil {

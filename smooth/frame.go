@@ -65,8 +65,7 @@ func newFullFrame(x *data.Matrix, covariance []float64) (*frame, error) {
 
 // roughMedian returns the median of a sample of column j.
 func roughMedian(x *data.Matrix, j int) float64 {
-	values := cells(evenSample(x, 51), j)
-	slices.Sort(values)
+	values := column{cells(evenSample(x, 51), j), nil}.sorted().values
 	return values[len(values)/2]
 }
 

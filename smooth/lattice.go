@@ -2,8 +2,9 @@ package smooth
 
 import (
 	"math"
-	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/linalg"
@@ -34,125 +35,142 @@ const (
 	latticeRows, nodesPerRow = 1 << 13, 32
 	mostNodes                = 1 << 22
 	// margin is the number of nodes around the rows.
-	margin = reachNodes + splineNodes
+	margin = reachNodes + 2*splineNodes
 )
 
-// newLattice returns nil where a lattice would not pay.
-func newLattice(f *frame, rows *data.Set) *lattice {
-	if f.width() > 2 || rows.Len() < latticeRows {
+// A cloud is rows whose coordinates are (x − origin)·factor, with the least and the largest x of each column.
+type cloud struct {
+	x              *data.Matrix
+	weights        []float64
+	origin, factor []float64
+	least, most    []float64
+}
+
+// box returns the coordinates of the given values of each column.
+func (c cloud) box(least, most []float64) (box [2]interval) {
+	for j, origin := range c.origin {
+		box[j] = interval{(least[j] - origin) * c.factor[j], (most[j] - origin) * c.factor[j]}
+	}
+	return box
+}
+
+// newLattice returns nil where a lattice would not pay. The rows are flat, and have one or two columns.
+func newLattice(c cloud) *lattice {
+	l, most := &lattice{width: c.x.Width(), whole: true}, float64(min(mostNodes, nodesPerRow*c.x.Len()))
+	if !l.cover(c.box(c.least, c.most), most) && !l.coverBulk(c, most) {
 		return nil
 	}
-	l, most := &lattice{width: f.width(), whole: true}, float64(min(mostNodes, nodesPerRow*rows.Len()))
-	if !l.cover(boxOf(f, rows.X), most) && !l.coverBulk(f, rows.X, most) {
-		return nil
-	}
-	nodes := l.share(f, rows)
+	nodes := l.share(c)
 	l.sums = l.blur(nodes, func(float64) float64 { return 1 })
 	l.trusted = sync.OnceValue(func() []bool { return l.trust(nodes) })
 	return l
 }
 
-// boxOf returns the least and the largest of each coordinate.
-func boxOf(f *frame, x *data.Matrix) (box [2][2]float64) {
-	const grain = 1 << 15
-	parts := make([][2][2]float64, (x.Len()+grain-1)/grain)
-	par.Ranges(x.Len(), grain, func(from, to int) {
-		var z [2]float64
-		var part [2][2]float64 // holds the origin, which is among the rows' values
-		for i := from; i < to; i++ {
-			f.place(z[:f.width()], x.Row(i))
-			for j, v := range z {
-				if !(v >= part[j][0] && v <= part[j][1]) {
-					part[j] = [2]float64{min(part[j][0], v), max(part[j][1], v)}
-				}
-			}
-		}
-		parts[from/grain] = part
-	})
-	for _, part := range parts {
-		for j := range box {
-			box[j] = [2]float64{min(box[j][0], part[j][0]), max(box[j][1], part[j][1])}
-		}
-	}
-	return box
-}
-
 // cover lays the nodes over a box, and reports whether that takes at most so many.
-func (l *lattice) cover(box [2][2]float64, most float64) bool {
+func (l *lattice) cover(box [2]interval, most float64) bool {
 	l.size[1] = 1
 	for j, side := range box[:l.width] {
-		size := math.Ceil((side[1]-side[0])/spacing) + 2*margin + 1
+		size := math.Ceil((side.high-side.low)/spacing) + 2*margin + 1
 		if most /= size; !(most >= 1) {
 			return false
 		}
-		l.low[j], l.size[j] = side[0]-margin*spacing, int(size)
+		l.low[j], l.size[j] = side.low-margin*spacing, int(size)
 	}
 	return true
 }
 
 // coverBulk leaves out more and more of the tails, whose rows are few and far between.
-func (l *lattice) coverBulk(f *frame, x *data.Matrix, most float64) bool {
-	sample, err := f.points(&data.Set{X: evenSample(x, latticeRows)})
+func (l *lattice) coverBulk(c cloud, most float64) bool {
 	l.whole = false
-	var columns [][]float64
+	var columns [2][]float64
 	for j := range l.width {
-		columns = append(columns, slices.Sorted(slices.Values(cells(dense(sample, l.width), j))))
+		columns[j] = column{cells(evenSample(c.x, latticeRows), j), nil}.sorted().values
 	}
-	for cut := 1; cut < latticeRows/4 && err == nil; cut *= 2 {
-		var box [2][2]float64
-		for j, values := range columns {
-			box[j] = [2]float64{values[cut], values[len(values)-1-cut]}
+	for cut := 1; cut < latticeRows/4; cut *= 2 {
+		var low, high [2]float64
+		for j, values := range columns[:l.width] {
+			low[j], high[j] = values[cut], values[len(values)-1-cut]
 		}
-		if l.cover(box, most) {
+		if l.cover(c.box(low[:], high[:]), most) {
 			return true
 		}
 	}
 	return false
 }
 
-// A stencil is the nodes of one point.
-type stencil struct {
-	first, lines int
-	shares       [2][splineNodes]float64
-}
-
-// locate sets the stencil of z, and reports whether z is at least so many nodes from the edge.
-func (l *lattice) locate(s *stencil, z []float64, inset float64) bool {
-	s.first, s.lines, s.shares[1][0] = 0, 1, 1
-	for j, v := range z {
-		u := (v - l.low[j]) * (1 / spacing)
-		if !(u >= inset && u < float64(l.size[j]-1)-inset) {
-			return false
-		}
-		if first := int(spline(u, &s.shares[j])); j == 0 {
-			s.first = first
-		} else {
-			s.first, s.lines = s.first+first*l.size[0], splineNodes
-		}
-	}
-	return true
-}
-
 // share returns the share of the rows' weight at each node.
-func (l *lattice) share(f *frame, rows *data.Set) []float64 {
-	n, count := rows.Len(), l.size[0]*l.size[1]
-	total, _ := sampleSize(rows.Weights, n)
-	parts := min(max(1, n/count), 8) // each has a lattice of its own
-	return linalg.Sum(parts, 1, count, func(part int, nodes []float64) {
-		var s stencil
-		z, x, unit := make([]float64, l.width), &s.shares[0], 1/total
-		for i := part * n / parts; i < (part+1)*n/parts; i++ {
-			if f.place(z, rows.X.Row(i)); !l.locate(&s, z, splineNodes/2) {
-				continue
-			}
-			weight := rows.Weight(i) * unit
-			for k, y := range s.shares[1][:s.lines] {
-				line, w := (*[splineNodes]float64)(nodes[s.first+k*l.size[0]:]), weight*y
-				line[0], line[1], line[2] = line[0]+w*x[0], line[1]+w*x[1], line[2]+w*x[2]
-				line[3], line[4], line[5] = line[3]+w*x[3], line[4]+w*x[4], line[5]+w*x[5]
-			}
+func (l *lattice) share(c cloud) []float64 {
+	n, count := c.x.Len(), l.size[0]*l.size[1]
+	parts := min(max(2, n/count/8), 8) // each has a lattice of its own
+	nodes := linalg.Sum(parts, 1, count, func(part int, nodes []float64) {
+		if from, to := part*n/parts, (part+1)*n/parts; l.width == 1 {
+			l.shareOnLine(nodes, c, from, to)
+		} else {
+			l.shareOnPlane(nodes, c, from, to)
 		}
 	})
+	total, _ := sampleSize(c.weights, n)
+	floats.Scale(1/total, nodes)
+	return nodes
+}
+
+// An axis turns a column's values into numbers of nodes.
+type axis struct{ origin, scale, shift, end float64 }
+
+func (l *lattice) axis(c cloud, j int) axis {
+	return axis{c.origin[j], c.factor[j] / spacing, -l.low[j] / spacing, float64(l.size[j] - splineNodes)}
+}
+
+// place also reports whether all the value's nodes exist.
+func (a axis) place(x float64) (u float64, inside bool) {
+	u = (x-a.origin)*a.scale + a.shift
+	return u, u >= splineNodes && u < a.end
+}
+
+// shareOnLine first sums the powers of the rows' places within each cell, which takes a third of the time of their splines.
+func (l *lattice) shareOnLine(nodes []float64, c cloud, from, to int) {
+	a, weights, powers := l.axis(c, 0), c.weights, make([][splineNodes]float64, len(nodes))
+	for i, x := range c.x.Flat()[from:to] {
+		u, inside := a.place(x)
+		if !inside {
+			continue
+		}
+		cell := int(u)
+		w, p, t := 1.0, &powers[cell], u-float64(cell)
+		if weights != nil {
+			w = weights[from+i]
+		}
+		t2, wt := t*t, w*t
+		p[0] += w
+		p[1] += wt
+		p[2] += w * t2
+		p[3] += wt * t2
+		p[4] += w * t2 * t2
+		p[5] += wt * t2 * t2
+	}
+	for cell, p := range powers {
+		for k := 0; k < splineNodes && p[0] > 0; k++ {
+			nodes[cell-2+k] += max(0, simd.Dot(splinePowers[k][:], p[:]))
+		}
+	}
+}
+
+func (l *lattice) shareOnPlane(nodes []float64, c cloud, from, to int) {
+	var x, y [splineNodes]float64
+	a, b, values, weights := l.axis(c, 0), l.axis(c, 1), c.x.Flat(), column{weights: c.weights}
+	for i := from; i < to; i++ {
+		u, across := a.place(values[2*i])
+		v, along := b.place(values[2*i+1])
+		if !across || !along {
+			continue
+		}
+		first := int(spline(u, &x)) + int(spline(v, &y))*l.size[0]
+		for k, share := range &y {
+			line, w := (*[splineNodes]float64)(nodes[first+k*l.size[0]:]), weights.weight(i)*share
+			line[0], line[1], line[2] = line[0]+w*x[0], line[1]+w*x[1], line[2]+w*x[2]
+			line[3], line[4], line[5] = line[3]+w*x[3], line[4]+w*x[4], line[5]+w*x[5]
+		}
+	}
 }
 
 // blur convolves the nodes along each dimension with what remains of a Gaussian
@@ -196,20 +214,25 @@ func (l *lattice) trust(nodes []float64) []bool {
 // at returns the weighted mean of the windows at z, if it is known within
 // latticeError of itself or, when rough, of the largest such mean.
 func (l *lattice) at(z []float64, rough bool) (sum float64, known bool) {
-	var s stencil
 	inset := float64(margin)
 	if l.whole {
 		inset = splineNodes / 2
 	}
-	if !l.locate(&s, z, inset) {
-		return 0, rough && l.whole
+	shares, first, lines := [2][splineNodes]float64{1: {1}}, [2]int{}, 1+(splineNodes-1)*(l.width-1)
+	for j, v := range z {
+		u := (v - l.low[j]) / spacing
+		if !(u >= inset && u < float64(l.size[j]-1)-inset) {
+			return 0, rough && l.whole
+		}
+		first[j] = int(spline(u, &shares[j]))
 	}
-	for k, y := range s.shares[1][:s.lines] {
-		for m, node := range l.sums[s.first+k*l.size[0]:][:splineNodes] {
-			sum += y * s.shares[0][m] * node
+	corner := first[0] + first[1]*l.size[0]
+	for k, y := range shares[1][:lines] {
+		for m, node := range l.sums[corner+k*l.size[0]:][:splineNodes] {
+			sum += y * shares[0][m] * node
 		}
 	}
-	return sum, rough || l.trusted()[s.first+(s.lines-1)/2*l.size[0]+2]
+	return sum, rough || l.trusted()[corner+(lines-1)/2*l.size[0]+2]
 }
 
 // logSums sets those of logs that the lattice knows, and returns the other points with their positions.

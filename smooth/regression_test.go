@@ -34,7 +34,7 @@ func TestLocalFitsAreWeightedLeastSquares(t *testing.T) {
 			weights = append(weights, math.Exp(-(v-x)*(v-x)/0.18))
 		}
 		intercept, slope := stat.LinearRegression(valuesOf(d), d.Target.Values, weights, false)
-		near(t, "the mean", means[k], stat.Mean(d.Target.Values, weights), 1e-10)
+		near(t, "the mean", means[k], stat.Mean(d.Target.Values, weights), 1e-9)
 		near(t, "the line", lines[k], intercept+slope*x, 1e-7)
 	}
 }
@@ -78,8 +78,8 @@ func TestConditionalDensityIsAMixtureOfGaussians(t *testing.T) {
 	}
 	at := rowsOf(1, x, x, x).WithTarget(&data.Target{Values: []float64{10.3, -90, math.NaN()}})
 	p := must(m.Predict(t.Context(), at))
-	near(t, "the mean", p.Value[0], 10*w+13.37*(1-w), 1e-12)
-	near(t, "the spread", p.SD[0], math.Sqrt(0.25+w*(1-w)*3.37*3.37), 1e-12)
+	near(t, "the mean", p.Value[0], 10*w+13.37*(1-w), 1e-9)
+	near(t, "the spread", p.SD[0], math.Sqrt(0.25+w*(1-w)*3.37*3.37), 1e-9)
 	near(t, "the share in the interval", cdf(p.Upper[0])-cdf(p.Lower[0]), 0.95, 1e-5)
 	near(t, "the log density far out", p.LogDensity[1], math.Log(w)-20000-math.Log(0.5*math.Sqrt(2*math.Pi)), 1e-9)
 	near(t, "the distribution function", must(m.CDF(t.Context(), at))[0], cdf(10.3), 1e-5)

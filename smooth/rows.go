@@ -70,8 +70,11 @@ func dense(values []float64, width int) *data.Matrix {
 	return x
 }
 
-// cells returns column j of x.
+// cells returns column j of x, which must not be changed.
 func cells(x *data.Matrix, j int) []float64 {
+	if x.Width() == 1 && x.Flat() != nil {
+		return x.Flat()
+	}
 	values := simd.Make[float64](x.Len())
 	for i := range values {
 		values[i] = x.Row(i).At(j)

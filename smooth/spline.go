@@ -31,6 +31,16 @@ func spline(u float64, shares *[splineNodes]float64) (first float64) {
 	return whole - 2
 }
 
+// splinePowers has the same shares as polynomials in the point's place within its cell, lowest power first.
+var splinePowers = [splineNodes][splineNodes]float64{
+	{1.0 / 120, -1.0 / 24, 1.0 / 12, -1.0 / 12, 1.0 / 24, -1.0 / 120},
+	{13.0 / 60, -5.0 / 12, 1.0 / 6, 1.0 / 6, -1.0 / 6, 1.0 / 24},
+	{11.0 / 20, 0, -1.0 / 2, 0, 1.0 / 4, -1.0 / 12},
+	{13.0 / 60, 5.0 / 12, 1.0 / 6, -1.0 / 6, -1.0 / 6, 1.0 / 12},
+	{1.0 / 120, 1.0 / 24, 1.0 / 12, 1.0 / 12, 1.0 / 24, -1.0 / 24},
+	{5: 1.0 / 120},
+}
+
 // gather shares sorted points, in bandwidths, among nodes. It returns the numbers of the nodes that it used, and their weights.
 func gather(c column) (nodes column) {
 	var shares [splineNodes]float64
