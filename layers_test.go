@@ -16,7 +16,7 @@ const module = "github.com/kernfit/kernfit"
 // rows. A name that ends in / stands for all the packages under it.
 var layers = []string{
 	"internal/simd internal/par internal/atomicfile internal/fields internal/decimal internal/onnx internal/words internal/browsertest job",
-	"data internal/linalg",
+	"data internal/chart internal/linalg",
 	"kernel internal/lines",
 	"gram",
 	"model qp",

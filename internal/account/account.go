@@ -117,3 +117,6 @@ func (r *Account) String() string {
 	}
 	return strings.Join(texts, "\n")
 }
+
+// Headed reports whether the first row names the columns. A single row, or a grid of words only, has no such row.
+func (b *Block) Headed() bool { return len(b.Rows) > 1 && strings.Contains(b.Align, "r") }

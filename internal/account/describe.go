@@ -60,16 +60,22 @@ func (d Description) AddTask(r *Account) {
 // AddInputs adds the columns that the model takes.
 func (d Description) AddInputs(r *Account) {
 	r.Set("input_count", d.Input.Width+len(d.Input.Text))
-	text := words.Count(d.Input.Width+len(d.Input.Text), "column")
 	if names := inputNames(d.Input); names != nil {
 		r.Set("inputs", names)
-		if text += ": "; d.Complete {
-			text += strings.Join(names, ", ")
-		} else {
-			text += words.Listing(names)
-		}
 	}
-	r.Line("Inputs", "%s", text)
+	r.Line("Inputs", "%s", d.columns())
+}
+
+// columns counts the inputs, and names them where they have names.
+func (d Description) columns() string {
+	text, names := words.Count(d.Input.Width+len(d.Input.Text), "column"), inputNames(d.Input)
+	switch {
+	case names == nil:
+		return text
+	case d.Complete:
+		return text + ": " + strings.Join(names, ", ")
+	}
+	return text + ": " + words.Listing(names)
 }
 
 // inputNames returns nil for columns that are known by position only.

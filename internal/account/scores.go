@@ -39,7 +39,7 @@ func AddScores(ctx context.Context, r *Account, heading string, scores *metrics.
 	}
 	switch scores.Task {
 	case model.Regression:
-		figures.Note = "The baseline always answers the mean (for MAE, the median)."
+		figures.Note = "The baseline " + baseline(scores) + " (for MAE, the median)."
 		if scores.Targets != nil {
 			figures.Note += " Each figure is the mean over the targets."
 			describeTargets(r, scores.Targets)
@@ -54,7 +54,7 @@ func AddScores(ctx context.Context, r *Account, heading string, scores *metrics.
 			job.Notice(ctx, "the density is 0 at some rows, which lie beyond a bound or beyond every window; the gaussian window has no end")
 		}
 	case model.Classification:
-		figures.Note = fmt.Sprintf("The baseline always answers %s, the commonest class.", scores.Confusion.Commonest())
+		figures.Note = "The baseline " + baseline(scores) + "."
 		describeClasses(r, scores.Classes)
 		describeConfusion(r, scores.Confusion)
 		if unseen := scores.Confusion.Unseen(); len(unseen) > 0 {

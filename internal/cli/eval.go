@@ -31,12 +31,17 @@ the baseline: that of a trivial model which ignores its input.`,
 			return a.eval(ctx, args[0], args[1], options)
 		}),
 	}
+	addTruthFlags(command, &options)
+	return command
+}
+
+// addTruthFlags adds those for reading rows that predictions are compared with.
+func addTruthFlags(command *cobra.Command, options *table.Options) {
 	command.Flags().StringVar(&options.Target, "target", "", "the `COL` that holds the truth (default: as in fitting)")
 	command.Flags().StringVar(&options.Weight, "weight", "", "the `COL` that says how many times each row counts")
 	completeColumns(command, "target", "weight")
 	addVarianceFlag(command, &options)
 	addDialectFlags(command, &options.Dialect)
-	return command
 }
 
 func (a *app) eval(ctx context.Context, modelPath, dataPath string, options table.Options) error {

@@ -1,0 +1,84 @@
+package account
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/internal/words"
+	"github.com/kernfit/kernfit/metrics"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/spec"
+)
+
+// Introduction says in a few sentences what the model does, and what it learned from.
+func (d Description) Introduction() string {
+	target := cmp.Or(words.Listing(d.Input.Targets), d.Input.Target, "the target")
+	purpose := "describes rows of"
+	switch d.Estimator.Task() {
+	case model.Classification:
+		classes := words.Count(len(d.Classes), "class")
+		if len(d.Classes) == 2 {
+			classes = strings.Join(d.Classes, " or ")
+		}
+		purpose = fmt.Sprintf("predicts %s (%s) from", target, classes)
+	case model.Regression:
+		purpose = fmt.Sprintf("predicts %s from", target)
+	case model.Novelty:
+		purpose = "flags rows that are unlike those it has seen, by"
+	}
+	learned := "It was fitted to " + words.Count(d.Rows, "row")
+	if len(d.Candidates) > 1 {
+		learned += ", with the best of " + words.Count(len(d.Candidates), "setting") + " tried"
+	}
+	return fmt.Sprintf("This model %s %s. %s.", purpose, d.columns(), learned)
+}
+
+// Method returns the name of the model inside all of m's wrappers, with what the command spec says of it.
+func Method(m model.Model) string {
+	for wrapper, wraps := m.(model.Wrapper); wraps; wrapper, wraps = m.(model.Wrapper) {
+		m = wrapper.Unwrap()
+	}
+	name, _, _ := strings.Cut(spec.Format(m.Estimator()), "(")
+	names := spec.Names()
+	if k := slices.IndexFunc(names, func(n spec.Name) bool { return n.Name == name && n.Kind == spec.Model }); k >= 0 {
+		return name + ": " + names[k].Summary
+	}
+	return name
+}
+
+// baseline says what the trivial model of a supervised task does.
+func baseline(scores *metrics.Report) string {
+	if scores.Task == model.Classification {
+		return fmt.Sprintf("always answers %s, the commonest class", scores.Confusion.Commonest())
+	}
+	return "always answers the mean"
+}
+
+// Verdict says how good the scores are. It goes on from an opening such as "On 200 rows".
+func Verdict(opening string, scores *metrics.Report) string {
+	f := scores.Figures[0]
+	value := Figure(f.Metric, &f.Value)
+	if scores.Task == model.Novelty {
+		return fmt.Sprintf("%s, %s are %s.", opening, value, f.Title)
+	}
+	if f.Baseline == nil || !scores.Task.Supervised() {
+		return fmt.Sprintf("%s, its %s is %s.", opening, f.Title, value)
+	}
+	return fmt.Sprintf("%s, its %s is %s, against %s for a baseline that %s. %s",
+		opening, f.Title, value, Figure(f.Metric, f.Baseline), baseline(scores), gain(f))
+}
+
+// gain sets the errors of a model beside those of the baseline, by accuracy or RMSE.
+func gain(f metrics.Figure) string {
+	switch {
+	case !f.Better(f.Value, *f.Baseline):
+		return "By that measure it is no better than the baseline."
+	case !f.Share:
+		return fmt.Sprintf("Its errors are %s smaller than the baseline's.", words.Percent(1-f.Value / *f.Baseline))
+	case f.Value == 1:
+		return "It makes no mistake on these rows."
+	}
+	return fmt.Sprintf("It makes %s fewer mistakes than the baseline.", words.Percent(1-(1-f.Value)/(1-*f.Baseline)))
+}
