@@ -34,11 +34,7 @@ func (s *subject) onRows(ctx context.Context) (*Finding, error) {
 	if !s.given && s.centre != nil {
 		return noFinding, nil
 	}
-	rows := make([]int, min(maxRows, s.rows.Len()))
-	for k := range rows {
-		rows[k] = k * s.rows.Len() / len(rows)
-	}
-	d, f := s.rows.Subset(rows), &Finding{Test: Data, Proof: true}
+	d, f := s.someRows(maxRows), &Finding{Test: Data, Proof: true}
 	if !s.given {
 		f.Test = Points
 	}
@@ -69,6 +65,15 @@ func (s *subject) onRows(ctx context.Context) (*Finding, error) {
 	}
 	f.Witness = witness
 	return f, nil
+}
+
+// someRows returns up to count rows, evenly spaced.
+func (s *subject) someRows(count int) *data.Set {
+	rows := make([]int, min(count, s.rows.Len()))
+	for k := range rows {
+		rows[k] = k * s.rows.Len() / len(rows)
+	}
+	return s.rows.Subset(rows)
 }
 
 // onPoints looks for a witness on lines and in clouds of every size, the likeliest sizes first.

@@ -22,7 +22,7 @@ func (s *subject) fourier(ctx context.Context) (*Finding, error) {
 		return noFinding, nil
 	}
 	for column := 0; column < min(variedColumns, len(s.centre)) && ctx.Err() == nil; column++ {
-		profile := func(t float64) float64 { return s.eval(s.centre, s.along(column, t)) }
+		profile := s.profile(column)
 		width := halfWidth(profile, s.spread[column])
 		for _, step := range []float64{width / 64, width / 2, width * 16} {
 			if frequency, value, negative := leastTransform(profile, step); negative {
@@ -32,6 +32,11 @@ func (s *subject) fourier(ctx context.Context) (*Finding, error) {
 		}
 	}
 	return &Finding{Test: Fourier, Passed: true, Detail: "it is a function of x − y, with no negative Fourier transform on the lines and frequencies tried"}, nil
+}
+
+// profile returns the kernel between the centre and a point that is t from it in one column.
+func (s *subject) profile(column int) func(t float64) float64 {
+	return func(t float64) float64 { return s.eval(s.centre, s.along(column, t)) }
 }
 
 // invariant reports whether a change to both of two points leaves the kernel as
@@ -71,10 +76,21 @@ func halfWidth(profile func(float64) float64, unit float64) float64 {
 	return unit
 }
 
-// leastTransform returns the least value of the transform of an even profile,
-// from samples a step apart. They are tapered by a triangle (Fejér's), which makes
-// each value a sum Σ cᵢc̄ⱼ·k(xᵢ, xⱼ) over the grid: cutting off the tails cannot make it negative.
+// leastTransform returns the least value of the transform of an even profile, from samples a step apart.
 func leastTransform(profile func(float64) float64, step float64) (frequency, value float64, negative bool) {
+	frequencies, values, bound := transform(profile, step)
+	if values == nil {
+		return 0, 0, false
+	}
+	const slack = 1e-6 // far above the rounding of a sample, and of its place
+	k := floats.MinIdx(values)
+	return frequencies[k], values[k], values[k] < -slack*bound
+}
+
+// transform returns that of an even profile from samples a step apart, or nil if they are not finite,
+// and a bound on its size. The samples are tapered by a triangle (Fejér's), which makes
+// each value a sum Σ cᵢc̄ⱼ·k(xᵢ, xⱼ) over the grid: cutting off the tails cannot make it negative.
+func transform(profile func(float64) float64, step float64) (frequencies, values []float64, bound float64) {
 	const samples = 1 << 12
 	tapered := make([]float64, 2*samples)
 	for j := range samples {
@@ -82,13 +98,10 @@ func leastTransform(profile func(float64) float64, step float64) (frequency, val
 		tapered[(2*samples-j)%len(tapered)] = tapered[j]
 	}
 	if !simd.Finite(tapered) {
-		return 0, 0, false
+		return nil, nil, 0
 	}
 	for k, c := range fourier.NewFFT(len(tapered)).Coefficients(nil, tapered) {
-		if real(c)*step < value {
-			frequency, value = math.Pi*float64(k)/(samples*step), real(c)*step
-		}
+		frequencies, values = append(frequencies, math.Pi*float64(k)/(samples*step)), append(values, real(c)*step)
 	}
-	const slack = 1e-6 // far above the rounding of a sample, and of its place
-	return frequency, value, value < -slack*step*floats.Norm(tapered, 1)
+	return frequencies, values, step * floats.Norm(tapered, 1)
 }

@@ -22,6 +22,8 @@ type Report struct {
 	Valid, Proof bool
 	// Findings has an entry for each test that applies.
 	Findings []Finding
+
+	subject *subject
 }
 
 // A Test is one way to examine a kernel.
@@ -67,7 +69,7 @@ func Check(ctx context.Context, k kernel.Kernel, d *data.Set) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Kernel: s.kernel}
+	r := &Report{Kernel: s.kernel, subject: s}
 	for _, test := range []func(context.Context) (*Finding, error){s.construction, s.onRows, s.onPoints, s.fourier, s.taylor} {
 		finding, err := test(ctx)
 		if err != nil {

@@ -134,16 +134,19 @@ func cellText(d *data.Set, i, j int) string {
 	if j >= d.X.Width() {
 		return cmp.Or(words.Clip(d.Text[j-d.X.Width()].Values[i], words.WidestName), "missing")
 	}
-	switch x := d.X.Row(i).At(j); {
+	return valueText(d.X.Row(i).At(j), isDate(d.Columns, j))
+}
+
+func valueText(x float64, date bool) string {
+	switch {
 	case math.IsNaN(x):
 		return "missing"
-	case isDate(d.Columns, j):
+	case date:
 		return strings.TrimSuffix(chart.Date(x).Format(time.DateTime), " 00:00:00")
 	case len(words.Exact(x)) <= 7:
 		return words.Exact(x)
-	default:
-		return words.Rounded(x)
 	}
+	return words.Rounded(x)
 }
 
 // checkColumns refuses a choice of columns that cannot be drawn.

@@ -15,16 +15,6 @@ import (
 	"github.com/kernfit/kernfit/metrics"
 )
 
-var (
-	guideStyle     = chart.Style{Colour: chart.Grey, Dashed: true}
-	thresholdStyle = chart.Style{Name: "threshold", Colour: chart.Ink, Thin: true}
-)
-
-func named(style chart.Style, name string) chart.Style {
-	style.Name = name
-	return style
-}
-
 func (s *study) addConfusion(context.Context) error {
 	const mostClasses = 30
 	if s.Scores == nil {

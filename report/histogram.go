@@ -20,11 +20,17 @@ func (s *study) histogram(axis chart.Axis, values []float64, groups int, group f
 		h.heights = append(h.heights, make([]float64, bins))
 	}
 	for _, i := range s.counted {
-		if g := group(i); g < groups && axis.Holds(values[i]) {
-			h.heights[g][min(bins-1, int((values[i]-axis.Min)/h.binWidth()))] += s.rows.Weight(i)
+		if g := group(i); g < groups {
+			h.add(g, values[i], s.rows.Weight(i))
 		}
 	}
 	return h
+}
+
+func (h histogram) add(group int, x, weight float64) {
+	if bins := h.heights[group]; h.axis.Holds(x) {
+		bins[min(len(bins)-1, int((x-h.axis.Min)/h.binWidth()))] += weight
+	}
 }
 
 func oneGroup(int) int { return 0 }

@@ -12,7 +12,7 @@ import (
 	"github.com/kernfit/kernfit/model"
 )
 
-var noveltyStyles = []chart.Style{named(rowStyle, "normal"), {Name: "novel", Colour: chart.Vermilion, Shape: chart.Triangle}}
+var noveltyStyles = []chart.Style{named(rowStyle, "normal"), named(alertStyle, "novel")}
 
 func (s *study) novel(i int) int { return indicator(s.prediction.Novel[i]) }
 

@@ -116,8 +116,6 @@ func (s *study) drawRegions(c *chart.Chart, field chart.Field, p *model.Predicti
 	}
 }
 
-var marginStyle = chart.Style{Name: "margins", Colour: chart.Ink, Dashed: true}
-
 // hasMargins reports whether scores of −1 and 1 are the margins of a support vector machine.
 func (s *study) hasMargins() bool {
 	_, machine := model.As[*svm.Classifier](s.model)

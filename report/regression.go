@@ -2,16 +2,13 @@ package report
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/chart"
-	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/svm"
 )
@@ -23,8 +20,6 @@ const (
 	mostTargets = 4
 	drawCount   = 5
 )
-
-var rowStyle = chart.Style{Colour: chart.Blue}
 
 // An output is one target of a regression.
 type output struct {
@@ -144,11 +139,8 @@ func (s *study) addDraws(ctx context.Context, o output, j int) error {
 	if p == nil {
 		return err
 	}
-	drawn, err := model.Sample(job.Quiet(ctx), s.model, rows, model.Sampling{Count: drawCount, Seed: s.options.Seed})
-	if errors.Is(err, data.ErrInvalid) {
-		job.Notice(ctx, "the picture of posterior samples is left out: %v", err)
-		return nil
-	} else if err != nil {
+	drawn, err := s.draw(ctx, rows, drawCount)
+	if drawn == nil {
 		return err
 	}
 	const z = 1.96
@@ -191,7 +183,7 @@ func (s *study) addResiduals(o output) {
 		c.Dots(xs, ys, nil, rowStyle)
 	} else {
 		missed := each(s.shown, func(i int) int { return indicator(o.truth[i] < p.Lower[i] || o.truth[i] > p.Upper[i]) })
-		c.Dots(xs, ys, missed, named(rowStyle, "in its "+intervalName(p)), chart.Style{Name: "outside it", Colour: chart.Vermilion, Shape: chart.Triangle})
+		c.Dots(xs, ys, missed, named(rowStyle, "in its "+intervalName(p)), named(alertStyle, "outside it"))
 	}
 	c.Horizontal(0, guideStyle)
 	s.add("residuals", "Residuals", c, "A level cloud is good. A bend is a pattern that the model misses, and a funnel means that its errors grow.", s.sampled(c, xs, ys))

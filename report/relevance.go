@@ -73,6 +73,9 @@ func (s *study) answer(p *model.Prediction) ([]float64, chart.Axis) {
 		return floats.ScaleTo(make([]float64, len(p.Probabilities)), 0.5, p.Probabilities), chart.Axis{Label: "mean change in probability", Unit: chart.Percent}
 	case p.Value != nil:
 		return p.Value, chart.Axis{Label: "mean change in predicted " + cmp.Or(words.Listing(p.Targets), s.targetName())}
+	case s.task == model.Density:
+		floor := max(-math.MaxFloat32, median(pick(s.prediction.LogDensity, s.shown))) - 50 // keeps one far row, or a density of 0, from deciding the order
+		return each(p.LogDensity, func(log float64) float64 { return max(log, floor) }), chart.Axis{Label: "mean change in log density"}
 	case p.ClassScores != nil:
 		return p.ClassScores, chart.Axis{Label: "mean change in the class scores"}
 	}

@@ -120,6 +120,8 @@ func (s *study) drawings() []func(context.Context) error {
 		return []func(context.Context) error{s.addRegression}
 	case model.Novelty:
 		return []func(context.Context) error{s.addNovelty, s.addRegions}
+	case model.Density:
+		return []func(context.Context) error{s.addDensity}
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 // Introduction says in a few sentences what the model does, and what it learned from.
 func (d Description) Introduction() string {
 	target := cmp.Or(words.Listing(d.Input.Targets), d.Input.Target, "the target")
-	purpose := "describes rows of"
+	purpose := "says how likely a row is, by"
 	switch d.Estimator.Task() {
 	case model.Classification:
 		classes := words.Count(len(d.Classes), "class")
@@ -28,11 +28,14 @@ func (d Description) Introduction() string {
 	case model.Novelty:
 		purpose = "flags rows that are unlike those it has seen, by"
 	}
-	learned := "It was fitted to " + words.Count(d.Rows, "row")
-	if len(d.Candidates) > 1 {
-		learned += ", with the best of " + words.Count(len(d.Candidates), "setting") + " tried"
+	text := fmt.Sprintf("This model %s %s.", purpose, d.columns())
+	switch {
+	case d.Rows == 0: // a model from another tool does not know
+		return text
+	case len(d.Candidates) > 1:
+		return fmt.Sprintf("%s It was fitted to %s, with the best of the %s that were tried.", text, words.Count(d.Rows, "row"), words.Count(len(d.Candidates), "setting"))
 	}
-	return fmt.Sprintf("This model %s %s. %s.", purpose, d.columns(), learned)
+	return fmt.Sprintf("%s It was fitted to %s.", text, words.Count(d.Rows, "row"))
 }
 
 // Method returns the name of the model inside all of m's wrappers, with what the command spec says of it.
@@ -58,9 +61,12 @@ func baseline(scores *metrics.Report) string {
 
 // Verdict says how good the scores are. It goes on from an opening such as "On 200 rows".
 func Verdict(opening string, scores *metrics.Report) string {
+	if len(scores.Figures) == 0 {
+		return opening + ", its score is not finite."
+	}
 	f := scores.Figures[0]
 	value := Figure(f.Metric, &f.Value)
-	if scores.Task == model.Novelty {
+	if f.Name == metrics.NovelFraction.Name {
 		return fmt.Sprintf("%s, %s are %s.", opening, value, f.Title)
 	}
 	if f.Baseline == nil || !scores.Task.Supervised() {

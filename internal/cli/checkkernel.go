@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -11,20 +12,24 @@ import (
 	"github.com/kernfit/kernfit/mercer"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/pipeline"
+	"github.com/kernfit/kernfit/report"
 	"github.com/kernfit/kernfit/spec"
 	"github.com/kernfit/kernfit/table"
 )
 
 func (a *app) checkKernelCommand() *cobra.Command {
 	var read table.Options
+	var page pageFlags
 	command := &cobra.Command{
 		Use:   "check-kernel KERNEL [DATA]",
 		Short: "Say whether a function is a valid (Mercer) kernel",
 		Long: `Check-kernel examines the eigenvalues of KERNEL's matrices, its Fourier transform if it is a function
 of x − y, and its Taylor series if it is one of x·y. It says whether the answer is a proof or only evidence.
-DATA adds a test on your own rows, and gives the values that KERNEL leaves out.`,
+DATA adds a test on your own rows, and gives the values that KERNEL leaves out.
+With -o it also draws the kernel, its spectrum and samples from its prior.`,
 		Example: `  kernfit check-kernel 'rbf + periodic(period=7)*linear'
   kernfit check-kernel 'poly(degree=2.5)' --json
+  kernfit check-kernel 'matern(nu=1.5)' -o matern.html
   kernfit check-kernel 'tanh(gamma=0.1)' patients.csv --target outcome`,
 		Args: func(command *cobra.Command, args []string) error {
 			if len(args) < 2 {
@@ -33,17 +38,21 @@ DATA adds a test on your own rows, and gives the values that KERNEL leaves out.`
 			return operands("KERNEL", "DATA")(command, args)
 		},
 		ValidArgsFunction: completeFiles(2),
-		RunE:              a.action(func(ctx context.Context, args []string) error { return a.checkKernel(ctx, args, read) }),
+		RunE:              a.action(func(ctx context.Context, args []string) error { return a.checkKernel(ctx, args, read, page) }),
 	}
 	command.Flags().StringVar(&read.Target, "target", "", "a `COL` that is predicted, and so is no input (default: none)")
 	command.Flags().StringSliceVar(&read.Ignore, "ignore", nil, "`COLS` that are not inputs")
+	page.addTo(command)
 	completeWords(command, "target")
 	completeWords(command, "ignore")
 	addDialectFlags(command, &read.Dialect)
 	return command
 }
 
-func (a *app) checkKernel(ctx context.Context, args []string, read table.Options) error {
+func (a *app) checkKernel(ctx context.Context, args []string, read table.Options, page pageFlags) error {
+	if err := cmp.Or(page.check(), a.checkPaths(page.output, args[1:]...)); err != nil {
+		return err
+	}
 	k, err := spec.ParseKernel(args[0])
 	if err != nil {
 		return err
@@ -58,7 +67,18 @@ func (a *app) checkKernel(ctx context.Context, args []string, read table.Options
 	if err != nil {
 		return err
 	}
-	return a.print(account.OfCheck(result))
+	r := account.OfCheck(result)
+	if page.output != "" {
+		page.Seed = a.seed
+		drawn, err := await(ctx, func() (*report.Report, error) { return report.OfKernel(ctx, result, page.Options) })
+		if err != nil {
+			return err
+		}
+		if err := page.write(ctx, r, drawn); err != nil {
+			return err
+		}
+	}
+	return a.print(r)
 }
 
 // rowsFor reads a file and encodes it, as a model with the kernel would.

@@ -40,7 +40,7 @@ func addTruthFlags(command *cobra.Command, options *table.Options) {
 	command.Flags().StringVar(&options.Target, "target", "", "the `COL` that holds the truth (default: as in fitting)")
 	command.Flags().StringVar(&options.Weight, "weight", "", "the `COL` that says how many times each row counts")
 	completeColumns(command, "target", "weight")
-	addVarianceFlag(command, &options)
+	addVarianceFlag(command, options)
 	addDialectFlags(command, &options.Dialect)
 }
 
