@@ -51,6 +51,19 @@ func Concat(sets ...*Set) *Set {
 	return all
 }
 
+// Trimmed returns numbered rows at the width that they use themselves, and not that of the batch that they came in.
+func (s *Set) Trimmed() *Set {
+	if s.Numbering == Fixed || !s.X.IsSparse() {
+		return s
+	}
+	x := *s.X
+	x.columns = min(1, x.columns)
+	for i := range x.rows {
+		x.columns = max(x.columns, x.Row(i).Reach())
+	}
+	return s.WithX(&x, nil)
+}
+
 func concatMatrices(sets []*Set) *Matrix {
 	m, stored := &Matrix{}, 0
 	for _, s := range sets {

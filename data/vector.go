@@ -21,6 +21,14 @@ func (v Vector) Column(k int) int {
 	return int(v.Index[k])
 }
 
+// Reach returns the number of columns up to the last stored value.
+func (v Vector) Reach() int {
+	if len(v.Values) == 0 {
+		return 0
+	}
+	return v.Column(len(v.Values)-1) + 1
+}
+
 // At returns the value in column j.
 func (v Vector) At(j int) float64 {
 	k, found := j, j < len(v.Values)

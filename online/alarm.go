@@ -135,7 +135,7 @@ func (w *watcher) step(d *data.Set, i int) (a Answer, _ error) {
 		return a, nil
 	}
 	if a.Ready {
-		w.Threshold.observe(density, w.FalseAlarm)
+		w.Threshold.observe(density, w.FalseAlarm, 2*w.Memory/lagShare)
 	}
 	if a.Novel {
 		w.Alarms++

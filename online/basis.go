@@ -97,7 +97,7 @@ type columns struct{}
 
 func (columns) evaluate(out []float64, weights [][]float64, d *data.Set, i int) (float64, error) {
 	row := d.X.Row(i)
-	if width := reach(row); 8*int64(width)*int64(len(out)) > job.DefaultMemory/2 {
+	if width := row.Reach(); 8*int64(width)*int64(len(out)) > job.DefaultMemory/2 {
 		return 0, data.Invalid("%s: %d outputs with %d columns each are too many weights to hold", d.Place(i), len(out), width)
 	}
 	for c, w := range weights {
@@ -110,7 +110,7 @@ func (columns) evaluate(out []float64, weights [][]float64, d *data.Set, i int) 
 func (columns) add(weights [][]float64, steps []float64, d *data.Set, i int) float64 {
 	row := d.X.Row(i)
 	for c, step := range steps {
-		if more := reach(row) - len(weights[c]); more > 0 {
+		if more := row.Reach() - len(weights[c]); more > 0 {
 			weights[c] = append(weights[c], make([]float64, more)...)
 		}
 		if step != 0 {
@@ -118,14 +118,6 @@ func (columns) add(weights [][]float64, steps []float64, d *data.Set, i int) flo
 		}
 	}
 	return 0
-}
-
-// reach returns the number of columns up to a row's last stored value.
-func reach(row data.Vector) int {
-	if len(row.Values) == 0 {
-		return 0
-	}
-	return row.Column(len(row.Values)-1) + 1
 }
 
 // matrixOf copies lists of one length into a matrix.

@@ -144,6 +144,7 @@ func init() {
 	model.Register("perceptron", Perceptron{})
 	model.Register("norma", NORMA{})
 	model.Register("alarm", Alarm{})
+	model.Register("online.likeness", likeness{})
 	model.Register("online.model", &Model{})
 	model.Register("online.watch", &Watch{})
 }

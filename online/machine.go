@@ -20,7 +20,9 @@ type rule struct {
 	rate, lambda, nu float64
 	kernel           kernel.Kernel
 	budget           int
-	merge, intercept bool
+	merge            bool
+	// biasShare is the rate of the bias over that of a usual term, or 0 for no bias.
+	biasShare float64
 }
 
 // A descent is the complete settings of a [Perceptron] or a [NORMA].
@@ -40,7 +42,7 @@ type Progress struct {
 	Bias         []float64   `json:"bias"`
 	// Next is the slot that the next term takes.
 	Next int `json:"next"`
-	// Unit is the usual k(x, x). The bias learns as the weight of a constant column of that squared size.
+	// Unit is the usual k(x, x).
 	Unit float64 `json:"unit"`
 	// Rows counts the rows that were learned from.
 	Rows int `json:"rows"`
@@ -138,12 +140,9 @@ func (m *machine) step(d *data.Set, i int) (Answer, error) {
 	return answer, nil
 }
 
-// constant returns the squared size of the column that the bias is the weight of.
+// constant returns the squared size of the constant column whose weight is the bias.
 func (m *machine) constant() float64 {
-	if m.intercept {
-		return m.Unit
-	}
-	return 0
+	return m.biasShare * m.Unit
 }
 
 func (m *machine) answer() Answer {

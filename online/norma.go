@@ -23,8 +23,8 @@ import (
 type NORMA struct {
 	// Loss defaults to [Hinge].
 	Loss Loss `json:"loss,omitempty"`
-	// Budget is the most terms that are kept. It defaults to 500. The oldest
-	// term makes room for a new one; [model.Learning] bounds the error from that.
+	// Budget is the most terms that are kept. It defaults to 500, or in Fit to 4000.
+	// The oldest term makes room for a new one; [model.Learning] bounds the error from that.
 	Budget int `json:"budget,omitempty"`
 	// Merge, which defaults to true, projects a term that has to go onto the most similar one that stays.
 	Merge *bool `json:"merge,omitempty"`
@@ -40,7 +40,7 @@ type NORMA struct {
 	Kernel kernel.Kernel `json:"kernel,omitempty"`
 	// Intercept, which defaults to true, gives f a bias that does not decay. [Novelty] has none.
 	Intercept *bool `json:"intercept,omitempty"`
-	// Passes is the number that Fit makes over the rows, each at a lower rate than the last.
+	// Passes is the number that Fit makes over the rows.
 	// It defaults to as many as make 50,000 rows, up to 20.
 	Passes int `json:"passes,omitempty"`
 	// Ordered has Fit take the rows as they come, in place of shuffling them by Seed.
@@ -77,11 +77,15 @@ func (n NORMA) Check() error {
 // Start implements [Estimator].
 func (n NORMA) Start(sample *data.Set) (Learner, error) { return learner(n.start(sample)) }
 
-// The default steps, for a kernel and a target of size 1.
+// The steps are for a kernel and a target of size 1. They were chosen on the shuttle, spam, letter, kin40k and elevators data.
 const (
-	marginStep  = 0.5
-	squaredStep = 0.25
-	signStep    = 0.05
+	marginStep  = 1.0
+	squaredStep = 0.4
+	signStep    = 0.2
+	// biasShare slows the bias. At the full rate, each step would shake the scores of all rows.
+	biasShare = 1.0 / 16
+	// fitBudget is the default budget of Fit, which has no stream to keep up with.
+	fitBudget = 4000
 	// slowDecay is the default ηλ where ν does not call for more.
 	slowDecay = 1e-5
 	// budgetFade is the default number of factors e by which a term of a ν machine fades before the budget takes it.
@@ -93,7 +97,7 @@ func (n NORMA) start(d *data.Set) (*machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	n.Loss, n.Kernel, n.Passes = cmp.Or(n.Loss, Hinge), o.kernel, cmp.Or(n.Passes, passesFor(o.Len(), 50_000, 20))
+	n.Loss, n.Kernel = cmp.Or(n.Loss, Hinge), o.kernel
 	budget := cmp.Or(n.Budget, 500)
 	if !isLinear(o.kernel) {
 		n.Budget = budget
@@ -143,26 +147,40 @@ func (n *NORMA) startRegression(d *data.Set) (step, width, bias float64, _ error
 }
 
 func (n NORMA) rule() rule {
-	return rule{
-		loss: n.Loss, rate: n.Rate, lambda: *cmp.Or(n.Lambda, new(0.0)), nu: n.Nu, kernel: n.Kernel,
-		budget: n.Budget, merge: unlessFalse(n.Merge), intercept: unlessFalse(n.Intercept) && n.Loss != Novelty,
+	r := rule{
+		loss: n.Loss, rate: n.Rate, lambda: *cmp.Or(n.Lambda, new(0.0)), nu: n.Nu,
+		kernel: n.Kernel, budget: n.Budget, merge: unlessFalse(n.Merge),
 	}
+	if unlessFalse(n.Intercept) && n.Loss != Novelty {
+		r.biasShare = biasShare
+	}
+	return r
 }
 
-// Fit passes over d.
+// Fit passes over d. If the rows are shuffled, it lowers the rate towards 0 on the way, while the budget lasts.
 func (n NORMA) Fit(ctx context.Context, d *data.Set) (*Model, error) {
+	if !isLinear(n.Kernel) {
+		n.Budget = cmp.Or(n.Budget, fitBudget)
+	}
 	m, d, err := startFit(n, n.start, d)
 	if err != nil {
 		return nil, err
 	}
 	n = m.settings.(NORMA)
+	n.Passes = cmp.Or(n.Passes, passesFor(d.Len(), 50_000, 20))
+	const stages = 10
 	for pass, rows := range passes(ctx, d, n.Passes, n.Ordered, n.Seed) {
-		m.rate = n.Rate * (1 - float64(pass)/float64(n.Passes))
-		if err := Pass(ctx, m, rows); err != nil {
-			return nil, err
+		for stage := range stages {
+			// Cooling takes the noise out of the last steps. But where the budget leaves only those, they must not be faint.
+			if m.rate = n.Rate; !n.Ordered && (m.Truncation == 0 || d.Len() <= n.Budget) {
+				m.rate *= 1 - float64(pass*stages+stage)/float64(n.Passes*stages)
+			}
+			if err := Pass(ctx, m, rows.Slice(stage*d.Len()/stages, (stage+1)*d.Len()/stages)); err != nil {
+				return nil, err
+			}
 		}
 	}
-	m.Rows, m.Passes = d.Len(), n.Passes
+	m.settings, m.Rows, m.Passes = n, d.Len(), n.Passes
 	return m.model(), nil
 }
 

@@ -51,15 +51,18 @@ func (p Perceptron) start(d *data.Set) (*machine, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Kernel, p.Passes = o.kernel, cmp.Or(p.Passes, passesFor(o.Len(), 200_000, 1000))
-	if !isLinear(o.kernel) {
+	if p.Kernel = o.kernel; !isLinear(o.kernel) {
 		p.Budget = cmp.Or(p.Budget, 2000)
 	}
 	return o.machine(p, 0, 0)
 }
 
 func (p Perceptron) rule() rule {
-	return rule{loss: Hinge, rate: 1, kernel: p.Kernel, budget: p.Budget, merge: unlessFalse(p.Merge), intercept: unlessFalse(p.Intercept)}
+	r := rule{loss: Hinge, rate: 1, kernel: p.Kernel, budget: p.Budget, merge: unlessFalse(p.Merge)}
+	if unlessFalse(p.Intercept) {
+		r.biasShare = 1
+	}
+	return r
 }
 
 // Fit passes over d until it separates the classes, or the passes are used up.
@@ -70,6 +73,7 @@ func (p Perceptron) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 		return nil, err
 	}
 	p = m.settings.(Perceptron)
+	p.Passes = cmp.Or(p.Passes, passesFor(d.Len(), 200_000, 1000))
 	for pass, rows := range passes(ctx, d, p.Passes, p.Ordered, p.Seed) {
 		updates := m.Updates
 		if err := Pass(ctx, m, rows); err != nil {
@@ -83,7 +87,7 @@ func (p Perceptron) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Rows, m.Margin = d.Len(), &margin
+	m.settings, m.Rows, m.Margin = p, d.Len(), &margin
 	return m.model(), nil
 }
 
@@ -105,8 +109,8 @@ func (m *machine) margin(ctx context.Context, d *data.Set) (float64, error) {
 		least = min(least, m.outputs[class]-m.outputs[m.rival(class)])
 	}
 	for c, list := range m.Coefficients {
-		if m.intercept {
-			norm += m.Bias[c] * m.Bias[c] / m.Unit
+		if m.constant() > 0 {
+			norm += m.Bias[c] * m.Bias[c] / m.constant()
 		}
 		if isLinear(m.kernel) {
 			norm += simd.Dot(list, list)

@@ -16,20 +16,24 @@ type Threshold struct {
 	Count  int       `json:"count"`
 	// Debt is the number of alarms above the quota.
 	Debt float64 `json:"debt"`
-	// Ringing says that the latest row was flagged.
-	Ringing bool `json:"ringing"`
+	// Ringing counts down the rows for which a plain fault is taken to be part of the last.
+	Ringing int `json:"ringing"`
+	// Excused counts the plain faults since it was last 0.
+	Excused int `json:"excused"`
 
 	lowest []float64 // scratch
 }
 
 const (
-	// debtScale is the debt that divides the quantile by e. It is several times
-	// the chance swing of the count, so that a steady stream is hardly steered.
-	debtScale = 40
-	// Debt is bounded, so that the quantile stays between 1/8 and 2 times the rate: no fault leaves the alarm deaf.
-	leastDebt, mostDebt = -debtScale * math.Ln2, 3 * debtScale * math.Ln2
-	// plainFault is how far below the level a row lies that is no chance event, if it follows an alarm.
+	// debtScale is the debt that divides the quantile by e, and creditScale the credit that multiplies it.
+	// Both are above the chance swing of the count. Debt is dearer to act on, since real faults run it up.
+	debtScale, creditScale = 40, 12
+	// Debt is bounded, so that the quantile stays between 1/8 and 16 times the rate: no fault leaves the alarm deaf.
+	leastDebt, mostDebt = -4 * creditScale * math.Ln2, 3 * debtScale * math.Ln2
+	// plainFault is how far below the level a row lies that is hardly a chance event.
 	plainFault = 3
+	// longestGap is the most rows between two plain faults that are taken as one.
+	longestGap = 25
 	// tieSlack keeps rounding from flagging rows that are all alike.
 	tieSlack = 1e-9
 )
@@ -37,16 +41,22 @@ const (
 // window returns the number of densities to remember: enough to hold 20 alarms, within bounds.
 func window(rate float64) int { return int(min(max(20/rate, 1000), 200_000)) }
 
-func (t *Threshold) observe(density, rate float64) {
-	alarm := density < t.Level
-	if t.Debt -= rate; alarm {
-		t.Debt++
+// observe takes the density of a row. After patience rows, a fault that goes on is no longer an exception.
+func (t *Threshold) observe(density, rate float64, patience int) {
+	if density < t.Level {
+		t.Debt = min(t.Debt+1-rate, mostDebt)
+	} else if density > t.Level+2*tieSlack { // a sensor that stands still earns no credit
+		t.Debt = max(t.Debt-rate, leastDebt)
 	}
-	t.Debt = min(max(t.Debt, leastDebt), mostDebt)
 	// A lasting fault counts once. Its rows would otherwise fill the tail, and set the level for a whole window.
-	lasting := t.Ringing && density < t.Level-plainFault
-	if t.Ringing = alarm; lasting {
-		return
+	if t.Ringing = max(0, t.Ringing-1); t.Ringing == 0 {
+		t.Excused = 0
+	}
+	if density < t.Level-plainFault {
+		t.Ringing, t.Excused = 1+int(min(longestGap, 1+0.25/rate)), t.Excused+1
+		if t.Excused > 1 && t.Excused <= patience {
+			return
+		}
 	}
 	t.remember(density, rate)
 	const updatesPerWindow = 32
@@ -64,23 +74,37 @@ func (t *Threshold) remember(density, rate float64) {
 	t.Count++
 }
 
-// update sets the level. A new density falls below the r-th lowest of n with probability r/(n + 1).
+// update sets the level. However deep the debt, a gross fault is flagged.
 func (t *Threshold) update(rate float64) {
-	const tailRows = 10
+	steered := rate * t.steering()
+	lowest := t.atLeast(min(len(t.Recent), max(tailRows, int(max(rate, steered)*float64(len(t.Recent)+1))+1)))
+	level := max(t.quantile(lowest, steered), t.quantile(lowest, rate)-2*plainFault)
+	t.Level = max(level-tieSlack, logOf(0)+tieSlack)
+}
+
+// tailRows is the number of the lowest densities that a quantile beyond them is extrapolated from.
+const tailRows = 10
+
+// quantile returns the level that the given share of new densities fall below. For the r-th lowest of n, that is r/(n + 1).
+func (t *Threshold) quantile(lowest []float64, share float64) float64 {
 	n := len(t.Recent)
-	rank := min(rate*math.Exp(-t.Debt/debtScale)*float64(n+1), float64(n))
-	lowest := t.atLeast(min(n, max(tailRows, int(rank)+1)))
+	rank := min(share*float64(n+1), float64(n))
 	if whole := int(rank); whole > 0 {
 		below, above := lowest[whole-1], lowest[min(whole, n-1)]
-		t.Level = below + (rank-float64(whole))*(above-below)
-	} else { // beyond the lowest, the tail is taken to be exponential
-		tail, scale := lowest[:min(n, tailRows)], 0.0
-		for _, density := range tail {
-			scale += (tail[len(tail)-1] - density) / float64(len(tail))
-		}
-		t.Level = tail[0] + scale*math.Log(rank)
+		return below + (rank-float64(whole))*(above-below)
 	}
-	t.Level = max(t.Level-tieSlack, logOf(0)+tieSlack)
+	tail, scale := lowest[:min(n, tailRows)], 0.0 // of an exponential tail
+	for _, density := range tail {
+		scale += (tail[len(tail)-1] - density) / float64(len(tail))
+	}
+	return tail[0] + scale*math.Log(rank)
+}
+
+func (t *Threshold) steering() float64 {
+	if t.Debt < 0 {
+		return math.Exp(-t.Debt / creditScale)
+	}
+	return math.Exp(-t.Debt / debtScale)
 }
 
 // atLeast returns count or more of the lowest densities, sorted. It looks near the level first, which spares sorting the rest.

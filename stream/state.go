@@ -81,7 +81,7 @@ func (s *State) checkSettings() error {
 
 // Check implements [model.Checker].
 func (s *State) Check() error {
-	if s.Warm && s.Model == nil || s.Input == nil && (s.Model != nil || s.Early != nil) || s.Early != nil && s.Early.Check() != nil {
+	if s.Warm && s.Model == nil || s.Input == nil && (s.Model != nil || s.Early != nil) || s.Early != nil && (s.Early.Check() != nil || (s.Early.Target != nil) != s.Settings.Task().Supervised()) {
 		return data.Invalid("the stream's state lacks its model, its columns or its first rows")
 	}
 	return s.checkSettings()

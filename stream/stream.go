@@ -93,6 +93,9 @@ func (s *Stream) admit(d *data.Set) (*data.Set, error) {
 	} else if d.Target != nil && d.Target.More != nil {
 		return nil, data.Invalid("a stream learns one target, and %d are named", 1+len(d.Target.More))
 	}
+	if s.Warming() && s.kindsDiffer(d) {
+		s.state.Input, s.early, s.prepared, s.learner, s.failure = nil, nil, nil, nil, nil
+	}
 	if s.state.Input == nil {
 		s.state.Input = new(d.Schema())
 	}
@@ -105,6 +108,16 @@ func (s *Stream) admit(d *data.Set) (*data.Set, error) {
 		d.IDs[i] = s.state.Rows + i
 	}
 	return d, nil
+}
+
+// kindsDiffer reports whether a column of d has changed between numbers and
+// text, as when a reader was misled by its first rows. The warm-up then starts again.
+func (s *Stream) kindsDiffer(d *data.Set) bool {
+	if len(s.early) > 0 && d.Target != nil && (d.Target.Labels == nil) != (s.early[0].Target.Labels == nil) {
+		return true
+	}
+	was := s.state.Input
+	return was != nil && len(was.Text) != len(d.Text) && was.Width+len(was.Text) == d.X.Width()+len(d.Text)
 }
 
 func (s *Stream) supervised() bool { return s.state.Settings.Task().Supervised() }
@@ -178,7 +191,7 @@ func (s *Stream) warm(ctx context.Context, row *data.Set) (answers []online.Answ
 func (s *Stream) restart(ctx context.Context) error {
 	p := s.state.Settings
 	p.Estimator = onePass{p.Estimator.(online.Estimator)}
-	fitted, err := p.Fit(ctx, data.Concat(s.early...))
+	fitted, err := p.Fit(ctx, data.Concat(s.early...).Trimmed())
 	if err != nil {
 		return err
 	}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
@@ -18,16 +16,22 @@ import (
 // its relatives, JSON Lines and LIBSVM text, with one row on each line, so that
 // no bad row can take others with it. The lines that have arrived with the
 // first row fix the layout and the kinds of the columns, where no Schema does.
+// But a column that starts with a stray word, or with nothing, may change its kind in the first few rows.
 type Live struct {
 	input *input
 	text  *lines.Reader
 	parse func(context.Context, lines.Block) (*Table, error)
+	grid  *liveGrid // nil for LIBSVM text
 	// pending holds what is left of the latest block, last part first.
 	pending []lines.Block
 }
 
 // A RowError is a line that could not be read. The reader goes on after it.
-type RowError struct{ error }
+type RowError struct {
+	error
+	// Kept holds the row's cells in the columns of [Options.Keep]. They are empty where the line does not show them.
+	Kept []data.TextColumn
+}
 
 // Unwrap returns the cause, which names the line.
 func (e RowError) Unwrap() error { return e.error }
@@ -84,10 +88,8 @@ func (l *Live) open(ctx context.Context, o Options) error {
 		_, err = openLIBSVM(in, o)
 		return err
 	}
-	g, err := openLiveGrid(ctx, in, syntax, o)
-	if err == nil {
-		l.parse = g.parseLines
-	}
+	l.grid, err = openLiveGrid(ctx, in, syntax, o)
+	l.parse = l.grid.parseLines
 	return err
 }
 
@@ -115,7 +117,7 @@ func (l *Live) Next(ctx context.Context) (*Table, error) {
 		case !errors.Is(err, data.ErrInvalid):
 			return nil, err
 		case !l.halve(b):
-			return nil, RowError{err}
+			return nil, RowError{err, l.grid.keptOf(b)}
 		}
 	}
 	return nil, ctx.Err()
@@ -137,21 +139,3 @@ func (l *Live) halve(b lines.Block) bool {
 
 // Close releases the file. It leaves standard input open.
 func (l *Live) Close() { l.input.close() }
-
-// parseLines returns the rows of some lines.
-func (g *grid) parseLines(ctx context.Context, text lines.Block) (*Table, error) {
-	b, err := g.ofLines(text)
-	if err != nil {
-		return nil, err
-	}
-	g.pending = []block{b}
-	open := g.target != nil && g.target.kind == undecided
-	t, err := g.next(ctx)
-	// Rows without a target show nothing of its kind.
-	if open && (err != nil || t.Target == nil || t.Target.Labels == nil && !slices.ContainsFunc(t.Target.Values, isPresent)) {
-		g.target.kind = undecided
-	}
-	return t, err
-}
-
-func isPresent(x float64) bool { return !math.IsNaN(x) }

@@ -52,7 +52,7 @@ func holdsRow(head string) bool {
 }
 
 // openLiveGrid lays out a table by the head of in, without its broken lines, and consumes none of it.
-func openLiveGrid(ctx context.Context, in *input, s syntax, o Options) (*grid, error) {
+func openLiveGrid(ctx context.Context, in *input, s syntax, o Options) (*liveGrid, error) {
 	open, sound := openJSON, func(_ int, line string) bool {
 		_, err := validRow(strings.TrimSpace(line))
 		return err == nil
@@ -78,8 +78,7 @@ func openLiveGrid(ctx context.Context, in *input, s syntax, o Options) (*grid, e
 	if err != nil {
 		return nil, err
 	}
-	g := f.(*grid)
-	return g, g.settleKinds(o)
+	return newLiveGrid(f.(*grid), o)
 }
 
 // soundLines returns a test for the lines of head, from 0, that cannot mislead as to the
@@ -100,28 +99,4 @@ func (f delimited) soundLines(head string) func(number int, line string) bool {
 			return nil
 		}) == nil
 	}
-}
-
-// settleKinds decides the open kinds on all the pending rows of the right width, which may be parsed in smaller parts.
-func (g *grid) settleKinds(o Options) error {
-	if g.target != nil && g.target.kind == undecided && o.Classes != nil {
-		g.target.kind = numberKind // any other classes have set it
-	}
-	for _, f := range g.copied {
-		c, numbers := &column{field: f}, []int{}
-		for _, b := range g.body() {
-			_ = b.each(func(r *row) error { // parsing meets the same error
-				if cell := g.cell(r, f); g.checkWidth(r) == nil && !g.spelling.missingNumber(strings.TrimSpace(cell)) {
-					c.cells, numbers = append(c.cells, cell), append(numbers, r.line)
-				}
-				return nil
-			})
-		}
-		if len(c.cells) > 0 {
-			if err := g.decideKind(c, numbers); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

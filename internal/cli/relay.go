@@ -56,7 +56,6 @@ type relay struct {
 	stream *stream.Stream
 	task   model.Task
 	path   string // of the state
-	keep   []string
 	// rows and bad count this run's; unsaved says that the stream has changed since its state was saved.
 	rows, bad int
 	unsaved   bool
@@ -90,8 +89,8 @@ func (r *relay) run(ctx context.Context, input <-chan arrival, saveEvery time.Du
 }
 
 func (r *relay) answer(ctx, writing context.Context, next arrival) error {
-	if _, bad := errors.AsType[table.RowError](next.err); bad {
-		return r.write(writing, []online.Answer{{Err: next.err}}, nil)
+	if row, bad := errors.AsType[table.RowError](next.err); bad {
+		return r.write(writing, []online.Answer{{Err: row}}, row.Kept)
 	} else if next.err != nil {
 		return next.err
 	}
@@ -105,14 +104,7 @@ func (r *relay) answer(ctx, writing context.Context, next arrival) error {
 
 func (r *relay) write(ctx context.Context, answers []online.Answer, kept []data.TextColumn) error {
 	out, first := answerRecords(r.task, answers), r.rows == 0
-	input := textRecords(kept)
-	for _, name := range r.keep[len(kept):] {
-		input.addText(name, func(int) string { return "" })
-	}
-	for k := range input.columns {
-		input.columns[k].name = r.keep[k] // as they were asked for, which is known even if the first row is bad
-	}
-	out.prepend(input)
+	out.prepend(textRecords(kept))
 	for _, a := range answers {
 		if r.rows++; a.Err != nil {
 			r.bad++

@@ -89,7 +89,7 @@ func (a *app) stream(ctx context.Context, path string, f streamFlags) error {
 	}
 	a.console.close() // a bar would mix with the rows
 	state := s.State()
-	r := &relay{app: a, stream: s, task: state.Settings.Task(), path: f.state, keep: f.read.Keep}
+	r := &relay{app: a, stream: s, task: state.Settings.Task(), path: f.state}
 	f.read.Stdin, f.read.Schema, f.read.Classes = a.stdin, state.Input, state.Summary().Classes
 	f.read.NoTarget = !r.task.Supervised() && f.read.Target == ""
 	err = r.run(ctx, arrivals(ctx, path, f.read), f.saveEvery)

@@ -9,21 +9,31 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 )
 
-const (
-	// tailWeight is α of the alarm's rational quadratic kernel. That is near a Gaussian, but its tail does
-	// not underflow, so even the farthest rows of heavy-tailed noise keep an order and have a quantile.
-	tailWeight = 8
-	// staleFactor is how far a column's length, its scale times the width, may move before it is replaced.
-	// Replacing it costs the history of the threshold.
-	staleFactor = 1.5
-)
+// likeness is the alarm's kernel, (1 + ‖x − y‖²/8·Reach²)⁻⁸: a rational quadratic
+// that needs no logarithm. It is near a Gaussian, but its tail does not underflow,
+// so even the farthest rows of heavy-tailed noise keep an order and have a quantile.
+type likeness struct {
+	Reach float64 `json:"reach"`
+}
+
+func (k likeness) Eval(x, y data.Row) float64 { return k.Form().Eval(x, y) }
+
+func (k likeness) Form() kernel.Form {
+	const degree = 8
+	spread := kernel.Affine{Scale: 1 / (degree * k.Reach * k.Reach), Offset: 1}
+	return kernel.Form{Of: kernel.SquaredDistance, Steps: []kernel.Step{spread, kernel.Power{Degree: -degree}}}
+}
+
+// staleFactor is how far a column's reach, in its own units, may move before
+// the kernel is replaced. Replacing it costs the history of the threshold.
+const staleFactor = 1.5
 
 // calibrate learns the kernel from the kept rows. If that has changed, or anyway
 // if forced, it starts the threshold anew from each of them against the others.
 func (w *watcher) calibrate(force bool) error {
 	rows := w.ring.set(w.Sample)
-	k, err := kernelFor(rows)
-	if old, ok := w.kernel.(kernel.Rescale); err != nil || ok && !force && !differ(old, k) {
+	k, err := kernelFor(rows.Trimmed())
+	if old, ok := w.kernel.(kernel.Rescale); err != nil || ok && !force && !stale(old, k) {
 		return err
 	}
 	r, err := newRing(k, w.Sample, rows, w.Budget, w.ring.next)
@@ -43,16 +53,13 @@ func (w *watcher) calibrate(force bool) error {
 	return nil
 }
 
-func differ(a, b kernel.Rescale) bool {
-	length := func(k kernel.Rescale) float64 {
-		rq, _ := k.Kernel.(kernel.RationalQuadratic)
-		return rq.Length
-	}
-	for j := range max(len(a.Factor), len(b.Factor)) {
-		if j >= min(len(a.Factor), len(b.Factor)) {
-			return len(b.Factor) > len(a.Factor)
+func stale(old, fresh kernel.Rescale) bool {
+	before, _ := old.Kernel.(likeness)
+	for j, factor := range fresh.Factor {
+		if j == len(old.Factor) {
+			return true
 		}
-		if x, y := a.Factor[j]*length(b), b.Factor[j]*length(a); max(x, y) > staleFactor*min(x, y) {
+		if x, y := old.Factor[j]*fresh.Kernel.(likeness).Reach, factor*before.Reach; max(x, y) > staleFactor*min(x, y) {
 			return true
 		}
 	}
@@ -65,7 +72,7 @@ func kernelFor(rows *data.Set) (kernel.Rescale, error) {
 		return k, err
 	}
 	reach, err := neighbourhood(k, rows)
-	k.Kernel = kernel.RationalQuadratic{Alpha: tailWeight, Length: kernel.Tidy(math.Sqrt(reach / 2))}
+	k.Kernel = likeness{kernel.Tidy(math.Sqrt(reach))}
 	return k, err
 }
 
@@ -77,7 +84,7 @@ func scalesOf(rows *data.Set) (k kernel.Rescale, _ error) {
 	if width := rows.X.Width(); rows.Prepared {
 		return kernel.Rescale{Kernel: distance, Origin: make([]float64, width), Factor: slices.Repeat([]float64{1}, width)}, nil
 	}
-	for round := 0; round < rounds; round++ {
+	for range rounds {
 		resolved, err := kernel.Rescale{Kernel: distance}.Resolve(rows)
 		if err != nil {
 			return k, err
@@ -89,15 +96,29 @@ func scalesOf(rows *data.Set) (k kernel.Rescale, _ error) {
 		}
 		rows = rows.Subset(tame)
 	}
-	isDate := func(c data.Column) bool { return c.Kind == data.Date }
-	if slices.ContainsFunc(rows.Columns, func(c data.Column) bool { return !isDate(c) }) {
-		for j, c := range rows.Columns {
-			if isDate(c) {
-				k.Factor[j] = 0
-			}
+	if rows.Numbering != data.Fixed {
+		softenUnused(k.Factor)
+	}
+	hasOthers := slices.ContainsFunc(rows.Columns, func(c data.Column) bool { return c.Kind != data.Date })
+	for j, c := range rows.Columns {
+		if c.Kind == data.Date && hasOthers {
+			k.Factor[j] = 0
 		}
 	}
 	return k, nil
+}
+
+// softenUnused gives the columns that were always 0 the median factor of the
+// others. In sparse rows, such as texts, a new column is no alarm by itself.
+func softenUnused(factors []float64) {
+	unused := func(factor float64) bool { return factor == 1/kernel.ConstantSpread(0) }
+	used := slices.DeleteFunc(slices.Clone(factors), unused)
+	slices.Sort(used)
+	for j, factor := range factors {
+		if unused(factor) && len(used) > 0 {
+			factors[j] = used[len(used)/2]
+		}
+	}
 }
 
 func tameRows(k kernel.Rescale, rows *data.Set) (tame []int) {
@@ -118,7 +139,7 @@ func tameRows(k kernel.Rescale, rows *data.Set) (tame []int) {
 // neighbourhood returns the usual squared distance within which a row has √n of
 // the n others. Copies of the row are not counted, so it is never 0.
 func neighbourhood(distance kernel.Kernel, rows *data.Set) (float64, error) {
-	const probes = 21
+	const probes = 15
 	panels, err := gram.NewPanels(distance, rows)
 	if err != nil {
 		return 0, err
