@@ -21,6 +21,7 @@
 //     and maps, and [github.com/kernfit/kernfit/table] reads them from files.
 //   - [github.com/kernfit/kernfit/svm] has the machines, and
 //     [github.com/kernfit/kernfit/kernel] their kernels.
+//   - [github.com/kernfit/kernfit/online] and [github.com/kernfit/kernfit/stream] learn row by row.
 //   - [github.com/kernfit/kernfit/prep] and [github.com/kernfit/kernfit/pipeline] prepare columns.
 //   - [github.com/kernfit/kernfit/tune] cross-validates and searches,
 //     [github.com/kernfit/kernfit/calibrate] gives probabilities and intervals, and
@@ -43,6 +44,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/spec"
+	_ "github.com/kernfit/kernfit/stream" // so that Load knows a stream's state
 )
 
 // Parse returns the estimator that a spec describes. See [spec.Parse].

@@ -70,11 +70,10 @@ func (v Vector) Dense(buffer []float64) []float64 {
 
 // CopyInto returns a copy of v, in the memory of old where that has room.
 func (v Vector) CopyInto(old Vector) Vector {
-	c := Vector{Values: append(old.Values[:0], v.Values...)}
-	if v.Index != nil {
-		c.Index = append(old.Index[:0], v.Index...)
+	if v.Index == nil {
+		return Vector{Values: append(old.Values[:0], v.Values...)}
 	}
-	return c
+	return Vector{append(old.Values[:0], v.Values...), append(old.Index[:0], v.Index...)}
 }
 
 // Dot returns the inner product of v and w.

@@ -84,11 +84,14 @@ type splitShelf struct {
 
 func newSplitShelf(of kernel.Statistic, sample *data.Matrix) *splitShelf {
 	routines := simd.For[float64]()
-	s := &splitShelf{product: routines.Dots, full: fullColumns(sample), tails: invertedIndex{of: of, columns: map[int32][]posting{}}}
+	s := &splitShelf{full: fullColumns(sample), tails: invertedIndex{of: of, columns: map[int32][]posting{}}}
 	s.leading = len(s.full) == 0 || int(s.full[len(s.full)-1]) == len(s.full)-1
-	if of == kernel.SquaredDistance {
+	switch of {
+	case kernel.Dot:
+		s.product = routines.Dots
+	case kernel.SquaredDistance:
 		s.product = routines.Distances
-	} else if of == kernel.ChiSquared {
+	case kernel.ChiSquared:
 		s.product, s.nudge = routines.ChiSquares, math.Pow(largest[float64](), -2)
 	}
 	return s

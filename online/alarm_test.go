@@ -58,12 +58,12 @@ func TestAnAlarmFindsFaultsAndAcceptsALastingChange(t *testing.T) {
 	d := source(func(random *rand.Rand, i int) ([]float64, float64) {
 		x := normal(random, 2)
 		x = []float64{1500 + 250*x[0], 4.5 + 0.75*x[0] + 0.1*x[1], 24}
-		switch {
-		case i == 30:
+		switch i {
+		case 30:
 			x[0] = 1e9 // a glitch, which must not set the scale
-		case i == 400, i == 4300:
+		case 400, 4300:
 			x[0], x[1] = 1250, 5.2 // each is usual, but not with the other
-		case i == 2000:
+		case 2000:
 			x[2] = 23.9
 		}
 		if i >= 4000 {

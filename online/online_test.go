@@ -183,7 +183,7 @@ func TestTheDefaultsLearnAndFollowAChange(t *testing.T) {
 		mistakes := 0.0
 		for i := 18_000; i < d.Len(); i++ {
 			if y := d.Target.Values[i]; loss != online.Hinge {
-				mistakes += math.Pow(answers[i].Value-y, 2) / 2000
+				mistakes += (answers[i].Value - y) * (answers[i].Value - y) / 2000
 			} else if answers[i].Label != data.NumberLabel(y) {
 				mistakes += 1.0 / 2000
 			}

@@ -42,8 +42,9 @@ func (w *watcher) calibrate(force bool) error {
 	}
 	w.kernel, w.ring = k, r
 	w.Threshold.Recent, w.Threshold.Count = w.Threshold.Recent[:0], 0
-	for age := range r.Len() {
-		slot, near := (r.next+age)%r.Len(), w.lag()/2
+	const mostSeeds = 1000 // so that the work does not grow with the square of the budget
+	for k := range min(r.Len(), mostSeeds) {
+		slot, near := (r.next+k*max(r.Len(), mostSeeds)/mostSeeds)%r.Len(), w.lag()/2
 		if err := r.Load(rows, slot); err != nil {
 			return err
 		}

@@ -23,6 +23,8 @@ const (
 	DefaultWarmup = 1000
 	// MaxWarmup is the most rows that a warm-up may have.
 	MaxWarmup = 1_000_000
+	// MaxColumns bounds the indices of sparse rows, so that one garbled index cannot use up the memory.
+	MaxColumns = 1 << 24
 )
 
 // A Stream answers rows and learns from them. It is not safe for concurrent use.
@@ -125,19 +127,26 @@ func (s *Stream) supervised() bool { return s.state.Settings.Task().Supervised()
 // learnFrom takes as many rows, from first on, as can go together.
 func (s *Stream) learnFrom(ctx context.Context, d *data.Set, first int) ([]online.Answer, error) {
 	supervised, end := s.supervised(), first+1
-	if err := online.CheckRow(d, first, supervised); err != nil {
-		return []online.Answer{{Err: err}}, nil
+	if err := checkRow(d, first, supervised); err != nil {
+		return []online.Answer{{Err: err}}, nil //nolint:nilerr // a row's error is its answer
 	}
 	if s.Warming() {
 		return s.warm(ctx, d.Slice(first, end))
 	}
-	for end < d.Len() && online.CheckRow(d, end, supervised) == nil {
+	for end < d.Len() && checkRow(d, end, supervised) == nil {
 		end++
 	}
 	if end-first < d.Len() {
 		d = d.Slice(first, end)
 	}
 	return s.learn(ctx, d)
+}
+
+func checkRow(d *data.Set, i int, allowMissing bool) error {
+	if reach := d.X.Row(i).Reach(); reach > MaxColumns {
+		return data.Invalid("%s: column %s is beyond a stream's limit of %d", d.Place(i), d.ColumnName(reach-1), MaxColumns)
+	}
+	return online.CheckRow(d, i, allowMissing)
 }
 
 // learn prepares rows and passes them on. It finds a row that cannot be prepared by halving.
@@ -171,7 +180,7 @@ func (s *Stream) warm(ctx context.Context, row *data.Set) (answers []online.Answ
 		answers[0] = online.Answer{Err: answers[0].Err}
 	}
 	if answers[0].Err != nil || row.Weight(0) == 0 || s.supervised() && (row.Target == nil || row.Target.Missing(0)) {
-		return answers, nil
+		return answers, nil //nolint:nilerr // a row's error is its answer
 	}
 	s.early = append(s.early, data.Concat(row))
 	// A restart is not cut short, since the state would then depend on when.

@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,10 +33,13 @@ type input struct {
 	live    func() string // gives the head of a pipe, where waiting for a full one will not do
 }
 
-func openInput(path string, stdin io.Reader) (*input, error) {
+func openInput(path string, o Options) (*input, error) {
+	if err := o.check(); err != nil {
+		return nil, err
+	}
 	in := &input{name: "standard input"}
 	if path == "-" {
-		in.readFrom(stdin)
+		in.readFrom(cmp.Or[io.Reader](o.Stdin, os.Stdin))
 	} else if err := in.open(path); err != nil {
 		in.close()
 		return nil, data.Invalid("%w", err)

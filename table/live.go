@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
@@ -39,13 +38,7 @@ func (e RowError) Unwrap() error { return e.error }
 // OpenLive opens a file, or standard input for the path "-", and waits for its
 // first row. It returns [io.EOF] if there is nothing but blank lines.
 func OpenLive(ctx context.Context, path string, options Options) (*Live, error) {
-	if err := options.check(); err != nil {
-		return nil, err
-	}
-	if options.Stdin == nil {
-		options.Stdin = os.Stdin
-	}
-	in, err := openInput(path, options.Stdin)
+	in, err := openInput(path, options)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ package table
 
 import (
 	"context"
-	"os"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
@@ -84,13 +83,7 @@ type Reader struct {
 
 // Open opens a file, or standard input for the path "-", and reads its header.
 func Open(ctx context.Context, path string, options Options) (*Reader, error) {
-	if err := options.check(); err != nil {
-		return nil, err
-	}
-	if options.Stdin == nil {
-		options.Stdin = os.Stdin
-	}
-	in, err := openInput(path, options.Stdin)
+	in, err := openInput(path, options)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -88,6 +89,7 @@ func (a *app) stream(ctx context.Context, path string, f streamFlags) error {
 		return err
 	}
 	a.console.close() // a bar would mix with the rows
+	runtime.GC()      // ends postponeGC, whose large first heap a process that stays would keep
 	state := s.State()
 	r := &relay{app: a, stream: s, task: state.Settings.Task(), path: f.state}
 	f.read.Stdin, f.read.Schema, f.read.Classes = a.stdin, state.Input, state.Summary().Classes
@@ -110,7 +112,7 @@ func (a *app) openStream(ctx context.Context, f streamFlags) (*stream.Stream, er
 	var asked model.Estimator = pipeline.Pipeline{Estimator: online.Alarm{FalseAlarm: f.falseAlarm}}
 	if f.spec != "" {
 		var err error
-		if asked, err = spec.Parse(f.spec); err != nil {
+		if asked, err = spec.ParseSeeded(f.spec, a.seed); err != nil {
 			return nil, err
 		}
 	}
