@@ -167,6 +167,9 @@ func (m Metric) Figure(p *model.Prediction, truth *data.Set) (Figure, error) {
 		return Figure{}, err
 	}
 	figure, defined := m.figure(s)
+	if !defined && m.Needs == Densities {
+		return Figure{}, data.Invalid("the metric %s is %w: the density is 0 at some, beyond a bound or beyond every window", m.Name, ErrUndefined)
+	}
 	if !defined {
 		return Figure{}, data.Invalid("the metric %s is %w", m.Name, ErrUndefined)
 	}

@@ -96,7 +96,7 @@ type Candidate struct {
 type Validation struct {
 	Metric string  `json:"metric"`
 	Score  float64 `json:"score"`
-	// Baseline is the score of a model that ignores the inputs.
+	// Baseline is the score of a model that ignores the inputs, or 0 for a metric that has none.
 	Baseline float64 `json:"baseline"`
 	// Folds and Rows count the held-out folds and their rows.
 	Folds int `json:"folds"`

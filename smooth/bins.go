@@ -114,7 +114,9 @@ func (m *Bins) each(ctx context.Context, d *data.Set, f func(x []float64) float6
 func (m *Bins) LogDensity(ctx context.Context, d *data.Set) ([]float64, error) {
 	ofBins, ofBackground := math.Log1p(-m.background()), math.Log(m.background())
 	for j := range m.Low {
-		ofBins, ofBackground = ofBins-math.Log(m.step(j)), ofBackground-math.Log(m.High[j]-m.Low[j])
+		if !isCategory(m.Input.Columns, j) {
+			ofBins, ofBackground = ofBins-math.Log(m.step(j)), ofBackground-math.Log(m.High[j]-m.Low[j])
+		}
 	}
 	return m.each(ctx, d, func(x []float64) float64 {
 		log := ofBackground

@@ -71,6 +71,9 @@ func (m *Density) prepare() (err error) {
 	m.logScale = -m.frame.logVolume() - m.profile.logVolume()
 	m.lattice, m.sums, m.line = func() *lattice { return nil }, sync.OnceValues(m.newSums), sync.OnceValues(m.newLine)
 	m.extremes = sync.OnceValues(m.Rows.X.Extremes)
+	if m.profile.isGaussian() && m.frame.root == nil {
+		m.logScale += m.discreteScale()
+	}
 	widest := 1.0
 	if k.Adaptive {
 		widest = slices.Max(m.Stretch)
@@ -80,6 +83,17 @@ func (m *Density) prepare() (err error) {
 	}
 	m.walls, err = newWalls(m.frame, k.Lower, k.Upper, func(drop float64) float64 { return m.profile.reach(drop) * widest })
 	return err
+}
+
+// discreteScale makes each Gaussian sum to 1 over the two values of a category's 0/1 column, in place
+// of integrating to 1 along it. The density is then a probability in the categories, and has no unit there.
+func (m *Density) discreteScale() (log float64) {
+	for j, h := range m.frame.bandwidth {
+		if isCategory(m.Rows.Columns, j) {
+			log += math.Log(h*math.Sqrt(2*math.Pi)) - math.Log1p(math.Exp(-0.5/(h*h)))
+		}
+	}
+	return log
 }
 
 func (m *Density) weighByVolume() {

@@ -193,6 +193,21 @@ func TestDistributionFunctionOfManyRows(t *testing.T) {
 	}
 }
 
+func TestCategoriesGetProbabilities(t *testing.T) {
+	d := generate(400, 1, inUnitBox)
+	d.Text = []data.TextColumn{{Name: "kind", Values: slices.Repeat([]string{"a", "a", "a", "b"}, 100)}}
+	for _, text := range []string{"kde", "standardize | histogram"} {
+		m := fit(t, text, d)
+		for kind, share := range map[string]float64{"a": 0.75, "b": 0.25} {
+			points, step := midpoints(1, 3000, -1, 2)
+			points.Text = []data.TextColumn{{Name: "kind", Values: slices.Repeat([]string{kind}, 3000)}}
+			near(t, text+": the mass of "+kind, step*math.Exp(floats.LogSumExp(must(m.Predict(t.Context(), points)).LogDensity)), share, 2e-3)
+			drawn := must(model.Sample(t.Context(), m, nil, model.Sampling{Count: 4000})).Text[0].Values
+			near(t, text+": its draws", float64(strings.Count(strings.Join(drawn, ""), kind))/4000, share, 0.03)
+		}
+	}
+}
+
 func TestHistogramCountsRows(t *testing.T) {
 	d := rowsOf(1, 0, 0.1, 0.2, 0.25, 0.3, 1, 1, 0.9)
 	m := must(smooth.Histogram{Bins: []int{4}, Background: new(0.0)}.Fit(t.Context(), d))

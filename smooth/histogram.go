@@ -112,6 +112,9 @@ func (h Histogram) counts(d *data.Set, low, high []float64) (counts []int, err e
 			count = automaticBins(columnOf(d, j), high[j]-low[j], float64(len(low)))
 		}
 		counts[j] = int(min(max(1, math.Ceil(count/cmp.Or(h.Adjust, 1)-1e-9)), mostBins))
+		if isCategory(d.Columns, j) {
+			counts[j] = int(math.Round(high[j]-low[j])) + 1 // one for each of its values
+		}
 	}
 	return counts, nil
 }

@@ -1,7 +1,6 @@
 package smooth
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -21,10 +20,12 @@ type mixture struct {
 // newMixture takes windows at sorted centres, with widths that may be nil for 1.
 func newMixture(p profile, c column, widths []float64) *mixture {
 	m := &mixture{profile: p, centres: c.values, widths: widths, widest: 1, weights: make([]float64, len(c.values)), before: make([]float64, len(c.values)+1)}
-	total, _ := sampleSize(c.weights, len(c.values))
 	for i := range m.weights {
-		m.weights[i] = c.weight(i) / total
-		m.before[i+1] = m.before[i] + m.weights[i]
+		m.before[i+1] = m.before[i] + c.weight(i)
+	}
+	total := m.before[len(m.weights)]
+	for i := range m.weights {
+		m.weights[i], m.before[i+1] = c.weight(i)/total, m.before[i+1]/total
 	}
 	if widths != nil {
 		m.widest = slices.Max(widths)
@@ -88,102 +89,6 @@ func (m *mixture) moments() (mean, sd float64) {
 		variance += w * (m.centres[i] - mean) * (m.centres[i] - mean)
 	}
 	return mean, math.Sqrt(variance)
-}
-
-// height returns a multiple of the density of a gathered mixture, and of its slope.
-func (m *mixture) height(z float64) (height, slope float64) {
-	from, to := m.around(z, usualDrop)
-	for i := from; i < to; i++ {
-		gap := (m.centres[i] - z) / m.widest
-		term := m.weights[i] * math.Exp(-gap*gap/2)
-		height, slope = height+term, slope+term*gap
-	}
-	return height, slope
-}
-
-// leastRise, as a share of the highest density, is how far a peak must rise above any valley that leads to a higher one.
-const leastRise = 0.05
-
-// A peak of a density has the height of the valley before it.
-type peak struct{ place, height, valley float64 }
-
-// peaks returns those of a gathered mixture, from left to right. Each lies within a window's width of a centre.
-func (m *mixture) peaks() (peaks []peak) {
-	falling := func(z float64) float64 {
-		_, slope := m.height(z)
-		return -slope
-	}
-	faint, last, rising, valley := slices.Max(m.weights)*leastRise/100, m.centres[0]-1, true, 0.0
-	for _, z := range append(slices.Clip(m.centres), m.centres[len(m.centres)-1]+1) {
-		if from, to := m.around(z, usualDrop); m.before[to]-m.before[from] < faint {
-			valley = 0
-			continue
-		}
-		height, slope := m.height(z)
-		if valley = min(valley, height); rising && slope <= 0 {
-			place := findRoot(falling, max(last, z-2), z, 1e-9)
-			top, _ := m.height(place)
-			peaks, valley = append(peaks, peak{place, top, valley}), height
-		}
-		last, rising = z, slope > 0
-	}
-	return peaks
-}
-
-// modes returns the places of the peaks that stand out, the highest first.
-func (m *mixture) modes() (places []float64) {
-	peaks, byHeight := m.peaks(), func(a, b peak) int { return cmp.Compare(a.height, b.height) }
-	if len(peaks) == 0 {
-		return nil
-	}
-	least := leastRise * slices.MaxFunc(peaks, byHeight).height
-	standing, valley := []peak(nil), 0.0 // the lowest point since the last of them
-	for _, p := range peaks {
-		valley = min(valley, p.valley)
-		switch last := len(standing) - 1; {
-		case last >= 0 && standing[last].height-valley < least && p.height > standing[last].height:
-			standing[last], valley = p, p.height
-		case p.height-valley >= least && (last < 0 || standing[last].height-valley >= least):
-			standing, valley = append(standing, p), p.height
-		}
-	}
-	slices.SortStableFunc(standing, func(a, b peak) int { return byHeight(b, a) })
-	for _, p := range standing {
-		places = append(places, p.place)
-	}
-	return places
-}
-
-// findRoot returns where f, which is negative at low and positive at high, crosses 0.
-// It is Ridders's method (1979), which at least halves the range in each step.
-func findRoot(f func(float64) float64, low, high, tolerance float64) float64 {
-	atLow, atHigh, last := f(low), f(high), math.NaN()
-	narrow := func(x float64) float64 {
-		y := f(x)
-		if y < 0 {
-			low, atLow = x, y
-		} else {
-			high, atHigh = x, y
-		}
-		return y
-	}
-	for {
-		middle, a, b := low+(high-low)/2, atLow, atHigh
-		if high-low <= tolerance || middle <= low || middle >= high {
-			return middle
-		}
-		half, y := middle-low, narrow(middle)
-		guess := middle - half*y/math.Hypot(y, math.Sqrt(-a)*math.Sqrt(b))
-		if y == 0 {
-			return middle
-		}
-		if guess > low && guess < high {
-			if miss := narrow(guess); miss == 0 || math.Abs(guess-last) <= tolerance && math.Abs(miss) < 1e-6*min(-a, b) {
-				return guess
-			}
-			last = guess
-		}
-	}
 }
 
 func checkLevels(levels []float64) error {

@@ -60,6 +60,10 @@ func checkKept(rows *data.Set, task model.Task) error {
 	return nil
 }
 
+func isCategory(columns []data.Column, j int) bool {
+	return columns != nil && columns[j].Kind == data.Indicator
+}
+
 func summaryOf(rows *data.Set) model.Summary {
 	return model.Summary{Rows: rows.Len(), Input: rows.Schema()}
 }

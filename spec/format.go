@@ -99,7 +99,7 @@ func writeCall(name string, settings reflect.Value) *node {
 		if isLeftOut(v) {
 			continue
 		}
-		item := write(v)
+		item := bare(f.Key, write(v))
 		if k > 0 || !wraps(settings.Type(), f) {
 			item = item.withKey(&node{text: f.Key})
 		}

@@ -24,6 +24,14 @@ func meant(params []fields.Field, k int, n *node) int {
 	return other
 }
 
+// bare drops the brackets from one value that stands for all columns.
+func bare(key string, n *node) *node {
+	if n.form == vector && len(n.items) == 1 && slices.Contains([]string{"bandwidth", "bins", "lower", "upper"}, key) && !n.items[0].is(autoWord) {
+		return n.items[0]
+	}
+	return n
+}
+
 func names[S ~string](values []S) []string {
 	words := make([]string, len(values))
 	for k, v := range values {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/words"
+	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/spec"
 )
@@ -171,7 +172,11 @@ func (d Description) validation(r *Account) {
 	}
 	r.Set("validation", v)
 	m := d.metric()
-	b := r.Block(fmt.Sprintf("On new rows, expect %s of about %s, against %s for a baseline that ignores the inputs.", m.Title, Figure(m, &v.Score), Figure(m, &v.Baseline)), "")
+	against := ""
+	if m.Needs != metrics.Densities {
+		against = fmt.Sprintf(", against %s for a baseline that ignores the inputs", Figure(m, &v.Baseline))
+	}
+	b := r.Block(fmt.Sprintf("On new rows, expect %s of about %s%s.", m.Title, Figure(m, &v.Score), against), "")
 	b.Note = fmt.Sprintf("This is the winner's %d-fold score on %s, so a little hopeful; cv allows for the search.", v.Folds, words.Count(v.Rows, "row"))
 	if v.Nested {
 		b.Note = fmt.Sprintf("This is from %d-fold cross-validation of the whole search, on %s.", v.Folds, words.Count(v.Rows, "row"))

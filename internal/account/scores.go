@@ -70,7 +70,7 @@ func Figure(m metrics.Metric, value *float64) string {
 		return ""
 	case m.Share:
 		return words.Percent(*value)
-	case m.Task == model.Classification || m.HigherIsBetter:
+	case m.Task == model.Classification || m.HigherIsBetter && *value > -1e4:
 		return fmt.Sprintf("%.3f", *value)
 	}
 	return words.Rounded(*value)
