@@ -8,6 +8,7 @@ import (
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/pipeline"
 	"github.com/kernfit/kernfit/svm"
 	"github.com/kernfit/kernfit/tune"
@@ -70,7 +71,7 @@ func narrowed(k kernel.Kernel, factor float64) kernel.Kernel {
 // candidates returns the approach with each value of c. Only regression has an epsilon.
 func (s search) candidates(a approach, epsilon *float64, costs ...float64) (list []model.Estimator) {
 	for _, c := range costs {
-		var machine model.Estimator = svm.SVC{C: c, Kernel: a.kernel, ClassWeight: svm.ClassWeight{Balanced: s.balanced}}
+		var machine model.Estimator = svm.SVC{C: c, Kernel: a.kernel, ClassWeight: multiclass.Weight{Balanced: s.balanced}}
 		if s.Task() == model.Regression {
 			machine = svm.SVR{C: c, Epsilon: epsilon, Kernel: a.kernel, Tol: regressionTol}
 		}

@@ -122,7 +122,7 @@ func TestUselessInputsGiveTheClassShares(t *testing.T) {
 	for i := range 200 {
 		d.Target.Values[i] = 1
 	}
-	p := predict(t, calibrate.Calibrate{Base: svm.SVC{ClassWeight: svm.ClassWeight{Balanced: true}}}, d, clouds(2, 200))
+	p := predict(t, calibrate.Calibrate{Base: svm.SVC{ClassWeight: multiclass.Weight{Balanced: true}}}, d, clouds(2, 200))
 	for i := range p.Rows {
 		if math.Abs(p.Probabilities[2*i+1]-0.2) > 0.1 {
 			t.Fatalf("row %d has probability %v", i, p.Probabilities[2*i+1])

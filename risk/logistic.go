@@ -19,12 +19,13 @@ import (
 // one score. The package comment describes its settings.
 type Logistic struct {
 	// Lambda is one over scikit-learn's C. It defaults to a tenth of the mean of k(x, x).
-	Lambda    *float64      `json:"lambda,omitempty"`
-	Intercept *bool         `json:"intercept,omitempty"`
-	Kernel    kernel.Kernel `json:"kernel,omitempty"`
-	Rank      int           `json:"rank,omitempty"`
-	Tol       float64       `json:"tol,omitempty"`
-	Seed      uint64        `json:"seed,omitempty"`
+	Lambda      *float64          `json:"lambda,omitempty"`
+	Intercept   *bool             `json:"intercept,omitempty"`
+	Kernel      kernel.Kernel     `json:"kernel,omitempty"`
+	ClassWeight multiclass.Weight `json:"class_weight,omitzero"`
+	Rank        int               `json:"rank,omitempty"`
+	Tol         float64           `json:"tol,omitempty"`
+	Seed        uint64            `json:"seed,omitempty"`
 }
 
 // Task implements [model.Estimator].
@@ -35,14 +36,46 @@ func (l Logistic) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(l.Fit(ctx, d))
 }
 
+// Sweep implements [model.Sweeper], so that a fold may lack a class that has a weight.
+func (Logistic) Sweep(ctx context.Context, s model.Sweep) error {
+	if s.Data.Target == nil {
+		return s.RunSeparately(ctx)
+	}
+	classes, _ := s.Data.Target.Classes()
+	s.Candidates = slices.Clone(s.Candidates)
+	for k, candidate := range s.Candidates {
+		if l, ok := candidate.(Logistic); ok {
+			s.Candidates[k] = logisticOnFold{l, classes}
+		}
+	}
+	return s.RunSeparately(ctx)
+}
+
+// logisticOnFold knows the classes of all folds.
+type logisticOnFold struct {
+	Logistic
+	classes []string
+}
+
+func (l logisticOnFold) Train(ctx context.Context, d *data.Set) (model.Model, error) {
+	return model.Trained(l.fit(ctx, d, l.classes))
+}
+
 // Fit fits the classifier to d.
 func (l Logistic) Fit(ctx context.Context, d *data.Set) (*Classifier, error) {
+	return l.fit(ctx, d, nil)
+}
+
+func (l Logistic) fit(ctx context.Context, d *data.Set, otherClasses []string) (*Classifier, error) {
 	c, err := newClassification(d, options{"logistic", l.Lambda, l.Intercept, l.Kernel, l.Rank, l.Tol, l.Seed})
 	if err != nil {
 		return nil, err
 	}
 	lambda, err := c.lambda(l.Lambda)
 	if err != nil {
+		return nil, err
+	}
+	if c.weights, err = l.ClassWeight.Rows(c.Set, c.classes, c.class, otherClasses); err != nil {
 		return nil, err
 	}
 	const reach = 32 // in log-odds

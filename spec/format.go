@@ -11,8 +11,8 @@ import (
 
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/pipeline"
-	"github.com/kernfit/kernfit/svm"
 	"github.com/kernfit/kernfit/tune"
 )
 
@@ -46,7 +46,7 @@ func write(v reflect.Value) *node {
 		return writePipeline(value)
 	case []model.Estimator:
 		return contract(writeEach(v))
-	case svm.ClassWeight:
+	case multiclass.Weight:
 		return writeClassWeight(value)
 	case kernel.Kernel:
 		if n := writeAlgebra(value); n != nil {
@@ -109,7 +109,7 @@ func writeCall(name string, settings reflect.Value) *node {
 }
 
 func isLeftOut(v reflect.Value) bool {
-	if w, ok := reflect.TypeAssert[svm.ClassWeight](v); ok {
+	if w, ok := reflect.TypeAssert[multiclass.Weight](v); ok {
 		return !w.Balanced && len(w.Of) == 0
 	}
 	return v.IsZero() || (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Len() == 0
@@ -124,7 +124,7 @@ func writePairs(m reflect.Value) *node {
 	return n
 }
 
-func writeClassWeight(w svm.ClassWeight) *node {
+func writeClassWeight(w multiclass.Weight) *node {
 	n, balanced := writePairs(reflect.ValueOf(w.Of)), &node{text: balancedWord}
 	switch {
 	case w.Balanced && len(n.items) == 0:

@@ -44,9 +44,9 @@ func TestASpecMapsOntoGoValues(t *testing.T) {
 		"svr(epsilon=0)":                   piped(svm.SVR{Epsilon: new(0.0)}),
 		"svc(kernel=poly(2, offset=0))":    piped(svm.SVC{Kernel: kernel.Poly{Degree: 2, Offset: new(0.0)}}),
 		"svc(kernel=tanh(offset=0))":       piped(svm.SVC{Kernel: kernel.Tanh{}}),
-		"svc(class_weight=balanced)":       piped(svm.SVC{ClassWeight: svm.ClassWeight{Balanced: true}}),
+		"svc(class_weight=balanced)":       piped(svm.SVC{ClassWeight: multiclass.Weight{Balanced: true}}),
 		`svc(class_weight=[+1=2, -1.0=0, "1.0"=3, >50K=4])`: piped(svm.SVC{
-			ClassWeight: svm.ClassWeight{Of: map[string]float64{"1": 2, "-1": 0, "1.0": 3, ">50K": 4}},
+			ClassWeight: multiclass.Weight{Of: map[string]float64{"1": 2, "-1": 0, "1.0": 3, ">50K": 4}},
 		}),
 		"center | whiten(2) | ovr(nusvc)": piped(multiclass.OneVsRest{Base: svm.NuSVC{}}, prep.Center{}, prep.Whiten{Components: 2}),
 		"calibrate(raw | svc, folds=3)":   piped(calibrate.Calibrate{Base: piped(svm.SVC{}, prep.Raw{}), Folds: 3}),

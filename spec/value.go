@@ -10,13 +10,13 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/model"
-	"github.com/kernfit/kernfit/svm"
+	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/tune"
 )
 
 var (
 	candidatesType  = reflect.TypeFor[[]model.Estimator]()
-	classWeightType = reflect.TypeFor[svm.ClassWeight]()
+	classWeightType = reflect.TypeFor[multiclass.Weight]()
 )
 
 const balancedWord = "balanced"
@@ -34,7 +34,7 @@ func (b builder) set(v reflect.Value, n *node, key string) *Error {
 		v.Set(reflect.New(v.Type().Elem()))
 		return b.set(v.Elem(), n, key)
 	case v.Type() == classWeightType:
-		return b.classWeight(v.Addr().Interface().(*svm.ClassWeight), n, key)
+		return b.classWeight(v.Addr().Interface().(*multiclass.Weight), n, key)
 	case kind == reflect.Slice:
 		return b.vector(v, n, key)
 	case kind == reflect.Map && n.form == vector:
@@ -148,7 +148,7 @@ func label(n *node) string {
 }
 
 // classWeight takes balanced, [a=2, b=1], or both as [balanced, a=2].
-func (b builder) classWeight(w *svm.ClassWeight, n *node, key string) *Error {
+func (b builder) classWeight(w *multiclass.Weight, n *node, key string) *Error {
 	items := n.items
 	if n.form != vector {
 		items = []*node{n.withKey(nil)}

@@ -3,54 +3,13 @@ package svm
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/qp"
 )
-
-// A ClassWeight multiplies the weight of each row by a factor for its class.
-type ClassWeight struct {
-	// Balanced gives every class the same total weight.
-	Balanced bool `json:"balanced,omitempty"`
-	// Of holds further factors, by class name.
-	Of map[string]float64 `json:"of,omitempty"`
-}
-
-// apply returns the weight of each row.
-func (w ClassWeight) apply(t *training) ([]float64, error) {
-	factors := slices.Repeat([]float64{1}, len(t.classes))
-	if w.Balanced {
-		totals := make([]float64, len(factors))
-		for i, c := range t.class {
-			totals[c] += t.Weight(i)
-		}
-		for c, all := 0, t.totalWeight(); c < len(factors); c++ {
-			factors[c] = all / (float64(len(factors)) * totals[c])
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(w.Of)) {
-		factor, c := w.Of[name], slices.Index(t.classes, name)
-		switch {
-		case !(factor > 0) || math.IsInf(factor, 1):
-			return nil, data.Invalid("class_weight: the weight of %s is %v; it must be a finite number above 0", name, factor)
-		case c >= 0:
-			factors[c] *= factor
-		case !slices.Contains(t.absent, name):
-			return nil, data.Invalid("class_weight: no row has the class %s; the classes are %s", name, strings.Join(t.classes[:min(20, len(t.classes))], ", "))
-		}
-	}
-	weights := make([]float64, t.Len())
-	for i, c := range t.class {
-		weights[i] = t.Weight(i) * factors[c]
-	}
-	return weights, nil
-}
 
 // rest stands, in a pair of classes, for all but the other one.
 const rest = -1

@@ -34,7 +34,7 @@ func TestEveryMachineKeepsTheContractsWithEveryKindOfKernel(t *testing.T) {
 		k := c.kernel
 		for name, e := range map[string]model.Estimator{
 			"svc":              svm.SVC{Kernel: k},
-			"balanced svc":     svm.SVC{Kernel: k, ClassWeight: svm.ClassWeight{Balanced: true}},
+			"balanced svc":     svm.SVC{Kernel: k, ClassWeight: multiclass.Weight{Balanced: true}},
 			"nusvc":            svm.NuSVC{Kernel: k},
 			"svr":              svm.SVR{Kernel: k},
 			"nusvr":            svm.NuSVR{Kernel: k},

@@ -8,6 +8,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/qp"
 )
 
@@ -17,13 +18,13 @@ type NuSVC struct {
 	// Nu is at least the share of margin errors, and at most that of support
 	// vectors. It cannot exceed twice the share of the smaller class in any
 	// pair. It defaults to half of that limit.
-	Nu          float64       `json:"nu,omitempty"`
-	Kernel      kernel.Kernel `json:"kernel,omitempty"`
-	ClassWeight ClassWeight   `json:"class_weight,omitzero"`
-	Tol         float64       `json:"tol,omitempty"`
-	Gap         float64       `json:"gap,omitempty"`
-	Solver      Solver        `json:"solver,omitempty"`
-	Start       *Classifier   `json:"-" spec:"-"`
+	Nu          float64           `json:"nu,omitempty"`
+	Kernel      kernel.Kernel     `json:"kernel,omitempty"`
+	ClassWeight multiclass.Weight `json:"class_weight,omitzero"`
+	Tol         float64           `json:"tol,omitempty"`
+	Gap         float64           `json:"gap,omitempty"`
+	Solver      Solver            `json:"solver,omitempty"`
+	Start       *Classifier       `json:"-" spec:"-"`
 }
 
 // Task implements [model.Estimator].
@@ -55,7 +56,7 @@ func (s NuSVC) plan(t *training) (*plan, error) {
 	if err := checkNu("nusvc", s.Nu); err != nil {
 		return nil, err
 	}
-	weights, err := s.ClassWeight.apply(t)
+	weights, err := s.ClassWeight.Rows(t.Set, t.classes, t.class, t.absent)
 	if err != nil {
 		return nil, err
 	}

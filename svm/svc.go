@@ -7,6 +7,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/qp"
 )
 
@@ -19,13 +20,13 @@ type SVC struct {
 	// C is the price of a margin error. +Inf asks for a hard margin, and then
 	// classes that overlap are an error. It defaults to 1, or for the linear
 	// kernel to one over the columns' total variance.
-	C           float64       `json:"c,omitempty"`
-	Kernel      kernel.Kernel `json:"kernel,omitempty"`
-	ClassWeight ClassWeight   `json:"class_weight,omitzero"`
-	Tol         float64       `json:"tol,omitempty"`
-	Gap         float64       `json:"gap,omitempty"`
-	Solver      Solver        `json:"solver,omitempty"`
-	Start       *Classifier   `json:"-" spec:"-"`
+	C           float64           `json:"c,omitempty"`
+	Kernel      kernel.Kernel     `json:"kernel,omitempty"`
+	ClassWeight multiclass.Weight `json:"class_weight,omitzero"`
+	Tol         float64           `json:"tol,omitempty"`
+	Gap         float64           `json:"gap,omitempty"`
+	Solver      Solver            `json:"solver,omitempty"`
+	Start       *Classifier       `json:"-" spec:"-"`
 }
 
 // Task implements [model.Estimator].
@@ -61,7 +62,7 @@ func (s SVC) plan(t *training) (*plan, error) {
 	if s.C == 0 {
 		s.C = t.unitCost()
 	}
-	weights, err := s.ClassWeight.apply(t)
+	weights, err := s.ClassWeight.Rows(t.Set, t.classes, t.class, t.absent)
 	if err != nil {
 		return nil, err
 	}

@@ -189,12 +189,12 @@ func TestATinyCostIsStillSolved(t *testing.T) {
 
 func TestAClassWeightIsAWeightOnItsRows(t *testing.T) {
 	d := blobs(200, 2, 1)
-	byClass := train(t, svm.SVC{Kernel: gaussian, ClassWeight: svm.ClassWeight{Of: map[string]float64{"1": 4}}}, d)
+	byClass := train(t, svm.SVC{Kernel: gaussian, ClassWeight: multiclass.Weight{Of: map[string]float64{"1": 4}}}, d)
 	for _, y := range d.Target.Values {
 		d.Weights = append(d.Weights, 1+3*y)
 	}
 	near(t, "scores", predict(t, byClass, d).Score, predict(t, train(t, svm.SVC{Kernel: gaussian}, d), d).Score, 1e-9)
-	_, err := svm.SVC{ClassWeight: svm.ClassWeight{Of: map[string]float64{"7": 2}}}.Fit(t.Context(), d)
+	_, err := svm.SVC{ClassWeight: multiclass.Weight{Of: map[string]float64{"7": 2}}}.Fit(t.Context(), d)
 	refused(t, err, "no row has the class 7", "0, 1")
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/pipeline"
 	"github.com/kernfit/kernfit/prep"
 	"github.com/kernfit/kernfit/svm"
@@ -95,7 +96,7 @@ func TestAutoReachesDegreesWeightsAndASmallNu(t *testing.T) {
 	for _, e := range []model.Estimator{
 		svm.NuSVC{Nu: tune.Auto},
 		svm.SVC{C: 100, Kernel: kernel.Poly{Degree: tune.Auto, Offset: new(float64(tune.Auto))}},
-		svm.SVC{C: 100, ClassWeight: svm.ClassWeight{Of: map[string]float64{"0": tune.Auto}}},
+		svm.SVC{C: 100, ClassWeight: multiclass.Weight{Of: map[string]float64{"0": tune.Auto}}},
 	} {
 		if accuracy := testScore(t, among(e), disc(1), disc(2)); accuracy < 0.98 {
 			t.Errorf("%+v: accuracy is %.3f", e, accuracy)

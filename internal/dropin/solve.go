@@ -33,7 +33,7 @@ func (t *trainer) estimator(g *grouping) model.Estimator {
 		for _, label := range g.labels {
 			weights[strconv.Itoa(label)] = t.weight(label)
 		}
-		return svm.SVC{C: t.cost, ClassWeight: svm.ClassWeight{Of: weights}, Kernel: t.kernel, Tol: tol}
+		return svm.SVC{C: t.cost, ClassWeight: multiclass.Weight{Of: weights}, Kernel: t.kernel, Tol: tol}
 	case libsvm.NuSVC:
 		// The whole file allows ν, but a fold of it may be less balanced.
 		return svm.NuSVC{Nu: min(t.nu, g.largestNu()), Kernel: t.kernel, Tol: tol}
