@@ -115,7 +115,8 @@ type elimination struct {
 func (e *elimination) settle() (largest float64, err error) {
 	for i, residual := range e.Residual {
 		switch entry := e.diagonal[i]; {
-		case !(residual >= -indefinite*entry) || math.IsInf(residual, 1):
+		// A row that was set to 0 may go on to lose what it had.
+		case !(residual >= -(indefinite+e.Tolerance)*entry) || math.IsInf(residual, 1):
 			return 0, &PivotError{i, residual}
 		case residual <= e.Tolerance*entry:
 			e.Residual[i] = 0
