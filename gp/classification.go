@@ -61,6 +61,7 @@ func (c Classification) Fit(ctx context.Context, d *data.Set) (*Classifier, erro
 	if err != nil {
 		return nil, err
 	}
+	m.Mean.Rows.Target = nameClasses(m.Mean.Rows.Target, m.Classes)
 	return m, nil
 }
 
@@ -118,6 +119,15 @@ func numberClasses(d *data.Set) (*data.Set, []string, error) {
 	return numbered, names, nil
 }
 
+// nameClasses undoes numberClasses.
+func nameClasses(numbers *data.Target, names []string) *data.Target {
+	named := &data.Target{Name: numbers.Name}
+	for _, k := range numbers.Values {
+		named.Labels = append(named.Labels, names[int(k)])
+	}
+	return named
+}
+
 // A categorical is the likelihood of classes.
 type categorical struct {
 	classes int
@@ -134,13 +144,14 @@ func (c categorical) outputs() int {
 // cost counts on 6 factors for a mode from 0 and 3 from one nearby, and on 20 and 6 passes for a bound.
 func (c categorical) cost() cost {
 	k := float64(c.outputs())
-	sparse := cost{sparseFit: 20 * (1 + 2*k), sparseStep: 6*(1+2*k) + 4 + 2*k, sparseMatrices: 2 + 7*int64(k)}
-	if k == 1 {
-		sparse.exactFit, sparse.exactStep, sparse.exactMatrices = 2, 2, 2
-	} else {
-		sparse.exactFit, sparse.exactStep, sparse.exactMatrices = 6*k, 8*k, 2+int64(k)
+	costs := cost{
+		exactFit: 6 * k, exactStep: 8 * k, exactMatrices: 2 + int64(k),
+		sparseFit: 20 * (1 + 2*k), sparseStep: 6*(1+2*k) + 4 + 2*k, sparseMatrices: 2 + 7*int64(k),
 	}
-	return sparse
+	if k == 1 { // no factor needs inverting on the way to the mode
+		costs.exactFit, costs.exactStep, costs.exactMatrices = 2, 2, 2
+	}
+	return costs
 }
 
 // resolution is the inverse of the logistic loss's greatest curvature.

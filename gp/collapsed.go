@@ -25,7 +25,7 @@ type collapsed struct {
 
 	weights *belief
 	shift   float64 // as in [regressed]
-	level   *level
+	level   *LevelError
 }
 
 func (g gaussian) sparse(rows, inducing *data.Set) evidence {
@@ -60,7 +60,7 @@ func (c *collapsed) value(ctx context.Context, p prior) (float64, error) {
 	if !c.fixed {
 		const rounding = 1e-13
 		along := c.weights.root.Forward(sums.features)
-		c.level = &level{along, max(sums.total-simd.Dot(along, along), rounding*sums.total)}
+		c.level = &LevelError{along, max(sums.total-simd.Dot(along, along), rounding*sums.total)}
 		c.shift = (sums.residuals - simd.Dot(along, whitened)) / c.level.Precision
 		misfit -= c.shift * c.shift * c.level.Precision
 		simd.AddScaled(whitened, along, -c.shift)

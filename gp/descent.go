@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
 )
 
 // A loss is minus the log posterior of the parameters, as a function of their coordinates.
@@ -84,6 +85,7 @@ type descent struct {
 
 // descend goes downhill from a point until two steps in a row gain less than tolerance.
 func (l loss) descend(ctx context.Context, from point, tolerance float64) (point, error) {
+	ctx = job.WithProgress(ctx, nil)
 	d := &descent{loss: l, from: from, best: point{x: from.x, loss: math.Inf(1), frame: from.frame}}
 	problem := optimize.Problem{
 		Func: func(step []float64) float64 { return d.try(ctx, from.move(step)) },
@@ -145,7 +147,7 @@ func (d *descent) derive(ctx context.Context, byStep, x []float64) {
 // it cannot be had. The loss on more rows has much the same shape, so its descent is then nearly Newton's.
 func (l loss) frame(ctx context.Context, x []float64) *mat.Dense {
 	const step, flattest, mostAxes = 1e-4, 0.25, 100
-	n := len(x)
+	n, ctx := len(x), job.WithProgress(ctx, nil)
 	if n > mostAxes {
 		return nil
 	}

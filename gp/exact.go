@@ -19,7 +19,7 @@ type regressed struct {
 	alpha []float64
 	// shift is b less the origin. Where it is unknown, it is the most likely: 1ᵀC⁻¹y / 1ᵀC⁻¹1.
 	shift float64
-	level *level
+	level *LevelError
 	// evidence is −½(y − b)ᵀC⁻¹(y − b) − ½ log|2πC|.
 	evidence float64
 }
@@ -36,9 +36,9 @@ func (g gaussian) regress(root *linalg.Cholesky, d *data.Set) regressed {
 	return s
 }
 
-func exactLevel(root *linalg.Cholesky) *level {
+func exactLevel(root *linalg.Cholesky) *LevelError {
 	along := root.Forward(slices.Repeat([]float64{1}, root.Len()))
-	return &level{along, simd.Dot(along, along)}
+	return &LevelError{along, simd.Dot(along, along)}
 }
 
 // accurate reports whether the mean's rounding error is negligible, for a kernel of the given size.

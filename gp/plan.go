@@ -14,7 +14,7 @@ import (
 // These count floating-point operations. Two cores with AVX-512 do about 2e11 a second.
 const (
 	// fitWork is the most that the last fit takes on unasked.
-	fitWork = 6e12
+	fitWork = 4e12
 	// stepWork is the most for one step of the search for parameters, which takes a few dozen.
 	stepWork = 6.5e10
 )

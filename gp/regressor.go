@@ -20,7 +20,7 @@ type Regressor struct {
 	// KnownNoise is the mean of the training rows' own noise variances. It stands for that of a new row without one.
 	KnownNoise float64 `json:"known_noise,omitempty"`
 	// Level describes the error of a mean that was estimated.
-	Level *level `json:"level,omitempty"`
+	Level *LevelError `json:"level,omitempty"`
 }
 
 // Estimator implements [model.Model].

@@ -73,11 +73,14 @@ func tolerance(rows int) float64 {
 	return min(1e-9*n*n, 1e-5*n)
 }
 
+// roughTolerance serves where the loss is itself only near the one that matters.
+func roughTolerance(rows int) float64 { return max(tolerance(rows), 0.01) }
+
 // climb moves each point to its peak on some rows, and keeps those that are worth the stages which are left.
 func (s *search) climb(ctx context.Context, rows *data.Set, stagesLeft int) error {
 	within, goal := s.space, tolerance(rows.Len())
 	if stagesLeft > 0 {
-		within, goal = s.guided(), max(goal, 0.01)
+		within, goal = s.guided(), roughTolerance(rows.Len())
 	}
 	failures := make([]error, len(s.points))
 	s.eachPoint(ctx, rows, func(k int, e evidence) {
@@ -178,10 +181,11 @@ func (s *search) adopt(ctx context.Context) {
 // refine goes on from the best point with the sparse bound, on as many rows as
 // it can afford. It chooses the inducing rows twice, as the best ones depend on the kernel.
 func (s *search) refine(ctx context.Context) error {
-	const rounds, rowsPerInducing = 2, 4
+	// Computing a row's entries and their gradient costs about as much as this many more inducing rows would.
+	const rounds, rowsPerInducing, overhead = 2, 4, 200
 	n := s.rows.Len()
 	m := min(n, s.inducing)
-	size := min(n, int(stepWork/(s.sparseStep*float64(m)*float64(m))))
+	size := min(n, int(stepWork/(s.sparseStep*math.Pow(float64(m+overhead), 2))))
 	if len(s.axes) == 0 || size < min(n, rowsPerInducing*m) {
 		return nil
 	}
@@ -193,7 +197,7 @@ func (s *search) refine(ctx context.Context) error {
 			return err
 		}
 		bound := newLoss(s.space, s.sparse(rows, s.rows.Subset(inducing)), s.prior)
-		if s.points[0], err = bound.descend(ctx, s.points[0], tolerance(size)); err != nil {
+		if s.points[0], err = bound.descend(ctx, s.points[0], roughTolerance(size)); err != nil {
 			return err
 		}
 		s.adopt(ctx)

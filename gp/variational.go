@@ -58,7 +58,7 @@ func (v *variational) value(ctx context.Context, p prior) (float64, error) {
 		if err != nil {
 			return 0, err
 		}
-		settled := math.Abs(higher-bound) < length*tolerance(v.rows.Len())/10 || length < shortest
+		settled := math.Abs(higher-bound) < length*roughTolerance(v.rows.Len())/50 || length < shortest
 		if higher > bound {
 			v.beliefs, bound, goals, length = trial, higher, next, min(1, 1.2*length)
 		} else {

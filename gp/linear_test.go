@@ -1,0 +1,49 @@
+package gp
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+var cubic = kernel.MapFunc(func(x data.Row) []float64 {
+	at := x.At(0)
+	return []float64{at, at * at, at * at * at}
+})
+
+func TestLinearRegressionEqualsTheProcessWithTheMatchingKernel(t *testing.T) {
+	plain, test := weighted(generate(1, 80, 1, noisyWave)), generate(2, 20, 1, noisyWave)
+	k := kernel.Scaled{Kernel: kernel.Explicit{Map: cubic}, Factor: 30}
+	for _, train := range []*data.Set{plain, withVariances(plain)} {
+		for _, mean := range []Mean{Fixed(0.5), Constant} {
+			line := must(Linear{Basis: cubic, Variance: 30, Noise: new(0.05), Mean: mean}.Fit(t.Context(), train))
+			process := must(Regression{Kernel: k, Noise: new(0.05), Mean: mean}.Fit(t.Context(), train))
+			samePosterior(t, line, process, test, 1e-8)
+			near(t, "intercept", []float64{line.Intercept()}, process.Mean.Bias, 1e-8)
+		}
+		line := must(Linear{Basis: cubic, Mean: Fixed(0)}.Fit(t.Context(), train))
+		process := must(Regression{Kernel: kernel.Explicit{Map: cubic}, Mean: Fixed(0)}.Fit(t.Context(), train))
+		near(t, "learned evidence", evidenceOf(line), evidenceOf(process), 0.01)
+		samePosterior(t, line, process, test, 1e-3)
+	}
+}
+
+func TestTheWeightsHaveTheTextbookPosterior(t *testing.T) {
+	d := generate(1, 9000, 2, func(x []float64, r *rand.Rand) float64 { return 2*x[0] - x[1] + r.NormFloat64() })
+	m := must(Linear{Variance: 0.5, Noise: new(4.0), Mean: Fixed(0)}.Fit(t.Context(), d))
+	_, _, values := d.X.Arrays()
+	x := mat.NewDense(d.Len(), 2, values)
+	var covariance, mean mat.Dense
+	covariance.Mul(x.T(), x)
+	covariance.Scale(1/4.0, &covariance)
+	covariance.Add(&covariance, mat.NewDiagDense(2, []float64{2, 2}))
+	must(0, covariance.Inverse(&covariance))
+	mean.Product(&covariance, x.T(), mat.NewVecDense(d.Len(), d.Target.Values))
+	mean.Scale(1/4.0, &mean)
+	near(t, "mean", m.Weights, mean.RawMatrix().Data, 1e-10)
+	near(t, "covariance", mat.DenseCopyOf(must(m.WeightCovariance(t.Context()))).RawMatrix().Data, covariance.RawMatrix().Data, 1e-12)
+}

@@ -1,0 +1,138 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/kernel"
+)
+
+// centred sets phi to the rows of x less the centre. Columns beyond the centre's are left out.
+func centred(phi *linalg.Dense, x *data.Matrix, centre []float64) {
+	row := make([]float64, len(centre))
+	for i := range x.Len() {
+		clear(row)
+		within, _ := x.Row(i).Split(len(row))
+		within.AddTo(row, 1)
+		floats.Sub(row, centre)
+		phi.SetRow(i, row)
+	}
+}
+
+// normal holds the normal equations of rows that are weighted by their precisions.
+type normal struct {
+	// centre and level are the weighted means of the features and the residuals if the mean is unknown, and else 0.
+	centre []float64
+	level  float64
+	// square is ΦᵀΦ, product Φᵀr and squares rᵀr, all about those means.
+	square                *linalg.Symmetric
+	product               []float64
+	squares, total, noise float64 // total sums the precisions, and noise is the common one that they are for
+}
+
+// A linearEvidence is the marginal likelihood as a function of the weights' variance and the noise.
+// Unless the rows have variances of their own, the noise only scales the normal equations, so one pass serves all values.
+type linearEvidence struct {
+	gaussian
+	rows  *data.Set
+	input data.Schema
+	tally tally
+	sums  *normal
+	// scale is the latest noise over that of sums. The weights are in units of the prior's standard deviation.
+	scale   float64
+	weights *belief
+}
+
+func (e *linearEvidence) sum(ctx context.Context, noise float64) error {
+	p, precisions, r := e.rows.X.Width(), rowNoise(e.rows, noise), e.residuals(e.rows)
+	for i, variance := range precisions {
+		precisions[i] = 1 / variance
+	}
+	s := &normal{centre: make([]float64, p), square: linalg.NewSymmetric(p), product: make([]float64, p), total: floats.Sum(precisions), noise: noise}
+	if !e.fixed {
+		s.centre, _ = e.rows.X.Moments(precisions)
+		s.level = floats.Dot(precisions, r) / s.total
+		floats.AddConst(-s.level, r)
+	}
+	pulls := floats.MulTo(make([]float64, len(r)), r, precisions)
+	s.squares, e.sums = simd.Dot(pulls, r), s
+	var room block
+	return eachBlock(ctx, "training", e.rows, p, func(first int, rows *data.Set) error {
+		phi := room.of(rows.Len(), p)
+		centred(phi, rows.X, s.centre)
+		floats.Add(s.product, phi.VecMul(pulls[first:][:rows.Len()]))
+		return room.addSquare(ctx, s.square, phi, precisions[first:][:rows.Len()])
+	})
+}
+
+func (e *linearEvidence) value(ctx context.Context, values []float64) (float64, error) {
+	variance, noise := values[0], e.floor(values[1])
+	if wanted := e.reference(noise); e.sums == nil || e.sums.noise != wanted {
+		if err := e.sum(ctx, wanted); err != nil {
+			return 0, err
+		}
+	}
+	e.scale, e.weights = noise/e.sums.noise, newBelief(len(e.sums.centre))
+	e.weights.precision.Add(e.sums.square, variance/e.scale)
+	floats.ScaleTo(e.weights.shift, math.Sqrt(variance)/e.scale, e.sums.product)
+	if err := e.weights.solve(ctx); err != nil {
+		return 0, err
+	}
+	misfit := e.sums.squares/e.scale - simd.Dot(e.weights.shift, e.weights.mean)
+	repeats, _ := e.tally.term(e.rows, noise)
+	for _, variance := range rowNoise(e.rows, noise) {
+		misfit += math.Log(2 * math.Pi * variance)
+	}
+	return repeats - (misfit+e.weights.root.LogDet())/2, nil
+}
+
+// reference returns the noise to make the normal equations for.
+func (e *linearEvidence) reference(noise float64) float64 {
+	if e.rows.Variances == nil {
+		return e.variance
+	}
+	return noise
+}
+
+// learn returns the variance and the noise. With two parameters, central differences are as cheap as a formula.
+func (e *linearEvidence) learn(ctx context.Context, l Linear) (values []float64, stalled bool, err error) {
+	const reach, step = 1e12, 1e-4
+	statistic := kernel.SquaredDistance
+	if e.fixed {
+		statistic = kernel.Dot
+	}
+	start := cmp.Or(l.Variance, e.moment/kernel.Spread(e.rows, statistic))
+	noise, err := e.gaussian.noise(l.Noise)
+	if err != nil {
+		return nil, false, err
+	}
+	s, err := newSpace([]kernel.Parameter{{Value: start, Fixed: l.Variance > 0, Positive: true, Low: start / reach, High: start * reach}, noise}, nil, nil)
+	if err != nil || len(s.axes) == 0 {
+		return s.start, false, err
+	}
+	var latest []float64
+	of := func(ctx context.Context, values []float64) (float64, error) {
+		latest = values
+		return e.value(ctx, values)
+	}
+	gradient := func(ctx context.Context) (slopes []float64, err error) {
+		slopes = make([]float64, len(latest))
+		for _, a := range s.axes {
+			for _, side := range []float64{-step, step} {
+				moved := []float64{latest[0], latest[1]}
+				moved[a.position] *= math.Exp(side)
+				value, failure := e.value(ctx, moved)
+				slopes[a.position], err = slopes[a.position]+value/(2*side*latest[a.position]), cmp.Or(err, failure)
+			}
+		}
+		return slopes, err
+	}
+	best, err := loss{s, of, gradient}.descend(ctx, point{x: s.origin()}, 1e-6)
+	return s.tidy(best.x), best.stalled, err
+}
