@@ -1,7 +1,7 @@
 """Writes the inputs of the benchmarks: inputs.py DATA DIR NAME...
 
 A case of cases.json, heart, fashion-all, sparse-ROWS and dense-ROWS give NAME.{train,test}.libsvm.
-table-ROWS gives NAME.csv. Generated rows are the same on every run.
+friedman-ROWS gives NAME.{train,test}.csv, and table-ROWS gives NAME.csv. Generated rows are the same on every run.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.datasets import make_friedman1
 from sklearn.preprocessing import normalize
 
 from harness import CASES
@@ -38,6 +39,12 @@ def clusters(rows: int) -> tuple[Array, Array]:
     return (centres[centre] + random.standard_normal((rows, 20))).round(5), centre % 2
 
 
+def friedman(rows: int) -> pd.DataFrame:
+    """Friedman's first test function (1991) of five uniform columns, with three idle ones and noise of variance 1."""
+    x, y = make_friedman1(rows, n_features=8, noise=1, random_state=3)
+    return pd.DataFrame(x).add_prefix("x").assign(y=y).round(5)
+
+
 def write(data: Path, folder: Path, name: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     kind, _, rows = name.partition("-")
@@ -48,6 +55,10 @@ def write(data: Path, folder: Path, name: str) -> None:
     elif name == "heart":
         for split in ("train", "test"):
             shutil.copyfile(data / "heart.libsvm", folder / f"heart.{split}.libsvm")
+    elif kind == "friedman":
+        table = friedman(TEST_ROWS + int(rows))
+        table[TEST_ROWS:].to_csv(folder / f"{name}.train.csv", index=False)
+        table[:TEST_ROWS].to_csv(folder / f"{name}.test.csv", index=False)
     elif kind == "table":
         x, y = clusters(int(rows))
         pd.DataFrame(x).add_prefix("x").assign(y=y).to_csv(folder / f"{name}.csv", index=False)

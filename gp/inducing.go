@@ -3,8 +3,6 @@ package gp
 import (
 	"context"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/internal/linalg"
@@ -52,11 +50,11 @@ func (t *training) inducingRows(ctx context.Context) ([]int, error) {
 func (t *training) chooseInducing(ctx context.Context, most int) error {
 	const mostTried, negligible, margin = 2048, 0.01, 1.5
 	tried := min(most, mostTried)
-	diagonal, err := gram.Diagonal(t.prior.covariance(), t.rows.Subset(t.randomRows(tried)))
+	size, err := t.priorVariance()
 	if err != nil {
 		return err
 	}
-	enough, err := t.pivots(ctx, tried, min(negligible, max(spanned, negligible*t.resolution(t.prior)/stat.Mean(diagonal, nil))))
+	enough, err := t.pivots(ctx, tried, min(negligible, max(spanned, negligible*t.resolution(t.prior)/size)))
 	if err != nil {
 		return err
 	}

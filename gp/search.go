@@ -12,6 +12,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // A search learns the parameters of a prior. The marginal likelihood has many
@@ -54,7 +55,18 @@ func (s *search) learn(ctx context.Context) error {
 		}
 	}
 	s.adopt(ctx)
-	return nil
+	return s.addNugget()
+}
+
+// addNugget moves to a learned noise the part of it that the nugget stood in for.
+func (s *search) addNugget() error {
+	last := s.axes[len(s.axes)-1]
+	if last.Name != noiseName {
+		return nil
+	}
+	size, err := s.priorVariance()
+	s.prior.noise = min(kernel.Tidy(s.prior.noise+nugget*size), last.High)
+	return err
 }
 
 // sizes returns the number of rows at each stage. There are at least two, since only the last is not guided.

@@ -82,6 +82,10 @@ func TestAFastWaveIsNotTakenForNoise(t *testing.T) {
 	within(t, "noise", *must(Regression{}.Fit(t.Context(), d)).Settings.Noise, 0.03, 0.05)
 }
 
+func TestAFixedMeanFarFromTheTargetsDoesNotHideTheNoise(t *testing.T) {
+	within(t, "noise", *must(Regression{Mean: Fixed(-3e4)}.Fit(t.Context(), generate(1, 200, 1, noisyWave))).Settings.Noise, 0.007, 0.05)
+}
+
 func TestBoundsHoldAndPriorsPull(t *testing.T) {
 	d, ard := generate(1, 80, 2, noisyWave), kernel.ARD{}
 	free := learned(must(Regression{Kernel: ard}.Fit(t.Context(), d)))

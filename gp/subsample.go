@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/internal/linalg"
@@ -19,6 +21,17 @@ func (t *training) shuffled(count int) []int {
 // randomRows returns some rows in their own order, which reads memory forwards.
 func (t *training) randomRows(count int) []int {
 	return slices.Sorted(slices.Values(t.shuffled(count)))
+}
+
+// priorVariance estimates the mean of k(x, x).
+func (t *training) priorVariance() (float64, error) {
+	const mostRows = 2048
+	d := t.rows.Subset(t.randomRows(min(mostRows, t.rows.Len())))
+	diagonal, err := gram.Diagonal(t.prior.covariance(), d)
+	if err != nil {
+		return 0, err
+	}
+	return stat.Mean(diagonal, d.Weights), nil
 }
 
 // subsample returns rows to learn from. Half are spread at random, and show the
@@ -36,7 +49,7 @@ func (t *training) subsample(ctx context.Context, count int) (*data.Set, error) 
 		return nil, err
 	}
 	free := sequence(len(others))
-	for patch := range patches {
+	for patch := 0; patch < patches && ctx.Err() == nil; patch++ {
 		slices.SortFunc(free, func(a, b int) int { return cmp.Compare(distances.At(a, patch), distances.At(b, patch)) })
 		size := (count - len(chosen)) / (patches - patch)
 		for _, k := range free[:size] {

@@ -19,7 +19,7 @@ type example struct {
 	row func(random *rand.Rand, i int) []string
 }
 
-var examples = []example{pumps, flats, messages, digits, patients, fans, waits, levers}
+var examples = []example{pumps, flats, messages, digits, patients, fans, waits, levers, wells}
 
 func main() {
 	for _, e := range examples {

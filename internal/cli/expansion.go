@@ -2,11 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
@@ -79,7 +83,7 @@ func supportRecords(m expansionModel, top int) records {
 	rows, list := m.Support().Rows, entries(m.Support().Coefficients, top, false)
 	r := machineRecords(m, list)
 	r.addNumbers("row", func(i int) float64 { return float64(rows.ID(list[i].column) + 1) })
-	if rows.Target != nil {
+	if rows.Target != nil && m.Estimator().Task() != model.Regression {
 		r.addText("class", func(i int) string { return rows.Target.Label(list[i].column) })
 	}
 	r.addNumbers("coefficient", func(i int) float64 { return list[i].value })
@@ -121,12 +125,41 @@ func weightRecords(m expansionModel, top int) (records, error) {
 	}
 	slices.SortStableFunc(list, func(a, b entry) int { return cmp.Compare(a.machine, b.machine) })
 	r := machineRecords(m, list)
-	r.addText("input", func(i int) string {
-		if list[i].column == biasColumn {
-			return "(bias)"
-		}
-		return e.Rows.ColumnName(list[i].column)
-	})
+	r.addText("input", func(i int) string { return list[i].name(e.Rows) })
 	r.addNumbers("weight", func(i int) float64 { return list[i].value })
 	return r, nil
+}
+
+// posteriorWeightRecords gives each weight its standard deviation. The intercept comes last.
+func posteriorWeightRecords(ctx context.Context, m *gp.LinearRegressor, top int) (records, error) {
+	covariance, err := m.WeightCovariance(ctx)
+	if err != nil {
+		return records{}, err
+	}
+	weights, err := data.NewDense(1, len(m.Weights), m.Weights)
+	if err != nil {
+		return records{}, err
+	}
+	list := append(entries(weights, top, true), entry{0, biasColumn, m.Intercept()})
+	r, columns := records{rows: len(list)}, &data.Set{Numbering: m.Input.Numbering}
+	if m.Settings.Basis == nil && len(m.Input.Columns) == len(m.Weights) {
+		columns.Columns = m.Input.Columns
+	}
+	r.addText("input", func(i int) string { return list[i].name(columns) })
+	r.addNumbers("weight", func(i int) float64 { return list[i].value })
+	r.addNumbers("sd", func(i int) float64 {
+		if j := list[i].column; j != biasColumn {
+			return math.Sqrt(covariance.At(j, j))
+		}
+		centre := mat.NewVecDense(len(m.Centre), m.Centre)
+		return math.Sqrt(m.LevelVariance + mat.Inner(centre, covariance, centre))
+	})
+	return r, nil
+}
+
+func (e entry) name(columns *data.Set) string {
+	if e.column == biasColumn {
+		return "(bias)"
+	}
+	return columns.ColumnName(e.column)
 }

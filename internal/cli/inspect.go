@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/account"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
@@ -91,11 +92,15 @@ func (f inspectFlags) list(ctx context.Context, m model.Model) (key string, _ re
 	if f.grid != 0 || f.quantiles != nil {
 		return densityRecords(ctx, m, f.quantiles, f.grid)
 	}
+	if linear, ok := model.As[*gp.LinearRegressor](m); ok && f.weights {
+		list, err := posteriorWeightRecords(ctx, linear, f.top)
+		return "weights", list, err
+	}
 	inner, ok := model.As[expansionModel](m)
 	if !ok {
 		return "", records{}, data.Invalid("%s is not one sum over support rows, so it has none to list", spec.Format(m.Estimator()))
 	}
-	if f.support && inner.Summary().SupportVectors < inner.Support().Rows.Len() {
+	if s := inner.Summary(); f.support && s.Evidence == nil && s.SupportVectors < inner.Support().Rows.Len() {
 		return "", records{}, data.Invalid("this model keeps a weight per column in place of support rows; list those with --weights")
 	}
 	if f.support {
