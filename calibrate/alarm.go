@@ -132,7 +132,7 @@ func scoreDensity(p *model.Prediction) {
 
 func (m *Model) raiseAlarms(p *model.Prediction) {
 	scoreDensity(p)
-	p.Novel = make([]bool, len(p.Score))
+	p.Novel = model.Reuse(p.Novel, len(p.Score))
 	for i := range p.Score {
 		p.Score[i] -= m.Threshold
 		p.Novel[i] = p.Score[i] < 0

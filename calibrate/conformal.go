@@ -80,7 +80,7 @@ func (m *Model) fitIntervals(ctx context.Context, d *data.Set, splits []model.Sp
 
 func (m *Model) addIntervals(p *model.Prediction) {
 	p.Coverage = m.Settings.Coverage
-	p.Lower, p.Upper = make([]float64, len(p.Value)), make([]float64, len(p.Value))
+	p.Lower, p.Upper = model.Reuse(p.Lower, len(p.Value)), model.Reuse(p.Upper, len(p.Value))
 	for i, value := range p.Value {
 		p.Lower[i], p.Upper[i] = value-m.Radius, value+m.Radius
 	}

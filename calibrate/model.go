@@ -39,20 +39,32 @@ type Model struct {
 // or Lower and Upper to a regressor's. A classifier's Score and Pairwise stay
 // those of Base, whose sign need not agree with the label.
 func (m *Model) Predict(ctx context.Context, d *data.Set, extras ...model.Extra) (*model.Prediction, error) {
-	task := m.Settings.Task()
-	if task == model.Classification {
+	if m.Settings.Task() == model.Classification {
 		return m.classify(ctx, d, extras)
 	}
 	p, err := m.Base.Predict(ctx, d, extras...)
 	if err != nil {
 		return nil, err
 	}
-	if task == model.Regression {
+	return m.adjust(p), nil
+}
+
+// ForRows implements [model.RowModel].
+func (m *Model) ForRows(extras ...model.Extra) model.RowFunc {
+	if m.Settings.Task() == model.Classification {
+		return m.classifyRows(extras)
+	}
+	return model.ForRows(m.Base, extras...).Then(m.adjust)
+}
+
+// adjust calibrates the prediction of a regressor or a novelty model.
+func (m *Model) adjust(p *model.Prediction) *model.Prediction {
+	if m.Settings.Task() == model.Regression {
 		m.addIntervals(p)
 	} else {
 		m.raiseAlarms(p)
 	}
-	return p, nil
+	return p
 }
 
 // Estimator implements [model.Model].

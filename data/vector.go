@@ -41,6 +41,18 @@ func (v Vector) At(j int) float64 {
 	return v.Values[k]
 }
 
+// Within reports whether the columns of a sparse vector ascend from 0 or more to less than width.
+func (v Vector) Within(width int) bool {
+	previous := int32(-1)
+	for _, j := range v.Index {
+		if j <= previous {
+			return false
+		}
+		previous = j
+	}
+	return int(previous) < width
+}
+
 // Split returns the part of v before column j, and the stored values from there on.
 func (v Vector) Split(j int) (head Vector, tail []float64) {
 	k := min(j, len(v.Values))

@@ -58,14 +58,16 @@ func (p *Probe) Load(d *data.Set, i int) error {
 	if p.maps == nil {
 		return p.loadAsSet(d.Slice(i, i+1))
 	}
-	for k, maps := range p.maps {
-		q, row := &p.queries[k], d.Row(i)
-		for step, m := range maps {
-			row.Vector = m(row.Vector, &q.mapped[step%2])
-		}
-		p.shelves[k].load(q, row)
-	}
+	p.loadRow(d.Row(i))
 	return nil
+}
+
+func (p *Probe) loadRow(row data.Row) {
+	for k, maps := range p.maps {
+		q, seen := &p.queries[k], row
+		seen.Vector = mapRow(maps, row.Vector, &q.mapped)
+		p.shelves[k].load(q, seen)
+	}
 }
 
 func (p *Probe) loadAsSet(one *data.Set) error {

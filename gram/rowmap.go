@@ -26,6 +26,14 @@ func rowMaps(maps []embedder) []rowMap {
 	return all
 }
 
+// mapRow takes x through some maps, which use the buffers in turn.
+func mapRow(maps []rowMap, x data.Vector, buffers *[2]data.Vector) data.Vector {
+	for step, m := range maps {
+		x = m(x, &buffers[step%2])
+	}
+	return x
+}
+
 func rescaleRow(k kernel.Rescale) rowMap {
 	m := data.NewAffineMap(k.Origin, k.Factor)
 	return func(x data.Vector, buffer *data.Vector) data.Vector {

@@ -19,6 +19,7 @@ import (
 type Sums struct {
 	kernel kernel.Kernel
 	stages []func() stage
+	single func() *singleTerms
 }
 
 // A Batch holds the sums of some rows. It is valid only during the call that it is passed to.
@@ -67,6 +68,7 @@ func NewSums(k kernel.Kernel, rows *data.Set, coefficients *data.Matrix, toleran
 		}
 		add(func() stage { return newWeightStage(rows.X) })
 	}
+	sums.single = sync.OnceValue(func() *singleTerms { return newSingleTerms(k, rows, coefficients) })
 	if hasVectorPath(cores[0]) && rows.Len() > 0 {
 		if rows.Len() > exactTerms && tolerance > 0 && !isLinear(cores[0]) {
 			add(func() stage { return newStage(encodeGrid(cores, rows), cores[0], coefficients, tolerance) })

@@ -59,6 +59,7 @@ var checks = []struct {
 	{"thread count", 0, (*trial).threadCount},
 	{"batches", 0, (*trial).batches},
 	{"a far row in the batch", 0, (*trial).farRowInBatch},
+	{"single rows", 0, (*trial).singleRows},
 	{"concurrent use", 0, (*trial).concurrentUse},
 	{"cancellation", 0, (*trial).cancellation},
 	{"bad training data", 0, (*trial).badTrainingData},

@@ -109,28 +109,61 @@ func (e *Ensemble) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
-	n, k := d.Len(), len(e.Classes)
-	p := &model.Prediction{Rows: n, Classes: e.Classes, Class: make([]int, n), ClassScores: make([]float64, n*k)}
+	p := e.newPrediction(d.Len())
 	for c, m := range e.Members {
 		member, err := m.Predict(ctx, d)
 		if err != nil {
 			return nil, err
 		}
-		for i := range n {
-			switch {
-			case member.Probabilities != nil:
-				p.ClassScores[i*k+c] = member.Probabilities[2*i+1]
-			case member.Score != nil:
-				p.ClassScores[i*k+c] = member.Score[i]
-			default:
-				return nil, data.Invalid("ovr needs a classifier that gives scores or probabilities")
-			}
+		if !takeScores(p, c, member) {
+			return nil, data.Invalid("ovr needs a classifier that gives scores or probabilities")
 		}
 	}
-	for i := range n {
+	return labelBest(p), nil
+}
+
+// ForRows implements [model.RowModel].
+func (e *Ensemble) ForRows(...model.Extra) model.RowFunc {
+	p, members := e.newPrediction(1), make([]model.RowFunc, len(e.Members))
+	for c, m := range e.Members {
+		if members[c] = model.ForRows(m); members[c] == nil {
+			return nil
+		}
+	}
+	return func(x data.Vector, text []string) *model.Prediction {
+		for c, predict := range members {
+			if member := predict(x, text); member == nil || !takeScores(p, c, member) {
+				return nil
+			}
+		}
+		return labelBest(p)
+	}
+}
+
+func (e *Ensemble) newPrediction(n int) *model.Prediction {
+	return &model.Prediction{Rows: n, Classes: e.Classes, Class: make([]int, n), ClassScores: make([]float64, n*len(e.Classes))}
+}
+
+// takeScores sets the scores of class c from its member's prediction, and reports whether that has any.
+func takeScores(p *model.Prediction, c int, member *model.Prediction) bool {
+	for i := range p.Rows {
+		switch score := &p.ClassScores[i*len(p.Classes)+c]; {
+		case member.Probabilities != nil:
+			*score = member.Probabilities[2*i+1]
+		case member.Score != nil:
+			*score = member.Score[i]
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+func labelBest(p *model.Prediction) *model.Prediction {
+	for i, k := 0, len(p.Classes); i < p.Rows; i++ {
 		p.Class[i] = Best(p.ClassScores[i*k : (i+1)*k])
 	}
-	return p, nil
+	return p
 }
 
 // Estimator implements [model.Model]. Defaults that differ between the classes stay left out.

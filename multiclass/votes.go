@@ -2,7 +2,11 @@
 // one machine for each pair of classes, or one for each class against the rest.
 package multiclass
 
-import "math"
+import (
+	"math"
+
+	"github.com/kernfit/kernfit/model"
+)
 
 // Pairs lists the pairs of classes in the order (0,1), (0,2), …, (1,2), ….
 func Pairs(classes int) [][2]int {
@@ -40,6 +44,24 @@ func Vote(memory []float64, classes, n int, score func(pair int) []float64) []fl
 		points[k] += sum / (3 * (math.Abs(sum) + 1))
 	}
 	return points
+}
+
+// Label gives each row of p, which has its Classes, the class with the largest
+// score. Two classes have one score a row, positive for the later. It is a [model.Reading].
+func Label(p *model.Prediction, scores []float64) {
+	k := len(p.Classes)
+	if p.Class = model.Reuse(p.Class, p.Rows); k > 2 {
+		p.ClassScores = scores
+	} else {
+		p.Score = scores
+	}
+	for i := range p.Class {
+		if p.Class[i] = 0; k > 2 {
+			p.Class[i] = Best(scores[i*k:][:k])
+		} else if k == 2 && scores[i] > 0 {
+			p.Class[i] = 1
+		}
+	}
 }
 
 // Best returns the position of the first largest score.

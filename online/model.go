@@ -127,42 +127,26 @@ func (m *Model) Summary() model.Summary {
 // Predict implements [model.Model]. It gives Value, or Score and Novel, or
 // Class with Score for two classes and ClassScores for more.
 func (m *Model) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
-	values, err := m.Expansion.Evaluate(ctx, d)
-	if err != nil {
-		return nil, err
-	}
-	p := &model.Prediction{Rows: d.Len(), Classes: m.Classes}
-	switch m.Settings.Task() {
+	return m.Expansion.Read(ctx, d, m.read)
+}
+
+// ForRows implements [model.RowModel].
+func (m *Model) ForRows(...model.Extra) model.RowFunc { return m.Expansion.ReadRows(m.read) }
+
+func (m *Model) read(p *model.Prediction, values []float64) {
+	switch p.Classes = m.Classes; m.Settings.Task() {
 	case model.Regression:
 		p.Value = values
 	case model.Novelty:
-		p.Score, p.Novel = values, negative(values)
+		flagNegative(p, values)
 	default:
-		label(p, values)
+		multiclass.Label(p, values)
 	}
-	return p, nil
 }
 
-func negative(scores []float64) []bool {
-	below := make([]bool, len(scores))
+func flagNegative(p *model.Prediction, scores []float64) {
+	p.Score, p.Novel = scores, model.Reuse(p.Novel, len(scores))
 	for i, score := range scores {
-		below[i] = score < 0
-	}
-	return below
-}
-
-func label(p *model.Prediction, scores []float64) {
-	k := len(p.Classes)
-	if p.Class = make([]int, p.Rows); k > 2 {
-		p.ClassScores = scores
-	} else {
-		p.Score = scores
-	}
-	for i := range p.Class {
-		if k > 2 {
-			p.Class[i] = multiclass.Best(scores[i*k:][:k])
-		} else if k == 2 && scores[i] > 0 {
-			p.Class[i] = 1
-		}
+		p.Novel[i] = score < 0
 	}
 }

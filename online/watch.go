@@ -71,12 +71,15 @@ func (w *Watch) Summary() model.Summary {
 
 // Predict implements [model.Model]. It gives Score and Novel.
 func (w *Watch) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
-	scores, err := w.Expansion.Evaluate(ctx, d)
-	if err != nil {
-		return nil, err
+	return w.Expansion.Read(ctx, d, w.read)
+}
+
+// ForRows implements [model.RowModel].
+func (w *Watch) ForRows(...model.Extra) model.RowFunc { return w.Expansion.ReadRows(w.read) }
+
+func (w *Watch) read(p *model.Prediction, densities []float64) {
+	for i, density := range densities {
+		densities[i] = logOf(density) - w.Vigil.Threshold.Level
 	}
-	for i, density := range scores {
-		scores[i] = logOf(density) - w.Vigil.Threshold.Level
-	}
-	return &model.Prediction{Rows: len(scores), Score: scores, Novel: negative(scores)}, nil
+	flagNegative(p, densities)
 }

@@ -41,6 +41,22 @@ func (m *Model) Predict(ctx context.Context, d *data.Set, extras ...model.Extra)
 	return p, err
 }
 
+// ForRows implements [model.RowModel].
+func (m *Model) ForRows(extras ...model.Extra) model.RowFunc {
+	f, text := model.ForRows(m.Inner, extras...), m.Summary().Input.Text
+	if len(m.Inner.Summary().Input.Text) > 0 { // it would have to be picked out from the encoded text
+		return nil
+	}
+	for _, transform := range slices.Backward(m.Transforms) {
+		byRow, ok := transform.(prep.RowTransform)
+		if !ok || f == nil {
+			return nil
+		}
+		f = byRow.Before(f, text)
+	}
+	return f
+}
+
 // Estimator implements [model.Model].
 func (m *Model) Estimator() model.Estimator {
 	return Pipeline{Steps: m.Steps, Estimator: m.Inner.Estimator()}

@@ -4,8 +4,11 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
@@ -46,7 +49,20 @@ func newCategories(ctx context.Context, column data.TextColumn, supervised bool)
 }
 
 // normalize removes the differences of letter case and spacing.
-func normalize(cell string) string { return strings.Join(strings.Fields(strings.ToLower(cell)), " ") }
+func normalize(cell string) string { return string(appendNormal(make([]byte, 0, len(cell)), cell)) }
+
+// appendNormal appends the normalized cell to an empty buffer.
+func appendNormal(buffer []byte, cell string) []byte {
+	for word := range strings.FieldsSeq(cell) {
+		if len(buffer) > 0 {
+			buffer = append(buffer, ' ')
+		}
+		for _, r := range word {
+			buffer = utf8.AppendRune(buffer, unicode.ToLower(r))
+		}
+	}
+	return buffer
+}
 
 // distinctCells counts the cells that are not missing, by their normal spelling.
 func distinctCells(cells []string) map[string]int {
@@ -119,26 +135,39 @@ func (c Categories) encode(ctx context.Context, cells []string) (*data.Matrix, e
 		}
 		starts = append(starts, len(values))
 	}
-	width, effect := len(c.Names), "count as none of the known ones"
+	effect := "count as none of the known ones"
 	if c.FlagUnseen {
-		width, effect = width+1, "are novel"
+		effect = "are novel"
 	}
 	if len(unseen) > 0 {
 		job.Notice(ctx, "column %s: categories that were not in the training rows %s: %s", c.Column, effect, list(slices.Sorted(maps.Keys(unseen))))
 	}
-	return data.NewSparse(width, starts, index, values)
+	return data.NewSparse(c.width(), starts, index, values)
+}
+
+func (c Categories) width() int {
+	if c.FlagUnseen {
+		return len(c.Names) + 1
+	}
+	return len(c.Names)
+}
+
+// find returns the column of a normalized cell.
+func (c Categories) find(name []byte) (k int, known bool) {
+	k = sort.Search(len(c.Names), func(k int) bool { return c.Names[k] >= string(name) })
+	return k, k < len(c.Names) && c.Names[k] == string(name)
 }
 
 // position returns the column of a cell, or −1, and records it if it is unseen.
 func (c Categories) position(cell string, unseen map[string]bool) int {
-	name := normalize(cell)
-	if k, known := slices.BinarySearch(c.Names, name); known {
+	name := appendNormal(nil, cell)
+	if k, known := c.find(name); known {
 		return k
 	}
-	if name == "" {
+	if len(name) == 0 {
 		return -1
 	}
-	unseen[strconv.Quote(name)] = true
+	unseen[strconv.Quote(string(name))] = true
 	if c.FlagUnseen {
 		return len(c.Names)
 	}

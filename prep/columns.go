@@ -61,21 +61,26 @@ func join(sparse bool, blocks ...*data.Matrix) (*data.Matrix, error) {
 }
 
 func joinSparse(rows, width, stored int, blocks []*data.Matrix) (*data.Matrix, error) {
-	starts, index, values := make([]int, 1, rows+1), make([]int32, 0, stored), make([]float64, 0, stored)
+	starts, all := make([]int, 1, rows+1), data.Vector{Index: make([]int32, 0, stored), Values: make([]float64, 0, stored)}
 	for i := range rows {
 		offset := 0
 		for _, block := range blocks {
-			row := block.Row(i)
-			for k, x := range row.Values {
-				if x != 0 {
-					index, values = append(index, int32(offset+row.Column(k))), append(values, x)
-				}
-			}
+			all = appendShifted(all, block.Row(i), offset)
 			offset += block.Width()
 		}
-		starts = append(starts, len(values))
+		starts = append(starts, len(all.Values))
 	}
-	return data.NewSparse(width, starts, index, values)
+	return data.NewSparse(width, starts, all.Index, all.Values)
+}
+
+// appendShifted appends the non-zeros of row to out, offset columns further on.
+func appendShifted(out, row data.Vector, offset int) data.Vector {
+	for k, x := range row.Values {
+		if x != 0 {
+			out.Index, out.Values = append(out.Index, int32(offset+row.Column(k))), append(out.Values, x)
+		}
+	}
+	return out
 }
 
 // mapCells returns x with f applied to each stored cell, which is in column j.

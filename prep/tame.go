@@ -130,13 +130,16 @@ func (c *Compression) Apply(ctx context.Context, d *data.Set) (*data.Set, error)
 
 func (c *Compression) compress(d *data.Set) (*data.Set, error) {
 	shifted := d.X.Affine(c.Median, slices.Repeat([]float64{1}, len(c.Median)))
-	x, err := mapCells(shifted, func(j int, value float64) float64 {
-		if c.Spread[j] == 0 {
-			return value
-		}
-		return math.Asinh(value / c.Spread[j])
-	})
+	x, err := mapCells(shifted, c.compressCell)
 	return d.WithX(x, d.Columns), err
+}
+
+// compressCell takes a cell of column j, less its median.
+func (c *Compression) compressCell(j int, value float64) float64 {
+	if c.Spread[j] == 0 {
+		return value
+	}
+	return math.Asinh(value / c.Spread[j])
 }
 
 // Check implements [model.Checker].

@@ -101,14 +101,19 @@ func (v *Vocabulary) grams(text string, visit func(gram string)) {
 	}
 }
 
-func (v *Vocabulary) encode(ctx context.Context, cells []string) (*data.Matrix, error) {
-	const grain = 64 // cells to a task
+// index must come before appendCell.
+func (v *Vocabulary) index() {
 	v.once.Do(func() {
 		v.position = make(map[string]int32, len(v.Terms))
 		for k, term := range v.Terms {
 			v.position[term] = int32(k)
 		}
 	})
+}
+
+func (v *Vocabulary) encode(ctx context.Context, cells []string) (*data.Matrix, error) {
+	const grain = 64 // cells to a task
+	v.index()
 	starts := make([]int, len(cells)+1)
 	index, values := make([][]int32, len(cells)/grain+1), make([][]float64, len(cells)/grain+1)
 	err := par.TryRanges(len(cells), grain, func(from, to int) error {

@@ -151,12 +151,16 @@ func (p *Projection) standardized(row data.Vector, scratch []float64) []float64 
 
 func (p *Projection) components(ctx context.Context, x *data.Matrix) (*data.Matrix, error) {
 	return mapRows(ctx, x, p.Axes.Len(), p.Axes.Stored(), func(i int, scratch, out []float64) error {
-		z := p.standardized(x.Row(i), scratch)
-		for k := range out {
-			out[k] = floats.Dot(p.Axes.Row(k).Values, z)
-		}
+		p.project(out, x.Row(i), scratch)
 		return nil
 	})
+}
+
+func (p *Projection) project(out []float64, row data.Vector, scratch []float64) {
+	z := p.standardized(row, scratch)
+	for k := range out {
+		out[k] = floats.Dot(p.Axes.Row(k).Values, z)
+	}
 }
 
 // Apply implements [Transform].

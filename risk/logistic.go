@@ -134,15 +134,13 @@ func logLoss(y, score float64) (value, slope, curvature float64) {
 	return value, -y * wrong, odds / ((1 + odds) * (1 + odds))
 }
 
-// probabilities returns the softmax of each row of scores.
-func probabilities(scores []float64, classes int) []float64 {
-	p := slices.Clone(scores)
-	for row := range slices.Chunk(p, classes) {
+// toProbabilities turns scores, one row after another, into probabilities.
+func toProbabilities(scores []float64, classes int) {
+	for row := range slices.Chunk(scores, classes) {
 		top := slices.Max(row)
 		for c, score := range row {
 			row[c] = math.Exp(score - top)
 		}
 		floats.Scale(1/floats.Sum(row), row)
 	}
-	return p
 }

@@ -67,11 +67,14 @@ func (r *Regressor) Check() error { return r.check(max(1, len(r.Input.Targets)))
 
 // Predict implements [model.Model]. It gives Value.
 func (r *Regressor) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
-	values, err := r.Expansion.Evaluate(ctx, d)
-	if err != nil {
-		return nil, err
-	}
-	return &model.Prediction{Rows: d.Len(), Targets: r.Input.Targets, Value: values}, nil
+	return r.Expansion.Read(ctx, d, r.read)
+}
+
+// ForRows implements [model.RowModel].
+func (r *Regressor) ForRows(...model.Extra) model.RowFunc { return r.Expansion.ReadRows(r.read) }
+
+func (r *Regressor) read(p *model.Prediction, values []float64) {
+	p.Targets, p.Value = r.Input.Targets, values
 }
 
 // A Classifier is a fitted [Logistic] or [Centroid].
@@ -107,26 +110,24 @@ func (c *Classifier) Summary() model.Summary {
 // Predict implements [model.Model]. It gives Class, with Score for two classes and
 // ClassScores for more. A [Logistic] also gives Probabilities, and its Score is the log-odds.
 func (c *Classifier) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
-	scores, err := c.Expansion.Evaluate(ctx, d)
-	if err != nil {
-		return nil, err
+	return c.Expansion.Read(ctx, d, c.read)
+}
+
+// ForRows implements [model.RowModel].
+func (c *Classifier) ForRows(...model.Extra) model.RowFunc { return c.Expansion.ReadRows(c.read) }
+
+func (c *Classifier) read(p *model.Prediction, scores []float64) {
+	p.Classes = c.Classes
+	multiclass.Label(p, scores)
+	if _, logistic := c.Settings.(Logistic); !logistic {
+		return
 	}
-	p := &model.Prediction{Rows: d.Len(), Classes: c.Classes, Class: make([]int, 0, d.Len())}
-	if len(c.Classes) == 2 {
-		p.Score, scores = scores, make([]float64, 2*len(scores))
-		for i, score := range p.Score {
-			scores[2*i+1] = score
-		}
-	} else {
-		p.ClassScores = scores
+	p.Probabilities = model.Reuse(p.Probabilities, p.Rows*len(c.Classes))
+	copy(p.Probabilities, p.ClassScores)
+	for i, score := range p.Score {
+		p.Probabilities[2*i], p.Probabilities[2*i+1] = 0, score
 	}
-	for row := range slices.Chunk(scores, len(c.Classes)) {
-		p.Class = append(p.Class, multiclass.Best(row))
-	}
-	if _, logistic := c.Settings.(Logistic); logistic {
-		p.Probabilities = probabilities(scores, len(c.Classes))
-	}
-	return p, nil
+	toProbabilities(p.Probabilities, len(c.Classes))
 }
 
 // expansion returns [terms] as a model holds them, apart from the caller's storage.

@@ -95,6 +95,11 @@ func (s *State) Predict(ctx context.Context, d *data.Set, extras ...model.Extra)
 	return s.Model.Predict(ctx, d, extras...)
 }
 
+// ForRows implements [model.RowModel].
+func (s *State) ForRows(extras ...model.Extra) model.RowFunc {
+	return model.ForRows(s.Model, extras...)
+}
+
 // Estimator implements [model.Model].
 func (s *State) Estimator() model.Estimator {
 	if s.Model == nil {

@@ -58,35 +58,54 @@ func (c *Classifier) Predict(ctx context.Context, d *data.Set, extras ...model.E
 	if err := d.Check(); err != nil {
 		return nil, err
 	}
-	n, k, machines := d.Len(), len(c.Classes), c.Expansion.Outputs()
-	p := &model.Prediction{Rows: n, Classes: c.Classes, Class: make([]int, n)}
-	decide := c.decideMany
-	if k == 2 {
-		p.Score, decide = make([]float64, n), decideTwo
-	} else {
-		p.ClassScores = make([]float64, n*k)
-	}
-	if slices.Contains(extras, model.Pairwise) && !c.OneVsRest {
-		p.Pairwise = make([]float64, n*machines)
-	}
-	err := c.Expansion.Each(ctx, d, func(b gram.Batch) {
-		decide(p, b)
-		for pair := 0; p.Pairwise != nil && pair < machines; pair++ {
-			for r, f := range b.Output(pair) {
-				p.Pairwise[b.Rows[r]*machines+pair] = 0 - f
-			}
-		}
-	})
-	if err != nil {
+	p := c.newPrediction(d.Len(), extras)
+	if err := c.Expansion.Each(ctx, d, func(b gram.Batch) { c.decide(p, b) }); err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
+// ForRows implements [model.RowModel].
+func (c *Classifier) ForRows(extras ...model.Extra) model.RowFunc {
+	p := c.newPrediction(1, extras)
+	return c.Expansion.EachRow(func(s *gram.Single, _ []float64) *model.Prediction {
+		c.decide(p, s.Batch)
+		return p
+	})
+}
+
+func (c *Classifier) newPrediction(n int, extras []model.Extra) *model.Prediction {
+	p := &model.Prediction{Rows: n, Classes: c.Classes, Class: make([]int, n)}
+	if k := len(c.Classes); k == 2 {
+		p.Score = make([]float64, n)
+	} else {
+		p.ClassScores = make([]float64, n*k)
+	}
+	if slices.Contains(extras, model.Pairwise) && !c.OneVsRest {
+		p.Pairwise = make([]float64, n*c.Expansion.Outputs())
+	}
+	return p
+}
+
+// decide fills in the rows of p that a batch has.
+func (c *Classifier) decide(p *model.Prediction, b gram.Batch) {
+	if len(c.Classes) == 2 {
+		decideTwo(p, b)
+	} else {
+		c.decideMany(p, b)
+	}
+	for pair, pairs := 0, c.Expansion.Outputs(); p.Pairwise != nil && pair < pairs; pair++ {
+		for r, f := range b.Output(pair) {
+			p.Pairwise[b.Rows[r]*pairs+pair] = 0 - f
+		}
+	}
+}
+
 func decideTwo(p *model.Prediction, b gram.Batch) {
 	for r, f := range b.Output(0) {
-		if p.Score[b.Rows[r]] = f; f > 0 {
-			p.Class[b.Rows[r]] = 1
+		i := b.Rows[r]
+		if p.Score[i], p.Class[i] = f, 0; f > 0 {
+			p.Class[i] = 1
 		}
 	}
 }

@@ -27,17 +27,15 @@ func (t *Detector) Level() float64 { return -t.Expansion.Bias[0] }
 // when its score is below 0 by more than the fit's tolerance, so that rows on
 // the boundary, which may be many where rows repeat, are never flagged by rounding.
 func (t *Detector) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
-	scores, err := t.Expansion.Evaluate(ctx, d)
-	if err != nil {
-		return nil, err
-	}
-	return flag(scores, t.Expansion.Tolerance), nil
+	return t.Expansion.Read(ctx, d, t.flag)
 }
 
-func flag(scores []float64, tolerance float64) *model.Prediction {
-	novel := make([]bool, len(scores))
+// ForRows implements [model.RowModel].
+func (t *Detector) ForRows(...model.Extra) model.RowFunc { return t.Expansion.ReadRows(t.flag) }
+
+func (m *Machines) flag(p *model.Prediction, scores []float64) {
+	p.Score, p.Novel = scores, model.Reuse(p.Novel, len(scores))
 	for i, score := range scores {
-		novel[i] = score < -2*tolerance
+		p.Novel[i] = score < -2*m.Expansion.Tolerance
 	}
-	return &model.Prediction{Rows: len(scores), Score: scores, Novel: novel}
 }

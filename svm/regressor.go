@@ -25,9 +25,10 @@ func (r *Regressor) Epsilon() float64 { return r.Widths[0] }
 
 // Predict implements [model.Model]. It gives Value.
 func (r *Regressor) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
-	values, err := r.Expansion.Evaluate(ctx, d)
-	if err != nil {
-		return nil, err
-	}
-	return &model.Prediction{Rows: len(values), Value: values}, nil
+	return r.Expansion.Read(ctx, d, asValues)
 }
+
+// ForRows implements [model.RowModel].
+func (r *Regressor) ForRows(...model.Extra) model.RowFunc { return r.Expansion.ReadRows(asValues) }
+
+func asValues(p *model.Prediction, values []float64) { p.Value = values }

@@ -117,8 +117,24 @@ func (b *Ball) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*mod
 	if err != nil {
 		return nil, err
 	}
+	return b.judge(&model.Prediction{Rows: len(scores)}, scores, diagonal), nil
+}
+
+// ForRows implements [model.RowModel].
+func (b *Ball) ForRows(...model.Extra) model.RowFunc {
+	p := &model.Prediction{Rows: 1}
+	return b.Expansion.EachRow(func(s *gram.Single, sums []float64) *model.Prediction {
+		if self := s.Self(); math.Abs(self) <= math.MaxFloat64 {
+			return b.judge(p, sums, []float64{self})
+		}
+		return nil
+	})
+}
+
+func (b *Ball) judge(p *model.Prediction, sums, diagonal []float64) *model.Prediction {
 	for i, k := range diagonal {
-		scores[i] = max(scores[i]-k, -math.MaxFloat64)
+		sums[i] = max(sums[i]-k, -math.MaxFloat64)
 	}
-	return flag(scores, b.Expansion.Tolerance), nil
+	b.flag(p, sums)
+	return p
 }

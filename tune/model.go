@@ -28,6 +28,11 @@ func (m *Model) Predict(ctx context.Context, d *data.Set, extras ...model.Extra)
 	return m.Winner.Predict(ctx, d, extras...)
 }
 
+// ForRows implements [model.RowModel].
+func (m *Model) ForRows(extras ...model.Extra) model.RowFunc {
+	return model.ForRows(m.Winner, extras...)
+}
+
 // Estimator returns the winner's complete settings.
 func (m *Model) Estimator() model.Estimator { return m.Winner.Estimator() }
 
