@@ -26,7 +26,7 @@ func orders(t testing.TB, rows, classes, towns int) *data.Set {
 	}
 	random, all := rand.New(rand.NewPCG(1, 2)), make([]order, rows)
 	for i := range all {
-		o := order{100 + 30*random.NormFloat64(), random.ExpFloat64(), random.Float64(), []string{"Air  Mail", "ROAD", "éclair", ""}[i%4], fmt.Sprint("Town ", i%towns), 0}
+		o := order{100 + 30*random.NormFloat64(), random.ExpFloat64(), random.Float64(), []string{"Air  Mail", "ROAD", "éclair", ""}[i%4], fmt.Sprint("Town", i%towns), 0}
 		if o.Y = o.Price/30 + o.Weight + float64(i%2); classes > 0 {
 			o.Y = float64(int(o.Y) % classes)
 		}
@@ -76,7 +76,7 @@ func TestPredictorAgreesWithPredictAndDoesNotAllocate(t *testing.T) {
 		allocates      bool
 	}{
 		{"svc", 2, 3, false}, {"nusvc(nu=0.2)", 3, 3, false}, {"svc(kernel=linear)", 3, 3, false}, {"ovr(svc)", 3, 3, false},
-		{"svc(c={1,10})", 2, 3, false}, {"svc", 2, 140, false}, {"standardize | svc(kernel=linear)", 2, 140, false},
+		{"svc(c={1,10})", 2, 3, false}, {"svc(c=0.001, kernel=linear)", 2, 140, false}, {"standardize | centroid", 2, 140, false},
 		{"calibrate(svc)", 2, 3, false}, {"calibrate(standardize | svc)", 3, 3, false}, {"ovr(calibrate(svc))", 3, 3, false},
 		{"logistic", 2, 3, false}, {"logistic", 3, 3, false}, {"centroid", 3, 3, false}, {"norma", 2, 3, false},
 		{"svr", 0, 3, false}, {"calibrate(ridge)", 0, 3, false}, {"ridge(kernel=rbf(on=Price) * matern + linear)", 0, 3, false},
@@ -85,8 +85,8 @@ func TestPredictorAgreesWithPredictAndDoesNotAllocate(t *testing.T) {
 		{"gp", 0, 3, true},
 	} {
 		t.Run(fmt.Sprintf("%s, %d classes, %d towns", c.spec, c.classes, c.towns), func(t *testing.T) {
-			d := orders(t, max(120, 3*c.towns), c.classes, c.towns)
-			m := fitted(t, c.spec, d.Slice(0, min(d.Len(), 250)))
+			d := orders(t, max(120, 10*c.towns), c.classes, c.towns)
+			m := fitted(t, c.spec, d)
 			predictor, rows := model.NewPredictor(m), make([][]string, 30)
 			if err := predictor.Expect([]string{"Price", "Weight", "Days"}, []string{"Carrier", "Town"}); err != nil {
 				t.Fatal(err)
@@ -154,11 +154,11 @@ func TestPredictorSaysWhatPredictWould(t *testing.T) {
 	predictor := model.NewPredictor(fitted(t, "svc", orders(t, 60, 2, 3)))
 	var notice string
 	ctx := job.WithNotices(t.Context(), func(message string) { notice = message })
-	if _, err := predictor.Predict(ctx, []float64{1, 2, 3}, "Pigeon", "town 1"); err != nil || !strings.Contains(notice, `"pigeon"`) {
+	if _, err := predictor.Predict(ctx, []float64{1, 2, 3}, "Pigeon", "town1"); err != nil || !strings.Contains(notice, `"pigeon"`) {
 		t.Errorf("an unseen category gives %v, and the notice %q", err, notice)
 	}
-	_, infinite := predictor.Predict(ctx, []float64{1, math.Inf(1), 3}, "road", "town 1")
-	_, short := predictor.Predict(ctx, []float64{1, 2}, "road", "town 1")
+	_, infinite := predictor.Predict(ctx, []float64{1, math.Inf(1), 3}, "road", "town1")
+	_, short := predictor.Predict(ctx, []float64{1, 2}, "road", "town1")
 	for want, err := range map[string]error{
 		"column Weight":          infinite,
 		"needs 3 and 2":          short,
