@@ -13,6 +13,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/folds"
 	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/records"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/metrics"
@@ -78,7 +79,7 @@ func (a *app) crossValidate(ctx context.Context, path string, f cvFlags) error {
 	rows := heldOutRecords(held, t.rows.Kept)
 	if f.output == standardStream {
 		a.console.close()
-		return rows.writeCSV(a.stdout, true)
+		return writeCSV(a.stdout, rows, true)
 	}
 
 	r := account.New()
@@ -104,7 +105,7 @@ func (a *app) crossValidate(ctx context.Context, path string, f cvFlags) error {
 	}
 	if f.output != "" {
 		r.Fact("output", "Saved", f.output)
-		if err := writeFile(ctx, f.output, func(w io.Writer) error { return rows.writeCSV(w, true) }); err != nil {
+		if err := writeFile(ctx, f.output, func(w io.Writer) error { return writeCSV(w, rows, true) }); err != nil {
 			return err
 		}
 	}
@@ -137,44 +138,44 @@ func (f cvFlags) describeFolds(r *account.Account, held *tune.HeldOut, m metrics
 }
 
 // heldOutRecords has the columns of predict, after those that say which row each is.
-func heldOutRecords(held *tune.HeldOut, kept []data.TextColumn) records {
+func heldOutRecords(held *tune.HeldOut, kept []data.TextColumn) records.List {
 	truth := held.Truth
-	r := records{rows: truth.Len()}
+	r := records.List{Rows: truth.Len()}
 	if truth.Lines != nil {
-		r.addNumbers("line", func(i int) float64 { return float64(truth.Lines[i]) })
+		r.AddNumbers("line", func(i int) float64 { return float64(truth.Lines[i]) })
 	} else {
-		r.addNumbers("row", func(i int) float64 { return float64(truth.ID(i) + 1) })
+		r.AddNumbers("row", func(i int) float64 { return float64(truth.ID(i) + 1) })
 	}
-	r.addNumbers("fold", func(i int) float64 { return float64(held.Fold[i] + 1) })
+	r.AddNumbers("fold", func(i int) float64 { return float64(held.Fold[i] + 1) })
 	if held.Prediction.Class != nil {
-		r.addText("truth", truth.Target.Label)
+		r.AddText("truth", truth.Target.Label)
 	} else if names := held.Prediction.Targets; names != nil {
 		for k, target := range truth.Target.All() {
-			r.addValues(target.Values, "truth_", names[k])
+			r.AddValues(target.Values, "truth_", names[k])
 		}
 	} else if held.Prediction.Value != nil {
-		r.addValues(truth.Target.Values, "", "truth")
+		r.AddValues(truth.Target.Values, "", "truth")
 	}
-	r.columns = append(r.columns, predictionRecords(held.Prediction, false).columns...)
-	r.prepend(textRecords(kept).subset(held.Rows))
+	r.Columns = append(r.Columns, records.OfPrediction(held.Prediction, false).Columns...)
+	r.Prepend(records.OfText(kept).Subset(held.Rows))
 	return r
 }
 
-func describeSuspects(r *account.Account, suspects []tune.Suspect, rows records, limit int) {
+func describeSuspects(r *account.Account, suspects []tune.Suspect, rows records.List, limit int) {
 	suspects = suspects[:min(limit, len(suspects))]
 	positions := make([]int, len(suspects))
 	for k, s := range suspects {
 		positions[k] = s.Index
 	}
-	list := rows.subset(positions)
-	if k := slices.IndexFunc(list.columns, func(c column) bool { return c.name == "prediction" }); k >= 0 {
-		list.columns = list.columns[:1+k]
+	list := rows.Subset(positions)
+	if k := slices.IndexFunc(list.Columns, func(c records.Column) bool { return c.Name == "prediction" }); k >= 0 {
+		list.Columns = list.Columns[:1+k]
 	}
-	list.addNumbers("doubt", func(k int) float64 { return suspects[k].Doubt })
+	list.AddNumbers("doubt", func(k int) float64 { return suspects[k].Doubt })
 	r.Set("suspects", list)
 	if len(suspects) == 0 {
 		r.Paragraph("No row is suspect.")
 		return
 	}
-	list.fill(r.Block("Most likely to have a wrong target", ""), limit)
+	fillBlock(r.Block("Most likely to have a wrong target", ""), list, limit)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/records"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/pipeline"
@@ -37,7 +38,7 @@ func (f *distributionFlags) addTo(command *cobra.Command) {
 }
 
 // addColumns adds what the flags ask for at the rows of d.
-func (f distributionFlags) addColumns(ctx context.Context, r *records, m model.Model, d *data.Set) error {
+func (f distributionFlags) addColumns(ctx context.Context, r *records.List, m model.Model, d *data.Set) error {
 	if !f.cdf && f.quantiles == nil && f.modes == 0 {
 		return nil
 	}
@@ -61,11 +62,11 @@ func (f distributionFlags) addColumns(ctx context.Context, r *records, m model.M
 		return err
 	}
 	below, err := density.CDF(ctx, d)
-	r.addValues(below, "", "cdf")
+	r.AddValues(below, "", "cdf")
 	return err
 }
 
-func (f distributionFlags) addConditional(ctx context.Context, r *records, m *smooth.ConditionalDensity, d *data.Set) (err error) {
+func (f distributionFlags) addConditional(ctx context.Context, r *records.List, m *smooth.ConditionalDensity, d *data.Set) (err error) {
 	var below []float64
 	var quantiles, modes [][]float64
 	if f.cdf {
@@ -77,12 +78,12 @@ func (f distributionFlags) addConditional(ctx context.Context, r *records, m *sm
 	if f.modes > 0 && err == nil {
 		modes, err = m.Modes(ctx, d)
 	}
-	r.addValues(below, "", "cdf")
+	r.AddValues(below, "", "cdf")
 	for k, level := range f.quantiles {
-		r.addNumbers("q_"+words.Exact(level), func(i int) float64 { return quantiles[i][k] })
+		r.AddNumbers("q_"+words.Exact(level), func(i int) float64 { return quantiles[i][k] })
 	}
 	for k := range f.modes {
-		r.addNumbers("mode_"+strconv.Itoa(k+1), func(i int) float64 {
+		r.AddNumbers("mode_"+strconv.Itoa(k+1), func(i int) float64 {
 			if k >= len(modes[i]) {
 				return math.NaN()
 			}
@@ -106,24 +107,24 @@ func distributionIn(m model.Model) (smooth.Distribution, error) {
 }
 
 // densityRecords lists a density's quantiles at some levels or, with none, its values on a grid.
-func densityRecords(ctx context.Context, m model.Model, levels []float64, count int) (key string, r records, _ error) {
+func densityRecords(ctx context.Context, m model.Model, levels []float64, count int) (key string, r records.List, _ error) {
 	density, err := distributionIn(m)
 	if err != nil {
 		return "", r, err
 	}
 	if levels != nil {
 		values, err := density.Quantiles(ctx, levels...)
-		r.rows = len(values)
-		r.addValues(levels, "", "level")
-		r.addValues(values, "", "quantile")
+		r.Rows = len(values)
+		r.AddValues(levels, "", "level")
+		r.AddValues(values, "", "quantile")
 		return "quantiles", r, err
 	}
 	grid, err := density.Grid(ctx, count)
 	if err != nil {
 		return "", r, err
 	}
-	r.rows = len(grid.Density)
-	r.addValues(grid.Density, "", "density")
-	r.prepend(setRecords(grid.Points))
+	r.Rows = len(grid.Density)
+	r.AddValues(grid.Density, "", "density")
+	r.Prepend(setRecords(grid.Points))
 	return "grid", r, nil
 }

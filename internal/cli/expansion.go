@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gp"
+	"github.com/kernfit/kernfit/internal/records"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
@@ -56,8 +57,8 @@ func entries(matrix *data.Matrix, top int, zeros bool) []entry {
 
 // machineRecords starts the records of list with each entry's machine, where there are several.
 // A machine's name says that its score is positive for the first class named.
-func machineRecords(m expansionModel, list []entry) records {
-	r := records{rows: len(list)}
+func machineRecords(m expansionModel, list []entry) records.List {
+	r := records.List{Rows: len(list)}
 	if m.Support().Outputs() == 1 {
 		return r
 	}
@@ -74,29 +75,29 @@ func machineRecords(m expansionModel, list []entry) records {
 			names = append(names, classes[pair[1]]+"_vs_"+classes[pair[0]])
 		}
 	}
-	r.addText("machine", func(i int) string { return names[list[i].machine] })
+	r.AddText("machine", func(i int) string { return names[list[i].machine] })
 	return r
 }
 
 // supportRecords has a row for each coefficient that is not zero.
-func supportRecords(m expansionModel, top int) records {
+func supportRecords(m expansionModel, top int) records.List {
 	rows, list := m.Support().Rows, entries(m.Support().Coefficients, top, false)
 	r := machineRecords(m, list)
-	r.addNumbers("row", func(i int) float64 { return float64(rows.ID(list[i].column) + 1) })
+	r.AddNumbers("row", func(i int) float64 { return float64(rows.ID(list[i].column) + 1) })
 	if rows.Target != nil && m.Estimator().Task() != model.Regression {
-		r.addText("class", func(i int) string { return rows.Target.Label(list[i].column) })
+		r.AddText("class", func(i int) string { return rows.Target.Label(list[i].column) })
 	}
-	r.addNumbers("coefficient", func(i int) float64 { return list[i].value })
+	r.AddNumbers("coefficient", func(i int) float64 { return list[i].value })
 
-	var inputs records
+	var inputs records.List
 	if rows.X.IsSparse() {
-		inputs.addText("values", func(i int) string { return sparseText(rows, list[i].column) })
+		inputs.AddText("values", func(i int) string { return sparseText(rows, list[i].column) })
 	} else {
 		for j := range rows.X.Width() {
-			inputs.addNumbers(rows.ColumnName(j), func(i int) float64 { return rows.X.Row(list[i].column).Values[j] })
+			inputs.AddNumbers(rows.ColumnName(j), func(i int) float64 { return rows.X.Row(list[i].column).Values[j] })
 		}
 	}
-	r.columns = append(r.columns, r.distinct(inputs)...)
+	r.Columns = append(r.Columns, r.Distinct(inputs)...)
 	return r
 }
 
@@ -110,14 +111,14 @@ func sparseText(rows *data.Set, i int) string {
 }
 
 // weightRecords ends the weights of each machine with its bias.
-func weightRecords(m expansionModel, top int) (records, error) {
+func weightRecords(m expansionModel, top int) (records.List, error) {
 	e := m.Support()
 	weights, err := e.LinearWeights()
 	if err != nil {
-		return records{}, err
+		return records.List{}, err
 	}
 	if weights == nil {
-		return records{}, data.Invalid("only kernel=linear gives columns a weight, and this model has %s", spec.FormatKernel(e.Kernel))
+		return records.List{}, data.Invalid("only kernel=linear gives columns a weight, and this model has %s", spec.FormatKernel(e.Kernel))
 	}
 	list := entries(weights, top, !e.Rows.X.IsSparse())
 	for k, bias := range e.Bias {
@@ -125,29 +126,29 @@ func weightRecords(m expansionModel, top int) (records, error) {
 	}
 	slices.SortStableFunc(list, func(a, b entry) int { return cmp.Compare(a.machine, b.machine) })
 	r := machineRecords(m, list)
-	r.addText("input", func(i int) string { return list[i].name(e.Rows) })
-	r.addNumbers("weight", func(i int) float64 { return list[i].value })
+	r.AddText("input", func(i int) string { return list[i].name(e.Rows) })
+	r.AddNumbers("weight", func(i int) float64 { return list[i].value })
 	return r, nil
 }
 
 // posteriorWeightRecords gives each weight its standard deviation. The intercept comes last.
-func posteriorWeightRecords(ctx context.Context, m *gp.LinearRegressor, top int) (records, error) {
+func posteriorWeightRecords(ctx context.Context, m *gp.LinearRegressor, top int) (records.List, error) {
 	covariance, err := m.WeightCovariance(ctx)
 	if err != nil {
-		return records{}, err
+		return records.List{}, err
 	}
 	weights, err := data.NewDense(1, len(m.Weights), m.Weights)
 	if err != nil {
-		return records{}, err
+		return records.List{}, err
 	}
 	list := append(entries(weights, top, true), entry{0, biasColumn, m.Intercept()})
-	r, columns := records{rows: len(list)}, &data.Set{Numbering: m.Input.Numbering}
+	r, columns := records.List{Rows: len(list)}, &data.Set{Numbering: m.Input.Numbering}
 	if m.Settings.Basis == nil && len(m.Input.Columns) == len(m.Weights) {
 		columns.Columns = m.Input.Columns
 	}
-	r.addText("input", func(i int) string { return list[i].name(columns) })
-	r.addNumbers("weight", func(i int) float64 { return list[i].value })
-	r.addNumbers("sd", func(i int) float64 {
+	r.AddText("input", func(i int) string { return list[i].name(columns) })
+	r.AddNumbers("weight", func(i int) float64 { return list[i].value })
+	r.AddNumbers("sd", func(i int) float64 {
 		if j := list[i].column; j != biasColumn {
 			return math.Sqrt(covariance.At(j, j))
 		}

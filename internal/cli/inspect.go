@@ -9,6 +9,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/records"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/spec"
@@ -82,13 +83,13 @@ func (a *app) inspect(ctx context.Context, path string, f inspectFlags) error {
 	}
 	if !a.json {
 		a.console.close()
-		return list.writeCSV(a.stdout, true)
+		return writeCSV(a.stdout, list, true)
 	}
 	r.Set(key, list)
 	return a.print(r)
 }
 
-func (f inspectFlags) list(ctx context.Context, m model.Model) (key string, _ records, _ error) {
+func (f inspectFlags) list(ctx context.Context, m model.Model) (key string, _ records.List, _ error) {
 	if f.grid != 0 || f.quantiles != nil {
 		return densityRecords(ctx, m, f.quantiles, f.grid)
 	}
@@ -98,10 +99,10 @@ func (f inspectFlags) list(ctx context.Context, m model.Model) (key string, _ re
 	}
 	inner, ok := model.As[expansionModel](m)
 	if !ok {
-		return "", records{}, data.Invalid("%s is not one sum over support rows, so it has none to list", spec.Format(m.Estimator()))
+		return "", records.List{}, data.Invalid("%s is not one sum over support rows, so it has none to list", spec.Format(m.Estimator()))
 	}
 	if s := inner.Summary(); f.support && s.Evidence == nil && s.SupportVectors < inner.Support().Rows.Len() {
-		return "", records{}, data.Invalid("this model keeps a weight per column in place of support rows; list those with --weights")
+		return "", records.List{}, data.Invalid("this model keeps a weight per column in place of support rows; list those with --weights")
 	}
 	if f.support {
 		return "support", supportRecords(inner, f.top), nil

@@ -5,17 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/records"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
-	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/table"
 )
 
@@ -85,13 +84,13 @@ func (a *app) predict(ctx context.Context, modelPath, dataPath string, f predict
 
 // streamJSON prints one object whose list of predictions is never held whole.
 func (a *app) streamJSON(ctx context.Context, s *predictionStream) error {
-	err := s.each(ctx, func(batch records, first bool) error {
+	err := s.each(ctx, func(batch records.List, first bool) error {
 		if first {
 			if _, err := io.WriteString(a.stdout, "{\n  \"predictions\": ["); err != nil {
 				return err
 			}
 		}
-		return batch.writeObjects(a.stdout, first)
+		return batch.WriteObjects(a.stdout, first)
 	})
 	if err != nil {
 		return err
@@ -120,12 +119,12 @@ func (s *predictionStream) describe(r *account.Account) {
 }
 
 func (s *predictionStream) writeCSV(ctx context.Context, w io.Writer) error {
-	return s.each(ctx, func(batch records, first bool) error { return batch.writeCSV(w, first) })
+	return s.each(ctx, func(batch records.List, first bool) error { return writeCSV(w, batch, first) })
 }
 
 // each reads the next batch while it predicts and writes the one before. After
 // an error the reader is left open, since a read may still be waiting on it.
-func (s *predictionStream) each(ctx context.Context, write func(batch records, first bool) error) error {
+func (s *predictionStream) each(ctx context.Context, write func(batch records.List, first bool) error) error {
 	read := func() (*table.Table, error) { return s.reader.Next(ctx) }
 	for next := start(ctx, read); ; {
 		rows, err := next()
@@ -147,12 +146,12 @@ func (s *predictionStream) each(ctx context.Context, write func(batch records, f
 		if err := write(batch, s.rows == 0); err != nil {
 			return err
 		}
-		s.rows += batch.rows
+		s.rows += batch.Rows
 		job.Progress(ctx, "predicted "+words.Count(s.rows, "row"), unmeasured)
 	}
 }
 
-func (s *predictionStream) predict(ctx context.Context, rows *table.Table) (records, error) {
+func (s *predictionStream) predict(ctx context.Context, rows *table.Table) (records.List, error) {
 	var extras []model.Extra
 	if s.pairwise {
 		extras = append(extras, model.Pairwise)
@@ -161,7 +160,7 @@ func (s *predictionStream) predict(ctx context.Context, rows *table.Table) (reco
 	p, err := s.model.Predict(job.WithProgress(ctx, nil), rows.Set, extras...)
 	s.elapsed += time.Since(began)
 	if err != nil {
-		return records{}, err
+		return records.List{}, err
 	}
 	if s.pairwise && p.Pairwise == nil {
 		job.Notice(ctx, "--pairwise adds nothing: only a one-vs-one model of more than two classes has such scores")
@@ -169,67 +168,10 @@ func (s *predictionStream) predict(ctx context.Context, rows *table.Table) (reco
 	if s.scores && p.ClassScores == nil {
 		job.Notice(ctx, "--scores adds nothing: only a model of more than two classes has a score per class")
 	}
-	batch := predictionRecords(p, s.scores)
+	batch := records.OfPrediction(p, s.scores)
 	if err := s.addColumns(job.Quiet(ctx), &batch, s.model, rows.Set); err != nil {
-		return records{}, err
+		return records.List{}, err
 	}
-	batch.prepend(textRecords(rows.Kept))
+	batch.Prepend(records.OfText(rows.Kept))
 	return batch, nil
-}
-
-// predictionRecords has a column for each output that p holds.
-func predictionRecords(p *model.Prediction, classScores bool) records {
-	r := records{rows: p.Rows}
-	if p.Class != nil {
-		r.addText("prediction", p.Label)
-	}
-	if p.Targets != nil {
-		r.addValues(p.Value, "prediction_", p.Targets...)
-	} else {
-		r.addValues(p.Value, "", "prediction")
-	}
-	r.addValues(p.Score, "", "score")
-	r.addValues(p.Probabilities, "p_", p.Classes...)
-	r.addValues(p.SD, "", "sd")
-	r.addValues(p.FunctionSD, "", "sd_function")
-	r.addValues(p.Lower, "", "lower")
-	r.addValues(p.Upper, "", "upper")
-	r.addValues(p.LogDensity, "", "log_density")
-	if p.Novel != nil {
-		r.addNumbers("novel", func(i int) float64 {
-			if p.Novel[i] {
-				return 1
-			}
-			return 0
-		})
-	}
-	if classScores {
-		r.addValues(p.ClassScores, "score_", p.Classes...)
-	}
-	if p.Pairwise != nil {
-		first := len(r.columns)
-		r.addValues(p.Pairwise, "", pairNames(p.Classes)...)
-		numeric := !slices.ContainsFunc(p.Classes, func(class string) bool { return !isNumber(class) })
-		for j := first; j < len(r.columns); j++ {
-			r.columns[j].numericName = numeric
-		}
-	}
-	return r
-}
-
-func pairNames(classes []string) []string {
-	var names []string
-	for _, pair := range multiclass.Pairs(len(classes)) {
-		names = append(names, classes[pair[0]]+"_vs_"+classes[pair[1]])
-	}
-	return names
-}
-
-func textRecords(columns []data.TextColumn) records {
-	var r records
-	for _, c := range columns {
-		r.rows = len(c.Values)
-		r.addText(c.Name, func(i int) string { return c.Values[i] })
-	}
-	return r
 }

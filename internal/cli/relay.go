@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/records"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/online"
 	"github.com/kernfit/kernfit/stream"
@@ -104,7 +105,7 @@ func (r *relay) answer(ctx, writing context.Context, next arrival) error {
 
 func (r *relay) write(ctx context.Context, answers []online.Answer, kept []data.TextColumn) error {
 	out, first := answerRecords(r.task, answers), r.rows == 0
-	out.prepend(textRecords(kept))
+	out.Prepend(records.OfText(kept))
 	for _, a := range answers {
 		if r.rows++; a.Err != nil {
 			r.bad++
@@ -112,16 +113,16 @@ func (r *relay) write(ctx context.Context, answers []online.Answer, kept []data.
 	}
 	_, err := await(ctx, func() (none struct{}, _ error) {
 		if r.json {
-			return none, out.writeLines(r.stdout)
+			return none, out.WriteLines(r.stdout)
 		}
-		return none, out.writeCSV(r.stdout, first)
+		return none, writeCSV(r.stdout, out, first)
 	})
 	return err
 }
 
 // answerRecords has the columns that predict writes for the task, and one for errors.
-func answerRecords(task model.Task, answers []online.Answer) records {
-	r := records{rows: len(answers)}
+func answerRecords(task model.Task, answers []online.Answer) records.List {
+	r := records.List{Rows: len(answers)}
 	ifReady := func(i int, x float64) float64 {
 		if answers[i].Ready {
 			return x
@@ -130,16 +131,16 @@ func answerRecords(task model.Task, answers []online.Answer) records {
 	}
 	switch task {
 	case model.Regression:
-		r.addNumbers("prediction", func(i int) float64 { return ifReady(i, answers[i].Value) })
+		r.AddNumbers("prediction", func(i int) float64 { return ifReady(i, answers[i].Value) })
 	case model.Classification:
-		r.addText("prediction", func(i int) string { return answers[i].Label })
+		r.AddText("prediction", func(i int) string { return answers[i].Label })
 	default:
 	}
 	if task != model.Regression {
-		r.addNumbers("score", func(i int) float64 { return ifReady(i, answers[i].Score) })
+		r.AddNumbers("score", func(i int) float64 { return ifReady(i, answers[i].Score) })
 	}
 	if task == model.Novelty {
-		r.addNumbers("novel", func(i int) float64 {
+		r.AddNumbers("novel", func(i int) float64 {
 			if answers[i].Err != nil {
 				return math.NaN()
 			} else if answers[i].Novel {
@@ -148,7 +149,7 @@ func answerRecords(task model.Task, answers []online.Answer) records {
 			return 0
 		})
 	}
-	r.addText("error", func(i int) string {
+	r.AddText("error", func(i int) string {
 		if answers[i].Err == nil {
 			return ""
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/records"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/table"
 )
@@ -60,49 +61,49 @@ func (a *app) sample(ctx context.Context, paths []string, f sampleFlags) error {
 		return err
 	}
 	r := account.New()
-	r.Set("rows", drawn.rows)
+	r.Set("rows", drawn.Rows)
 	switch {
 	case !toStdout(f.output):
-		if err := writeFile(ctx, f.output, func(w io.Writer) error { return drawn.writeCSV(w, true) }); err != nil {
+		if err := writeFile(ctx, f.output, func(w io.Writer) error { return writeCSV(w, drawn, true) }); err != nil {
 			return err
 		}
 	case a.json:
 		r.Set("samples", drawn)
 	default:
 		a.console.close()
-		return drawn.writeCSV(interruptible{ctx, a.stdout}, true)
+		return writeCSV(interruptible{ctx, a.stdout}, drawn, true)
 	}
 	return a.print(r)
 }
 
-func (a *app) draw(ctx context.Context, paths []string, f sampleFlags) (records, error) {
+func (a *app) draw(ctx context.Context, paths []string, f sampleFlags) (records.List, error) {
 	m, err := a.load(ctx, paths[0])
 	if err != nil {
-		return records{}, err
+		return records.List{}, err
 	}
 	rows := &table.Table{}
 	if len(paths) > 1 {
 		f.read.NoTarget = true
 		if rows, _, err = a.read(ctx, paths[1], forModel(m, f.read)); err != nil {
-			return records{}, err
+			return records.List{}, err
 		}
 	}
 	f.Seed = a.seed
 	drawn, err := model.Sample(ctx, m, rows.Set, f.Sampling)
 	if err != nil {
-		return records{}, err
+		return records.List{}, err
 	}
 	r := setRecords(drawn)
-	r.prepend(textRecords(rows.Kept))
+	r.Prepend(records.OfText(rows.Kept))
 	return r, nil
 }
 
 // setRecords has the text and the numbers of d.
-func setRecords(d *data.Set) records {
-	r := textRecords(d.Text)
-	r.rows = d.Len()
+func setRecords(d *data.Set) records.List {
+	r := records.OfText(d.Text)
+	r.Rows = d.Len()
 	for j := range d.X.Width() {
-		r.addNumbers(d.ColumnName(j), func(i int) float64 { return d.X.Row(i).At(j) })
+		r.AddNumbers(d.ColumnName(j), func(i int) float64 { return d.X.Row(i).At(j) })
 	}
 	return r
 }
