@@ -35,7 +35,7 @@ func newDelimited(in *input, o Options) (_ delimited, declared bool) {
 func openDelimited(_ context.Context, in *input, o Options) (*sheet, error) {
 	f, declared := newDelimited(in, o)
 	text := lines.NewReader(in, in.name)
-	text.Cut = f.cut
+	text.Cut, text.Size = f.cut, in.size
 	next := func() ([]block, bool, error) {
 		batch, err := text.Next()
 		blocks := make([]block, len(batch))

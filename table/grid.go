@@ -41,7 +41,11 @@ func openGrid(ctx context.Context, open opener, in *input, o Options) (format, e
 	if err != nil {
 		return nil, err
 	}
-	g := &grid{sheet: s, source: in.name, schema: o.Schema, speller: speller{slices.Clone(o.Classes)}}
+	return newGrid(ctx, s, in.name, o)
+}
+
+func newGrid(ctx context.Context, s *sheet, source string, o Options) (format, error) {
+	g := &grid{sheet: s, source: source, schema: o.Schema, speller: speller{slices.Clone(o.Classes)}}
 	g.spelling = spelling{pointInDoubt: s.pointInDoubt, dates: o.Dates, missing: o.Missing}
 	if err := g.advance(ctx); err != nil {
 		return nil, err

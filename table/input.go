@@ -24,11 +24,14 @@ import (
 // headSize is how many bytes the format and the separator are told from.
 const headSize = 128 << 10
 
+const gzipMagic = "\x1f\x8b"
+
 // An input is an open file, unzipped.
 type input struct {
 	*bufio.Reader
 	name    string   // for messages
 	file    *os.File // where the content is a regular file's own bytes
+	size    int      // of a content that is in memory, or else 0
 	closers []func()
 	live    func() string // gives the head of a pipe, where waiting for a full one will not do
 }
@@ -44,7 +47,7 @@ func openInput(path string, o Options) (*input, error) {
 		in.close()
 		return nil, data.Invalid("%w", err)
 	}
-	if magic, _ := in.Peek(2); string(magic) == "\x1f\x8b" {
+	if magic, _ := in.Peek(2); string(magic) == gzipMagic {
 		unzipped, err := gzip.NewReader(in.Reader)
 		if err != nil {
 			in.close()
@@ -77,7 +80,7 @@ func (in *input) close() {
 }
 
 func (in *input) readFrom(r io.Reader) {
-	in.Reader = bufio.NewReaderSize(&namedReader{in: in, from: r}, headSize)
+	in.Reader = bufio.NewReaderSize(&namedReader{in: in, from: r}, min(headSize, cmp.Or(in.size, headSize)))
 }
 
 // A namedReader puts the file's name on a failure to read it, and repeats the failure, so that peeking cannot lose it.

@@ -7,16 +7,15 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/decimal"
 	"github.com/kernfit/kernfit/internal/lines"
+	"github.com/kernfit/kernfit/internal/rawjson"
 )
 
 // maxDepth is how far objects and arrays may nest within a row.
@@ -29,7 +28,7 @@ func startsAsJSON(head string) bool {
 	}
 	first, _, _ := strings.Cut(head, "\n")
 	second := strings.TrimSpace(head[1:])[:1]
-	return head[0] == '{' && (second == `"` || second == "}") || head[0] == '[' && (second == "{" || second == "[" || gjson.Valid(first))
+	return head[0] == '{' && (second == `"` || second == "}") || head[0] == '[' && (second == "{" || second == "[" || rawjson.Valid(first))
 }
 
 // A jsonFile holds an object or an array for each row. The keys of the first batch are its columns.
@@ -43,9 +42,12 @@ type jsonFile struct {
 	strict   bool // a key that is no column is an error
 }
 
+func newJSONFile(in *input, o Options) *jsonFile {
+	return &jsonFile{in: in, columns: map[string]int{}, strict: o.Schema == nil}
+}
+
 func openJSON(_ context.Context, in *input, o Options) (*sheet, error) {
-	f := &jsonFile{in: in, columns: map[string]int{}, strict: o.Schema == nil}
-	head := strings.TrimSpace(in.head())
+	f, head := newJSONFile(in, o), strings.TrimSpace(in.head())
 	first, _, _ := strings.Cut(head, "\n")
 	switch inner := strings.TrimSpace(strings.TrimPrefix(head, "[")); {
 	case strings.HasPrefix(head, "[") && strings.IndexAny(inner, "{[]") == 0:
@@ -53,12 +55,19 @@ func openJSON(_ context.Context, in *input, o Options) (*sheet, error) {
 	case strings.TrimSpace(first) == "{":
 		f.readValues(false)
 	default:
-		text := lines.NewReader(in, in.name)
-		f.read = func() ([]lines.Block, bool, error) {
-			batch, err := text.Next()
-			return batch, text.Done(), err
-		}
+		f.readLines(lines.NewReader(in, in.name))
 	}
+	return f.sheet()
+}
+
+func (f *jsonFile) readLines(text *lines.Reader) {
+	f.read = func() ([]lines.Block, bool, error) {
+		batch, err := text.Next()
+		return batch, text.Done(), err
+	}
+}
+
+func (f *jsonFile) sheet() (*sheet, error) {
 	batch, last, err := f.read()
 	if err == nil {
 		err = f.findColumns(batch)
@@ -140,26 +149,17 @@ func (f *jsonFile) eachValue(b lines.Block, visit func(line int, value gjson.Res
 	return nil
 }
 
-// validRow checks a line, and puts quotes around the NaN and Infinity that Python writes bare.
+// validRow returns a line as [rawjson.Check] does, if it is an object or an array.
 func validRow(text string) (string, error) {
-	if !gjson.Valid(text) {
-		text = stringOrNotFinite().ReplaceAllStringFunc(text, func(token string) string {
-			if token[0] == '"' {
-				return token
-			}
-			return strconv.Quote(token)
-		})
-		if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
-			return "", fmt.Errorf("the line is not valid JSON: %w", err)
-		}
+	text, err := rawjson.Check(text)
+	if err != nil {
+		return "", fmt.Errorf("the line is not valid JSON: %w", err)
 	}
 	if text[0] != '{' && text[0] != '[' {
 		return "", fmt.Errorf("%.40s is not a JSON object or array", text)
 	}
 	return text, nil
 }
-
-var stringOrNotFinite = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"\\]|\\.)*"|NaN|-?Infinity`) })
 
 // flatten visits the plain values inside an object or array, under names such as a.b and a.0.
 func flatten(prefix string, depth int, v gjson.Result, visit func(name string, v gjson.Result)) {
@@ -231,14 +231,19 @@ func (f *jsonFile) fill(r *row, value gjson.Result) bool {
 		case v.Type == gjson.Null:
 		case !known:
 			ok = ok && !f.strict
-		case v.Type == gjson.String:
-			r.texts[j] = v.Str
 		default:
-			r.texts[j] = v.Raw
-			if x, isNumber := decimal.Parse(v.Raw, '.'); isNumber {
-				r.numbers[j] = x
-			}
+			r.setJSON(j, v)
 		}
 	})
 	return ok
+}
+
+func (r *row) setJSON(j int, v gjson.Result) {
+	r.texts[j], r.numbers[j] = v.Str, math.NaN()
+	if v.Type != gjson.String && v.Type != gjson.Null {
+		r.texts[j] = v.Raw
+		if x, isNumber := decimal.Parse(v.Raw, '.'); isNumber {
+			r.numbers[j] = x
+		}
+	}
 }

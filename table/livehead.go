@@ -53,10 +53,7 @@ func holdsRow(head string) bool {
 
 // openLiveGrid lays out a table by the head of in, without its broken lines, and consumes none of it.
 func openLiveGrid(ctx context.Context, in *input, s syntax, o Options) (*liveGrid, error) {
-	open, sound := openJSON, func(_ int, line string) bool {
-		_, err := validRow(strings.TrimSpace(line))
-		return err == nil
-	}
+	open, sound := openJSON, func(_ int, line string) bool { return isRow(line) }
 	if first, _, _ := strings.Cut(strings.TrimSpace(in.head()), "\n"); s == delimitedSyntax {
 		f, _ := newDelimited(in, o)
 		open, sound = openDelimited, f.soundLines(in.head())

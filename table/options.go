@@ -65,19 +65,25 @@ type Dialect struct {
 }
 
 func (o Options) check() error {
-	line, _ := strconv.Atoi(o.Header)
-	_, named := namedSeparators[o.Separator]
-	switch {
-	case o.NoTarget && o.Target != "":
+	if o.NoTarget && o.Target != "" {
 		return data.Invalid("--target %s was given, but no target is wanted here", o.Target)
-	case o.Header != "" && o.Header != noHeader && line < 1:
-		return data.Invalid("--header is %q; it must be a line number or none", o.Header)
-	case !named && (len(o.Separator) > 1 || o.Separator != "" && !isSeparator(o.Separator[0])):
-		return data.Invalid("--separator is %q; it must be one ASCII mark, tab or space", o.Separator)
-	case !slices.Contains([]string{"", "point", "comma"}, o.Decimal):
-		return data.Invalid("--decimal is %q; it must be point or comma", o.Decimal)
-	case !slices.Contains([]string{"", dayFirst, monthFirst, yearFirst}, o.Dates):
-		return data.Invalid("--dates is %q; it must be dmy, mdy or ymd", o.Dates)
+	}
+	return o.Check()
+}
+
+// Check reports a setting that has no meaning.
+func (d Dialect) Check() error {
+	line, _ := strconv.Atoi(d.Header)
+	_, named := namedSeparators[d.Separator]
+	switch {
+	case d.Header != "" && d.Header != noHeader && line < 1:
+		return data.Invalid("--header is %q; it must be a line number or none", d.Header)
+	case !named && (len(d.Separator) > 1 || d.Separator != "" && !isSeparator(d.Separator[0])):
+		return data.Invalid("--separator is %q; it must be one ASCII mark, tab or space", d.Separator)
+	case !slices.Contains([]string{"", "point", "comma"}, d.Decimal):
+		return data.Invalid("--decimal is %q; it must be point or comma", d.Decimal)
+	case !slices.Contains([]string{"", dayFirst, monthFirst, yearFirst}, d.Dates):
+		return data.Invalid("--dates is %q; it must be dmy, mdy or ymd", d.Dates)
 	}
 	return nil
 }

@@ -37,6 +37,8 @@ type Reader struct {
 	Cut func(text []byte, line int, atEnd bool) (int, error)
 	// Eager makes a batch of whatever whole lines have arrived, in one block, in place of waiting for more.
 	Eager bool
+	// Size, unless 0, is about the length of the text, which spares a short one the memory of a whole block.
+	Size int
 
 	in      io.Reader
 	source  string
@@ -76,6 +78,9 @@ func (r *Reader) fill(buffer *[]byte) ([]byte, error) {
 	text := *buffer
 	for {
 		size := min(max(BlockSize, 2*len(text)), MaxLength+1)
+		if r.Size > 0 {
+			size = min(size, len(text)+r.Size+1)
+		}
 		text = slices.Grow(text, size-len(text))
 		for len(text) < size && !r.atEnd {
 			n, err := r.in.Read(text[len(text):size])
