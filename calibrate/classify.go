@@ -145,3 +145,13 @@ func (m *Model) overlay(base model.Prediction, calibrated *model.Prediction) mod
 	}
 	return base
 }
+
+// best returns the position of the largest merit. Ties go to the preferred one.
+func best(merit []float64, preferred int) int {
+	for c, x := range merit {
+		if x > merit[preferred] {
+			preferred = c
+		}
+	}
+	return preferred
+}
