@@ -28,7 +28,7 @@ var layers = []string{
 	"spec libsvm",
 	".",
 	"table exchange internal/account",
-	"internal/dropin report",
+	"internal/dropin report serve",
 	"internal/cli",
 	"cmd/ bench/ examples/",
 }

@@ -97,6 +97,12 @@ func (c *console) say(message string) {
 	c.write("kernfit: " + strings.Join(lines, "\n") + "\n")
 }
 
+// Write says each message of a [log.Logger].
+func (c *console) Write(message []byte) (int, error) {
+	c.say(strings.TrimSuffix(string(message), "\n"))
+	return len(message), nil
+}
+
 func (c *console) draw(elapsed time.Duration) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

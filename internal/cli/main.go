@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -29,11 +30,18 @@ const (
 // grace is how long an interrupted command has to remove its unfinished files.
 const grace = 700 * time.Millisecond
 
+// draining is set by a command that bounds its own ending. A second signal then ends it at once.
+var draining atomic.Bool
+
 // Main runs the process's command line, and exits.
 func Main() {
 	postponeGC()
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
+		if draining.Load() {
+			stop()
+			return
+		}
 		time.Sleep(grace)
 		os.Exit(statusInterrupted)
 	})

@@ -62,7 +62,7 @@ Given only a table, it prepares the columns, tunes a model, and says how well it
 	completeWords(root, "seed")
 
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.cvCommand(), a.inspectCommand(), a.reportCommand(), a.sampleCommand(), a.streamCommand(), a.checkKernelCommand(), a.specCommand())
+	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.cvCommand(), a.inspectCommand(), a.reportCommand(), a.sampleCommand(), a.streamCommand(), a.serveCommand(), a.checkKernelCommand(), a.specCommand())
 	root.AddCommand(a.reduceCommand(), a.importCommand(), a.exportCommand())
 	root.AddCommand(a.dropinCommands()...)
 	root.AddCommand(a.versionCommand())

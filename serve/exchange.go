@@ -1,0 +1,218 @@
+package serve
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
+)
+
+const (
+	jsonType = "application/json"
+	// lightBody is the most bytes, and cells, of a request that needs no place in [Handler.heavy].
+	lightBody = 64 << 10
+	// mostNotices keeps the notices of one request within a header's usual limit.
+	mostNotices = 8
+)
+
+// A route is one kind of request.
+type route struct {
+	*Handler
+	method string // "" takes any
+	access access
+	answer func(*exchange) error
+	counts *routeMetrics
+}
+
+// An exchange is one request and its answer.
+type exchange struct {
+	*Handler
+	// version answers the whole request, whatever is loaded meanwhile.
+	*version
+	w       http.ResponseWriter
+	r       *http.Request
+	status  int
+	isHeavy bool
+
+	mutex   sync.Mutex
+	notices []string
+}
+
+func (route *route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x, began := &exchange{Handler: route.Handler, version: route.current.Load(), w: w, r: r, status: http.StatusOK}, time.Now()
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if err := route.run(x); err != nil {
+		x.fail(err)
+	}
+	route.counts.observe(x.status, time.Since(began))
+}
+
+func (route *route) run(x *exchange) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := route.guard.check(x.r, route.access); err != nil {
+		return err
+	}
+	if m := x.r.Method; route.method != "" && m != route.method && (m != http.MethodHead || route.method != http.MethodGet) {
+		x.w.Header().Set("Allow", route.method)
+		return refuse(http.StatusMethodNotAllowed, "this route takes %s", route.method)
+	}
+	return route.answer(x)
+}
+
+func (x *exchange) notFound() error {
+	return refuse(http.StatusNotFound, "there is no such route; send rows to /predict or /v2/models/%s/infer", x.options.Name)
+}
+
+// withBody calls work with the request's body, within the limits on size, time and requests at once.
+func (x *exchange) withBody(work func(ctx context.Context, body string) error) error {
+	defer x.requests.Add(-1)
+	if x.requests.Add(1) > int64(x.options.MaxRequests) {
+		return refuse(http.StatusServiceUnavailable, "the server is at its limit of %d requests at once; try again", x.options.MaxRequests)
+	}
+	defer func() {
+		if x.isHeavy {
+			<-x.heavy
+		}
+	}()
+	deadline := time.Now().Add(x.options.Timeout)
+	ctx, cancel := context.WithDeadline(job.WithNotices(x.r.Context(), x.notice), deadline)
+	defer cancel()
+	connection := http.NewResponseController(x.w)
+	_ = connection.SetReadDeadline(deadline) // not every writer has a connection
+	_ = connection.SetWriteDeadline(deadline.Add(x.options.Timeout))
+	body, err := x.readBody(ctx)
+	if err != nil {
+		return err
+	}
+	_ = connection.SetReadDeadline(time.Time{}) // or its passing would look like a client that has left
+	return work(ctx, body)
+}
+
+func (x *exchange) readBody(ctx context.Context) (string, error) {
+	if coding := x.r.Header.Get("Content-Encoding"); coding != "" && coding != "identity" {
+		return "", refuse(http.StatusUnsupportedMediaType, "the request is compressed; send it as it is")
+	}
+	if x.r.ContentLength > x.options.MaxBody {
+		return "", &http.MaxBytesError{Limit: x.options.MaxBody}
+	}
+	from, size := http.MaxBytesReader(x.w, x.r.Body, x.options.MaxBody), int(max(0, x.r.ContentLength))
+	body := bytes.NewBuffer(make([]byte, 0, min(size, lightBody)+bytes.MinRead))
+	_, err := body.ReadFrom(io.LimitReader(from, lightBody))
+	if err == nil && body.Len() == lightBody {
+		if err := x.becomeHeavy(ctx); err != nil {
+			return "", err
+		}
+		body.Grow(max(0, size-lightBody) + bytes.MinRead)
+		_, err = body.ReadFrom(from)
+	}
+	if err != nil {
+		return "", data.Invalid("the request cannot be read: %w", err)
+	}
+	return unsafe.String(unsafe.SliceData(body.Bytes()), body.Len()), nil // nothing else has the buffer
+}
+
+// becomeHeavy waits for a place among the requests that may hold much memory.
+func (x *exchange) becomeHeavy(ctx context.Context) error {
+	if x.isHeavy {
+		return nil
+	}
+	select {
+	case x.heavy <- struct{}{}:
+		x.isHeavy = true
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (x *exchange) notice(message string) {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if len(x.notices) < mostNotices {
+		x.notices = append(x.notices, message)
+	}
+}
+
+func (x *exchange) send(contentType string, body []byte) error {
+	x.w.Header().Set("Content-Type", contentType)
+	x.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	x.w.WriteHeader(x.status)
+	_, _ = x.w.Write(body) // a client that has left cannot be told
+	return nil
+}
+
+func (x *exchange) sendJSON(value any) error {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return x.send(jsonType, append(body, '\n'))
+}
+
+// A refusal is an error with its own status.
+type refusal struct {
+	error
+	status int
+}
+
+func refuse(status int, format string, args ...any) error {
+	return refusal{fmt.Errorf(format, args...), status}
+}
+
+// statusClientLeft is what nginx logs for a request that was given up. Only the metrics see it.
+const statusClientLeft = 499
+
+func (x *exchange) fail(err error) {
+	var answer struct {
+		Error string `json:"error"`
+		Hint  string `json:"hint,omitempty"`
+	}
+	x.status, answer.Error = x.explain(err)
+	switch {
+	case x.status == http.StatusUnauthorized:
+		x.w.Header().Set("WWW-Authenticate", "Bearer")
+	case x.status == http.StatusServiceUnavailable:
+		x.w.Header().Set("Retry-After", "1")
+	case x.status == http.StatusBadRequest && strings.Contains(answer.Error, " --"):
+		answer.Hint = "here, a flag such as --missing WORD is a parameter of the URL: ?missing=WORD"
+	}
+	_ = x.sendJSON(answer) // strings cannot fail
+}
+
+func (x *exchange) explain(err error) (status int, message string) {
+	if r, ok := errors.AsType[refusal](err); ok {
+		return r.status, r.Error()
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over the limit of %d bytes; send its rows in several parts", tooLarge.Limit)
+	}
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return http.StatusRequestTimeout, fmt.Sprintf("the request did not arrive within the limit of %v", x.options.Timeout)
+	case errors.Is(err, context.DeadlineExceeded):
+		return http.StatusServiceUnavailable, fmt.Sprintf("the request was not done within the limit of %v; send fewer rows at a time", x.options.Timeout)
+	case errors.Is(err, context.Canceled):
+		return statusClientLeft, "the request was given up"
+	case errors.Is(err, data.ErrInvalid):
+		return http.StatusBadRequest, err.Error()
+	}
+	x.options.Log.Printf("a request failed: %v", err)
+	return http.StatusInternalServerError, "the server failed; its log says why"
+}
