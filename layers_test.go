@@ -27,7 +27,7 @@ var layers = []string{
 	"auto stream",
 	"spec libsvm",
 	".",
-	"table exchange internal/account",
+	"table exchange internal/account internal/records",
 	"internal/dropin report serve",
 	"internal/cli",
 	"cmd/ bench/ examples/",
