@@ -32,9 +32,6 @@ func (g gaussian) sparse(rows, inducing *data.Set) evidence {
 	return &collapsed{gaussian: g, features: features{inducing: inducing}, rows: rows, tally: learningTally(rows), share: nugget}
 }
 
-// floor returns the noise that the bound uses, since it divides by that.
-func (g gaussian) floor(noise float64) float64 { return max(noise, leastNoise*g.variance) }
-
 // moments holds sums over the rows, each weighted by 1/Dᵢ, of the residuals r and the features.
 type moments struct {
 	total, residuals, squares float64

@@ -2,9 +2,8 @@ package gp
 
 import (
 	"cmp"
-	"encoding/binary"
-	"hash/maphash"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -25,8 +24,8 @@ type gaussian struct {
 	fixed  bool
 	// variance is the targets' own, and moment their mean square about origin. Neither is 0.
 	variance, moment float64
-	// known is the mean of the rows' own noise variances.
-	known float64
+	// known is the mean of the rows' own noise variances, and quietest the least of them.
+	known, quietest float64
 }
 
 // newGaussian describes the targets of d, whose prior mean is level, or unknown for nil.
@@ -45,10 +44,11 @@ func newGaussian(d *data.Set, level *float64) (gaussian, error) {
 		g.origin = *level
 	}
 	if d.Variances != nil {
-		g.known = stat.Mean(d.Variances, d.Weights)
+		g.known, g.quietest = stat.Mean(d.Variances, d.Weights), slices.Min(d.Variances)
 	}
 	g.variance = cmp.Or(variance[0], g.known, mean[0]*mean[0], 1)
-	g.moment = g.variance + math.Pow(mean[0]-g.origin, 2)
+	gap := mean[0] - g.origin
+	g.moment = g.variance + gap*gap
 	if !(g.moment < widest && g.variance > 1/widest) {
 		return g, data.Invalid("the target's values are too large or too small to compute with; scale them by a constant")
 	}
@@ -65,6 +65,9 @@ func (g gaussian) noise(written *float64) (kernel.Parameter, error) {
 	}
 	return kernel.Parameter{Name: noiseName, Value: *written, Fixed: true}, nil
 }
+
+// floor raises the common noise until no row's is 0, for the methods that divide by it.
+func (g gaussian) floor(noise float64) float64 { return max(noise, leastNoise*g.variance-g.quietest) }
 
 func (g gaussian) resolution(p prior) float64 { return p.noise + g.known }
 
@@ -92,66 +95,4 @@ func rowNoise(d *data.Set, common float64) []float64 {
 		noise[i] = measurementNoise(d, i, common) / d.Weight(i)
 	}
 	return noise
-}
-
-// A tally holds, for each row, how many measurements it counts as beyond the one that the matrix holds.
-type tally []float64
-
-// countedTally takes each row's weight at its word.
-func countedTally(d *data.Set) tally {
-	t := make(tally, len(d.Weights))
-	for i, w := range d.Weights {
-		t[i] = w - 1
-	}
-	return t
-}
-
-// learningTally counts as one the rows at an input whose targets agree exactly.
-// They are copies, and as measurements they would prove that there is no noise at all.
-func learningTally(d *data.Set) tally {
-	first, mixed, t := map[uint64]int{}, map[int]bool{}, make(tally, d.Len())
-	leader, seed := make([]int, d.Len()), maphash.MakeSeed()
-	for i := range leader {
-		key := hashInput(seed, d, i)
-		if _, seen := first[key]; !seen {
-			first[key] = i
-		}
-		if leader[i] = first[key]; d.Target.Values[i] != d.Target.Values[leader[i]] {
-			mixed[leader[i]] = true
-		}
-	}
-	for i, lead := range leader {
-		if mixed[lead] {
-			t[i] = d.Weight(i) - 1
-		} else if i != lead {
-			t[i] = -1
-		}
-	}
-	return t
-}
-
-func hashInput(seed maphash.Seed, d *data.Set, i int) uint64 {
-	var text []byte
-	row := d.X.Row(i)
-	for k, x := range row.Values {
-		if x != 0 {
-			text = binary.LittleEndian.AppendUint32(text, uint32(row.Column(k)))
-			text = binary.LittleEndian.AppendUint64(text, math.Float64bits(x))
-		}
-	}
-	for _, column := range d.Text {
-		text = append(append(text, column.Values[i]...), 0)
-	}
-	return maphash.Bytes(seed, text)
-}
-
-// term returns what the tally adds to the log likelihood, and its derivative by the common noise.
-func (t tally) term(d *data.Set, common float64) (value, slope float64) {
-	for i, extra := range t {
-		value -= math.Log(d.Weight(i)) / 2
-		if noise := measurementNoise(d, i, common); noise > 0 && extra != 0 {
-			value, slope = value-extra/2*math.Log(2*math.Pi*noise), slope-extra/(2*noise)
-		}
-	}
-	return value, slope
 }

@@ -90,7 +90,10 @@ func (l *laplace) value(ctx context.Context, p prior) (float64, error) {
 			return l.at.height - logDet/2, nil
 		}
 		// A step costs n² and a factor n³, so each factor serves a few.
-		for more := 1; more < stepsPerFactor && ctx.Err() == nil && l.step(); more++ {
+		for range stepsPerFactor - 1 {
+			if ctx.Err() != nil || !l.step() {
+				break
+			}
 		}
 	}
 	return 0, data.Invalid("the mode was not found in %d of Newton's steps; lower the kernel's factor", mostFactors)

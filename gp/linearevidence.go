@@ -78,7 +78,9 @@ func (e *linearEvidence) value(ctx context.Context, values []float64) (float64, 
 			return 0, err
 		}
 	}
-	e.scale, e.weights = noise/e.sums.noise, newBelief(len(e.sums.centre))
+	if e.scale, e.weights = 1, newBelief(len(e.sums.centre)); noise != e.sums.noise {
+		e.scale = noise / e.sums.noise
+	}
 	e.weights.precision.Add(e.sums.square, variance/e.scale)
 	floats.ScaleTo(e.weights.shift, math.Sqrt(variance)/e.scale, e.sums.product)
 	if err := e.weights.solve(ctx); err != nil {
@@ -108,7 +110,7 @@ func (e *linearEvidence) learn(ctx context.Context, l Linear) (values []float64,
 		statistic = kernel.Dot
 	}
 	start := cmp.Or(l.Variance, e.moment/kernel.Spread(e.rows, statistic))
-	noise, err := e.gaussian.noise(l.Noise)
+	noise, err := e.noise(l.Noise)
 	if err != nil {
 		return nil, false, err
 	}

@@ -192,7 +192,8 @@ func (s space) guided() space {
 func (s space) penalty(x []float64) (sum float64) {
 	for i, a := range s.axes {
 		if level, _ := a.at(x[i]); a.spread > 0 {
-			sum += math.Pow((level-a.centre)/a.spread, 2) / 2
+			z := (level - a.centre) / a.spread
+			sum += z * z / 2
 		}
 	}
 	return sum

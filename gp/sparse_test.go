@@ -31,6 +31,18 @@ func TestASparseProcessWithEveryRowInducingEqualsTheExactOne(t *testing.T) {
 	}
 }
 
+func TestKnownNoiseAloneNeedsNoJitter(t *testing.T) {
+	d, line := generate(1, 50, 2, noisyWave), kernel.Scaled{Kernel: kernel.Linear{}, Factor: 2}
+	want := must(Regression{Kernel: line, Noise: new(0.3)}.Fit(t.Context(), d))
+	known := *d
+	known.Variances = slices.Repeat([]float64{0.3}, d.Len())
+	for _, e := range []model.Estimator{Regression{Kernel: line, Noise: new(0.0), Inducing: 10}, Linear{Variance: 2, Noise: new(0.0)}} {
+		m := must(e.Train(t.Context(), &known))
+		samePosterior(t, m, want, d, 1e-10)
+		within(t, "jitter", m.Summary().Evidence.Jitter, 0, 0)
+	}
+}
+
 func TestTheBoundRisesToTheEvidence(t *testing.T) {
 	d := generate(1, 300, 2, noisyWave)
 	var bounds []float64

@@ -116,7 +116,7 @@ func trainingRows(d *data.Set) (*data.Set, error) {
 
 // start resolves k such that it explains the given variance.
 func (t *training) start(k kernel.Kernel, variance float64, noise kernel.Parameter) (err error) {
-	if holds[kernel.Precomputed](k) {
+	if isPrecomputed(k) {
 		return data.Invalid("a Gaussian process needs the kernel's value between each new row and itself, which a precomputed matrix lacks")
 	}
 	t.prior.kernel, t.parameters, err = kernel.Start(k, t.rows, variance)
@@ -124,15 +124,15 @@ func (t *training) start(k kernel.Kernel, variance float64, noise kernel.Paramet
 	return errors.Join(err, t.check())
 }
 
-// holds reports whether k or a part of it has type K.
-func holds[K kernel.Kernel](k kernel.Kernel) bool {
+// isPrecomputed reports whether k or a part of it is.
+func isPrecomputed(k kernel.Kernel) bool {
 	switch k := k.(type) {
-	case K:
+	case kernel.Precomputed:
 		return true
 	case kernel.Embedding:
-		return holds[K](k.Inner())
+		return isPrecomputed(k.Inner())
 	case kernel.Composite:
-		return slices.ContainsFunc(k.Parts(), holds[K])
+		return slices.ContainsFunc(k.Parts(), isPrecomputed)
 	}
 	return false
 }
