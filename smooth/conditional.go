@@ -61,7 +61,7 @@ func (c Conditional) resolve(ctx context.Context, d *data.Set) (Conditional, err
 	if len(c.Bandwidth) > 0 && c.TargetBandwidth > 0 {
 		return complete, choice{c.Bandwidth, c.Rule, c.Adjust}.check()
 	}
-	goal := conditionalLikelihood{written: make([]float64, width+1)}
+	goal := conditionalLikelihood{written: make([]float64, width+1), floor: strayShare / cmp.Or(column{d.Target.Values, d.Weights}.spread(), 1)}
 	if goal.written[width] = c.TargetBandwidth; len(c.Bandwidth) > 0 {
 		f, err := newFrame(d.X, c.Bandwidth)
 		if err != nil {

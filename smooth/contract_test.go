@@ -19,6 +19,7 @@ func TestEstimatorsKeepTheContracts(t *testing.T) {
 		"histogram":                             0,
 		"bayes(kde)":                            0,
 		"bayes(histogram(bins=3))":              0,
+		"conditional(bandwidth=1)":              modeltest.Units,
 		"nw":                                    0,
 		"nw(rule=scott, window=epanechnikov)":   0,
 		"loclinear(adjust=2)":                   0,

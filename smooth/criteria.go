@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/internal/simd"
@@ -93,7 +95,12 @@ func (likelihood) terms(ctx context.Context, t trial, bandwidth []float64, slope
 type conditionalLikelihood struct {
 	// written has the bandwidths that stay as they are, and 0 for the others.
 	written []float64
+	// floor is added to the density, so that one stray target cannot widen the windows of all.
+	floor float64
 }
+
+// strayShare, over the target's spread, is that floor.
+const strayShare = 1e-6
 
 func (conditionalLikelihood) scoresDensity(j, width int) bool { return j == width-1 }
 
@@ -106,15 +113,23 @@ func (c conditionalLikelihood) terms(ctx context.Context, t trial, searched []fl
 	}
 	bandwidth[last] = ignored(last)
 	given, err := likelihood{}.terms(ctx, t, bandwidth, slopes)
-	for k, term := range given {
-		switch j := k%(len(given)/t.test.Len()) - 1; {
-		case j >= 0 && c.written[j] != 0:
-			joint[k] = 0
-		case j != last:
-			joint[k] -= term
+	if err != nil {
+		return nil, err
+	}
+	for count, k := len(given)/t.test.Len(), 0; k < len(given); k += count {
+		log := given[k] - joint[k]
+		joint[k] = -floats.LogSumExp([]float64{log, math.Log(c.floor)})
+		for j := range count - 1 {
+			slope := &joint[k+1+j]
+			if j != last {
+				*slope -= given[k+1+j]
+			}
+			if *slope *= math.Exp(log + joint[k]); c.written[j] != 0 {
+				*slope = 0
+			}
 		}
 	}
-	return joint, err
+	return joint, nil
 }
 
 // squaredError is that of the local mean or plane, for targets that have been standardised.

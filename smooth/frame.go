@@ -108,7 +108,7 @@ func (f *frame) place(z []float64, row data.Vector) {
 
 // unscale turns a move z in the frame into one in the columns' own units.
 func (f *frame) unscale(z []float64) {
-	for j := len(z) - 1; j >= 0; j-- {
+	for j := range slices.Backward(z) {
 		if f.root != nil {
 			z[j] = simd.Dot(z[:j+1], f.root[j*len(z):])
 		}

@@ -109,6 +109,13 @@ func TestConditionalDensityFindsBothBranches(t *testing.T) {
 	near(t, "the coverage", must(metrics.Coverage.Score(must(m.Predict(t.Context(), test)), test)), 0.96, 0.03)
 }
 
+func TestAStrayTargetDoesNotBlurAConditionalDensity(t *testing.T) {
+	d := withTarget(generate(400, 1, normal), wave)
+	want := inside[*smooth.ConditionalDensity](fit(t, "conditional", d)).Settings.TargetBandwidth
+	d.Target.Values[0] = 9999
+	near(t, "the bandwidth", inside[*smooth.ConditionalDensity](fit(t, "conditional", d)).Settings.TargetBandwidth, want, want/10)
+}
+
 func BenchmarkFitAndPredict(b *testing.B) {
 	train, test := withTarget(generate(36000, 8, inUnitBox), wave), withTarget(generate(4000, 8, inUnitBox), wave)
 	for _, text := range []string{"kde(0.1)", "kde(0.1, epanechnikov)", "kde(0.001)", "nw(0.1)", "loclinear(0.1)", "conditional(0.1, 0.1)"} {
