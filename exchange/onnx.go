@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/kernfit/kernfit/internal/onnx"
 	"github.com/kernfit/kernfit/model"
@@ -70,16 +71,16 @@ func (g *graph) describe(m model.Model) error {
 	for _, c := range g.input.Columns {
 		columns = append(columns, c.Name)
 	}
-	for k, names := range [][]string{columns, g.classes, g.input.Targets} {
-		text, err := json.Marshal(names)
-		if err != nil {
-			return err
-		}
-		if names != nil {
-			g.Note([]string{"columns", "classes", "targets"}[k], string(text))
-		}
+	return errors.Join(g.list("columns", columns), g.list("classes", g.classes), g.list("targets", g.input.Targets))
+}
+
+// list adds names, if there are any, to the metadata.
+func (g *graph) list(key string, names []string) error {
+	text, err := json.Marshal(names)
+	if names != nil {
+		g.Note(key, string(text))
 	}
-	return nil
+	return err
 }
 
 // flat turns a matrix of one column into a vector.
@@ -157,11 +158,9 @@ func (g *graph) monomials(x rows, degree int) rows {
 	var extend func(prefix []int, first int)
 	extend = func(prefix []int, first int) {
 		for j := first; j < x.width && len(prefix) < degree; j++ {
-			product := append(prefix[:len(prefix):len(prefix)], j)
-			for k := range factors {
-				if factors[k] = append(factors[k], x.width); k < len(product) {
-					factors[k][len(factors[k])-1] = product[k]
-				}
+			product := slices.Concat(prefix, []int{j})
+			for k, column := range slices.Concat(product, slices.Repeat([]int{x.width}, degree-len(product))) {
+				factors[k] = append(factors[k], column)
 			}
 			extend(product, j)
 		}

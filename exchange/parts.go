@@ -57,7 +57,8 @@ func takeApart(m model.Model, format string, o Options) (*parts, error) {
 		case *calibrate.Model:
 			if p.calibration != nil {
 				return nil, p.refuse("a calibration of a calibration")
-			} else if !o.Uncalibrated {
+			}
+			if !o.Uncalibrated {
 				p.calibration = wrapper
 			}
 		case *tune.Model, *reduce.Model:

@@ -115,6 +115,26 @@ func (m *Model) Estimator() model.Estimator { return m.Settings }
 // Support returns the rows that were kept, their coefficients and the kernel.
 func (m *Model) Support() *model.Expansion { return m.Expansion }
 
+// WithSupport returns the model with an expansion over other rows, and a Progress to match. Package reduce uses it.
+func (m *Model) WithSupport(e *model.Expansion) model.Model {
+	changed := *m
+	if changed.Expansion = e; isLinear(e.Kernel) { // Progress has weights, whatever the rows
+		return &changed
+	}
+	p := &changed.Progress
+	p.Coefficients, p.Scale, p.Next = make([][]float64, len(p.Bias)), 1, 0
+	for k := range p.Coefficients {
+		output := k
+		if m.Classes != nil { // of two classes, the later one has the only output
+			output = slices.Index(m.Classes, p.Classes[k]) - (len(m.Classes) - e.Outputs())
+		}
+		if p.Coefficients[k] = make([]float64, e.Rows.Len()); output >= 0 {
+			e.Coefficients.Row(output).AddTo(p.Coefficients[k], 1)
+		}
+	}
+	return &changed
+}
+
 // Summary implements [model.Model].
 func (m *Model) Summary() model.Summary {
 	s := model.Summary{Rows: m.Progress.Rows, Input: m.Sample.Schema(), Classes: m.Classes, Learning: new(m.Progress.Learning)}

@@ -69,6 +69,12 @@ func (b *block) isSpanned(i int, distance float64) bool {
 	return !(distance > spanned*math.Abs(b.diagonal[i]))
 }
 
+// isIndefinite reports a squared distance that is further below 0 than rounding takes one.
+func (b *block) isIndefinite() bool {
+	const rounding = 1e-4
+	return slices.Min(b.distance) < -rounding*floats.Norm(b.diagonal, math.Inf(1))
+}
+
 func (b *block) gain(i int, misfit, distance float64) float64 {
 	if b.isSpanned(i, distance) || !(misfit > fitted) {
 		return 0

@@ -116,6 +116,9 @@ func (p *pursuit) extend(ctx context.Context, terms int) error {
 			return err
 		}
 	}
+	if len(p.chosen) < terms && slices.ContainsFunc(p.blocks, (*block).isIndefinite) {
+		return data.Invalid("reduce: the kernel is not positive semidefinite on the support rows, as tanh often is not; fit the model with another")
+	}
 	return nil
 }
 

@@ -7,9 +7,17 @@ import (
 	"github.com/kernfit/kernfit/model"
 )
 
+// A supported model has more than one field that depends on its support rows, and so changes them itself.
+type supported interface {
+	WithSupport(e *model.Expansion) model.Model
+}
+
 // withExpansion returns a copy of m, and of the models inside it, around another expansion.
 func withExpansion(m model.Model, e *model.Expansion) (model.Model, error) {
-	if inner, ok := m.(expanded); ok {
+	switch inner := m.(type) {
+	case supported:
+		return inner.WithSupport(e), nil
+	case expanded:
 		return withPart(m, inner.Support(), e)
 	}
 	inner := m.(model.Wrapper).Unwrap()

@@ -1,7 +1,7 @@
 package reduce_test
 
 import (
-	"context"
+	"bytes"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -116,6 +116,18 @@ func TestTheLossIsWhatNewRowsShowAndAQuarterLosesLittle(t *testing.T) {
 	}
 }
 
+func TestAReducedLearnerCanBeSavedAndLoaded(t *testing.T) {
+	for classes, text := range map[int]string{0: "norma(loss=squared)", 2: "norma", 3: "perceptron"} {
+		var file bytes.Buffer
+		if err := model.Save(&file, fit(t, "reduce("+text+", terms=9)", sectors(100, classes, 1))); err != nil {
+			t.Fatal(err)
+		}
+		if got := must(model.Load(&file)).Summary().SupportVectors; got != 9 {
+			t.Errorf("%s has %d terms", text, got)
+		}
+	}
+}
+
 func TestAMachineForAPairUsesOnlyRowsOfItsClasses(t *testing.T) {
 	e := support(fit(t, "reduce(svc, terms=60)", sectors(600, 5, 1)))
 	for machine := range e.Outputs() {
@@ -169,6 +181,7 @@ func TestWhatCannotBeReducedIsRefused(t *testing.T) {
 		"give one":      {Base: svm.SVC{}, Terms: 5, Loss: 0.1},
 		"share is 25":   {Base: svm.SVC{}, Share: 25},
 		"loss is NaN":   {Base: svm.SVC{}, Loss: math.NaN()},
+		"semidefinite":  {Base: svm.SVC{Kernel: kernel.Tanh{Gamma: 2}}, Share: 0.9},
 		"inducing=N":    {Base: must(spec.Parse("gp(kernel=1*rbf(gamma=1), noise=0.1)"))},
 		"ovr(reduce(":   {Base: must(spec.Parse("ovr(logistic)"))},
 	} {
@@ -177,7 +190,7 @@ func TestWhatCannotBeReducedIsRefused(t *testing.T) {
 		}
 	}
 	full := must(calibrate.Calibrate{Base: svm.SVC{Kernel: kernel.RBF{Gamma: 1}}}.Fit(t.Context(), d))
-	if _, err := (reduce.Reduce{Terms: 5}).Shrink(job.WithMemory(context.Background(), 1000), full, nil); err == nil || !strings.Contains(err.Error(), "memory") {
+	if _, err := (reduce.Reduce{Terms: 5}).Shrink(job.WithMemory(t.Context(), 1000), full, nil); err == nil || !strings.Contains(err.Error(), "memory") {
 		t.Errorf("without memory, got %v", err)
 	}
 }

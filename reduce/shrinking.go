@@ -134,7 +134,8 @@ func loss(before, after *model.Prediction, weights []float64) float64 {
 	for t := range targets {
 		for i := range values {
 			values[i] = before.Value[i*targets+t]
-			changes[i] = math.Pow(after.Value[i*targets+t]-values[i], 2)
+			change := after.Value[i*targets+t] - values[i]
+			changes[i] = change * change
 		}
 		// Predictions that hardly vary, as on one row, are measured against a small part of their size.
 		const leastSpread = 1e-9

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -96,12 +98,13 @@ func (a *app) exportLIBSVM(ctx context.Context, r *account.Account, m model.Mode
 		return err
 	}
 	write := func(w io.Writer) error { return out.Write(ctx, w) }
+	f.rangeFile = cmp.Or(f.rangeFile, f.output+".range")
 	if out.Range == nil {
+		if _, err := os.Stat(f.rangeFile); err == nil {
+			return data.Invalid("this model takes unscaled rows, so %s would give it wrong ones; delete that file, or export under another name", f.rangeFile)
+		}
 		r.Line("Range", "none is written; svm-predict takes the rows as they are")
 		return writeFile(ctx, f.output, write)
-	}
-	if f.rangeFile == "" {
-		f.rangeFile = f.output + ".range"
 	}
 	if samePath(f.rangeFile, f.output) {
 		return data.Invalid("the model and its range file need different names")
