@@ -17,6 +17,7 @@ import joblib
 import numpy as np
 from scipy import sparse
 from sklearn import preprocessing, svm
+from sklearn.utils.validation import check_is_fitted
 
 KERNEL_MACHINES = (svm.SVC, svm.NuSVC, svm.OneClassSVM, svm.SVR, svm.NuSVR)
 CHECK_ROWS = 50
@@ -94,6 +95,7 @@ def save(model: Any, path: str, target: str = "") -> None:
     """Writes an SVM, a Pipeline that ends in one, or the winner of a search. target names the column that it predicts."""
     model = copy.deepcopy(getattr(model, "best_estimator_", model))
     *scalers, last = [step for _, step in getattr(model, "steps", [("", model)]) if step not in (None, "passthrough")]
+    check_is_fitted(last)
     scalings, out = [scaling(step) for step in scalers], machines(last)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
@@ -112,5 +114,5 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     try:
         save(joblib.load(sys.argv[1]), *sys.argv[2:])
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:
         sys.exit(f"{sys.argv[0]}: {error}")

@@ -69,8 +69,17 @@ type compressed struct {
 	Values []float64
 }
 
+// matrix returns the rows, dense if most cells are filled.
 func (c compressed) matrix() (*data.Matrix, error) {
-	return data.NewSparse(c.Width, c.Starts, c.Index, c.Values)
+	m, err := data.NewSparse(c.Width, c.Starts, c.Index, c.Values)
+	if err != nil || m.Len() == 0 || 2*m.Stored()/m.Len() <= c.Width {
+		return m, err
+	}
+	cells := make([]float64, m.Len()*c.Width)
+	for i := range m.Len() {
+		m.Row(i).AddTo(cells[i*c.Width:], 1)
+	}
+	return data.NewDense(m.Len(), c.Width, cells)
 }
 
 // FromSklearn reads an SVM and its scalers from the JSON that [SklearnScript] writes. That

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -84,11 +85,11 @@ func (a *app) importModel(ctx context.Context, path string, f importFlags) error
 
 // read tells the formats apart by how they start.
 func (f importFlags) read(ctx context.Context, in *bufio.Reader, source string, r *account.Account) (model.Model, error) {
-	head, _ := in.Peek(len("PK\x03\x04")) // a failed read fails again below
+	head, _ := in.Peek(in.Size()) // a failed read fails again below
 	switch {
-	case bytes.HasPrefix(head, []byte("{")):
+	case bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")):
 		return f.readSklearn(ctx, in, source, r)
-	case bytes.HasPrefix(head, []byte("\x80")):
+	case bytes.HasPrefix(head, []byte("\x80")) || strings.HasSuffix(source, ".joblib"): // which may be compressed
 		return nil, data.Invalid("%s is a Python pickle, which kernfit never opens; convert it with the script that kernfit import --script prints", source)
 	case bytes.HasPrefix(head, []byte("PK")):
 		return nil, data.Invalid("%s is a zip archive, as kernfit's own model files are; those need no import", source)
