@@ -20,7 +20,7 @@ type approach struct {
 
 // prepare returns the rows as the kernel of the approach gets them.
 func (a approach) prepare(ctx context.Context, d *data.Set) (*data.Set, error) {
-	for _, step := range slices.Concat([]prep.Step{prep.Encode{}}, a.steps) {
+	for _, step := range slices.Concat([]prep.Step{prep.Encode{}, prep.Narrow{}}, a.steps) {
 		transform, err := step.Fit(ctx, d)
 		if err != nil {
 			return nil, err

@@ -86,15 +86,30 @@ func (schema Schema) positions(columns []Column) ([]int, error) {
 // renumber serves rows that use index 0 where the training rows did not, or
 // the reverse. An index means the same column in both.
 func renumber(x *Matrix, schema Schema) *Matrix {
-	from := make([]int, max(x.Width(), schema.Width)+1)
-	for j := range from {
-		if schema.Numbering == FromZero {
-			from[j] = j - 1
-		} else {
-			from[j] = (j + 1) % len(from) // column 0 is new to the model, so it goes past its width
+	last, shift := max(x.Width(), schema.Width), 1
+	if schema.Numbering == FromOne {
+		shift = -1
+	}
+	out := &Matrix{rows: x.rows, columns: last + 1, starts: make([]int, 1, x.rows+1)}
+	add := func(j int, value float64) {
+		if value != 0 {
+			out.index, out.values = append(out.index, int32(j)), append(out.values, value)
 		}
 	}
-	return x.Select(from)
+	out.index = make([]int32, 0, x.Stored())
+	for i := range x.rows {
+		row := x.Row(i)
+		for k, value := range row.Values {
+			if j := row.Column(k) + shift; j >= 0 {
+				add(j, value)
+			}
+		}
+		if shift < 0 {
+			add(last, row.At(0)) // column 0 is new to the model, so it goes past its width
+		}
+		out.starts = append(out.starts, len(out.values))
+	}
+	return out
 }
 
 // Select returns the matrix whose column j is column from[j] of m, or zero

@@ -90,6 +90,9 @@ func (p plan) fit(ctx context.Context, d *data.Set, train []int) ([]prep.Transfo
 		if err != nil {
 			return err
 		}
+		if step == (prep.Narrow{}) && transform == (prep.Raw{}) {
+			return nil
+		}
 		transforms = append(transforms, transform)
 		d, err = transform.Apply(ctx, d)
 		return err
@@ -104,7 +107,7 @@ func (p plan) fit(ctx context.Context, d *data.Set, train []int) ([]prep.Transfo
 	if names := p.unread(d); len(names) > 0 {
 		steps = slices.Insert(slices.Clone(steps), 0, prep.Step(prep.TFIDF{On: names}))
 	}
-	for _, step := range steps {
+	for _, step := range slices.Concat([]prep.Step{prep.Narrow{}}, steps) {
 		if err := run(step); err != nil {
 			return nil, nil, err
 		}

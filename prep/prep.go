@@ -88,6 +88,7 @@ func init() {
 	model.Register("map", Map{})
 
 	model.Register("prep.encoding", &Encoding{})
+	model.Register("prep.narrowing", &Narrowing{})
 	model.Register("prep.affine", &Affine{})
 	model.Register("prep.compression", &Compression{})
 	model.Register("prep.projection", &Projection{})

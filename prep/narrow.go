@@ -1,0 +1,88 @@
+package prep
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/kernfit/kernfit/data"
+)
+
+// narrowFrom is the width at which a number per column comes to megabytes in a model.
+const narrowFrom = 1 << 18
+
+// A Narrowing is the transform that drops the empty columns of very wide numbered
+// rows, such as hashed features, so that nothing after it costs time or memory by the width.
+//
+// A last column holds the length of what a new row has in the dropped ones.
+// Its distances and dot products with the training rows thus stay as they were.
+type Narrowing struct {
+	// Used lists the columns that are kept, and Numbering gives their names.
+	Used      []int          `json:"used"`
+	Numbering data.Numbering `json:"numbering"`
+
+	once    sync.Once
+	columns []data.Column
+}
+
+// Narrow is the step that gives a [Narrowing] where the rows are numbered and
+// over half of their columns must be empty, and otherwise [Raw]. A pipeline runs it unasked.
+type Narrow struct{}
+
+// Fit implements [Step].
+func (Narrow) Fit(ctx context.Context, d *data.Set) (Transform, error) {
+	if d.Numbering == data.Fixed || d.X.Width() < max(narrowFrom, 2*d.X.Stored()) {
+		return Raw{}, nil
+	}
+	n := &Narrowing{Numbering: d.Numbering}
+	for i := range d.Len() {
+		for _, j := range d.X.Row(i).Index {
+			n.Used = append(n.Used, int(j))
+		}
+	}
+	slices.Sort(n.Used)
+	n.Used = slices.Clone(slices.Compact(n.Used))
+	return n, ctx.Err()
+}
+
+// Apply implements [Transform].
+func (n *Narrowing) Apply(_ context.Context, d *data.Set) (*data.Set, error) {
+	starts, index, values := make([]int, 1, d.Len()+1), make([]int32, 0, d.X.Stored()), make([]float64, 0, d.X.Stored())
+	for i := range d.Len() {
+		row, rest := d.X.Row(i), 0.0
+		for k, x := range row.Values {
+			if j, used := slices.BinarySearch(n.Used, row.Column(k)); used {
+				index, values = append(index, int32(j)), append(values, x)
+			} else {
+				rest = math.Hypot(rest, x)
+			}
+		}
+		if rest != 0 {
+			index, values = append(index, int32(len(n.Used))), append(values, rest)
+		}
+		starts = append(starts, len(values))
+	}
+	x, err := data.NewSparse(len(n.Used)+1, starts, index, values)
+	if err != nil {
+		return nil, err
+	}
+	n.once.Do(n.nameColumns)
+	return withFeatures(d, x, n.columns), nil
+}
+
+func (n *Narrowing) nameColumns() {
+	source := data.Set{Numbering: n.Numbering}
+	for _, j := range n.Used {
+		n.columns = append(n.columns, data.Column{Name: source.ColumnName(j)})
+	}
+	n.columns = append(n.columns, data.Column{Name: "(others)"})
+}
+
+// Check implements [model.Checker].
+func (n *Narrowing) Check() error {
+	if !ascendingBelow(n.Used, math.MaxInt32) {
+		return data.Invalid("the columns of a narrowing are out of order")
+	}
+	return nil
+}
