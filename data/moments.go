@@ -5,6 +5,7 @@ import "math"
 // Moments returns each column's weighted mean and variance (over the total
 // weight, not one less), leaving out missing cells. Nil weights are all 1.
 // A constant column has exactly its value as mean, and exactly 0 as variance.
+// One that varies by [OnlyRounding] has variance 0 too.
 func (m *Matrix) Moments(weights []float64) (mean, variance []float64) {
 	// Sums are taken about a value of the column itself, so an offset costs no digits.
 	mean, variance = make([]float64, m.columns), make([]float64, m.columns)
@@ -45,9 +46,16 @@ func (m *Matrix) Moments(weights []float64) (mean, variance []float64) {
 		if seen[j] > 0 {
 			variance[j] = (variance[j] + zeros(j)*mean[j]*mean[j]) / (seen[j] + zeros(j))
 		}
+		if OnlyRounding(math.Sqrt(variance[j]), mean[j]) {
+			variance[j] = 0
+		}
 	}
 	return mean, variance
 }
+
+// OnlyRounding reports whether a spread about a value is within its last two
+// bits, as between 0.3 and 0.1 + 0.2. Scaling would turn that into a feature.
+func OnlyRounding(spread, value float64) bool { return spread <= math.Abs(value)*0x1p-51 }
 
 // eachWeighted visits the rows of positive weight and returns their total weight.
 func (m *Matrix) eachWeighted(weights []float64, visit func(row Vector, w float64)) (total float64) {

@@ -103,7 +103,7 @@ func noticeConstants(ctx context.Context, d *data.Set) {
 			if math.IsNaN(first[j]) {
 				first[j] = row[j]
 			}
-			return row[j] != first[j] && !math.IsNaN(row[j])
+			return !data.OnlyRounding(math.Abs(row[j]-first[j]), first[j]) && !math.IsNaN(row[j])
 		})
 	}
 	names := make([]string, len(constant))

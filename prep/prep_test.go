@@ -194,7 +194,7 @@ func TestAConstantColumnMattersOnlyWithoutATarget(t *testing.T) {
 
 func TestScalingLeavesCategoriesAndTermsAlone(t *testing.T) {
 	d := withText(skewed(40), "kind", func(i int) string { return "ab"[i%2:][:1] })
-	d = withText(d, "note", func(i int) string { return strings.Repeat("so long ", i+1) })
+	d = withText(d, "note", func(i int) string { return strings.Repeat("so long ", i+1) + strings.Repeat("a ", i%3) })
 	d = prepared(t, prep.TFIDF{}, prepared(t, prep.Encode{}, d))
 	for _, step := range append(unitFree, prep.Center{}) {
 		expect(t, "the codes", row(prepared(t, step, d), 7)[3:], row(d, 7)[3:]...)
@@ -230,5 +230,14 @@ func TestBadSettingsAndRowsAreRefused(t *testing.T) {
 		if _, err := step.Fit(cancelled, d); !errors.Is(err, context.Canceled) {
 			t.Errorf("%T after cancelling: %v", step, err)
 		}
+	}
+}
+
+func TestRoundingIsNotScaledIntoAFeature(t *testing.T) {
+	train := table(20, "a rate", func(i int) []float64 { return []float64{float64(i) / 7, []float64{0.3, 0.30000000000000004}[i%2]} })
+	moved := table(2, "a rate", func(i int) []float64 { return []float64{1, 0.3 + float64(i)/100} })
+	for _, step := range []prep.Step{prep.Standardize{}, prep.Range{}, prep.Tame{}, prep.Whiten{}} {
+		d, _ := prepare(t, step, train, moved)
+		expect(t, "the row that moved", row(d, 1), row(d, 0)...)
 	}
 }

@@ -67,6 +67,9 @@ func (r Range) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 	}
 	origin, spread := d.X.Extremes()
 	for j, least := range origin {
+		if data.OnlyRounding(spread[j]-least, least) {
+			spread[j] = least
+		}
 		spread[j] = (spread[j] - least) / (r.High - r.Low)
 		origin[j] = least - r.Low*spread[j]
 	}

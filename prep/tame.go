@@ -87,7 +87,7 @@ func medianAndSpread(cells []cell) (middle, spread float64) {
 	middle = median(cells)
 	others := cells[:0]
 	for _, c := range cells {
-		if c.value != middle {
+		if !data.OnlyRounding(math.Abs(c.value-middle), middle) {
 			others = append(others, cell{math.Abs(c.value - middle), c.weight})
 		}
 	}
