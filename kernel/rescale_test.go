@@ -30,3 +30,21 @@ func TestRescaleMeasuresEachKindOfColumnByItsOwnRule(t *testing.T) {
 		t.Errorf("a constant that moves gives %v with a target and %v without, want 1 and 0", with, without)
 	}
 }
+
+func TestALinearTermIsRescaledWithItsNeighbour(t *testing.T) {
+	value := func(unit float64, k kernel.Kernel) float64 {
+		d, _ := data.FromRows([][]float64{{unit, 2}, {3 * unit, 7}, {8 * unit, 4}})
+		k, err := kernel.Resolve(k, d)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return k.Eval(d.Row(0), d.Row(2))
+	}
+	free := kernel.Sum{Terms: []kernel.Kernel{kernel.Linear{}, kernel.RBF{}}}
+	if a, b := value(1, free), value(1000, free); math.Abs(a-b) > 1e-12 {
+		t.Errorf("linear + rbf is %v in one unit and %v in another", a, b)
+	}
+	if got := value(1, kernel.Sum{Terms: []kernel.Kernel{kernel.Linear{}, kernel.RBF{Gamma: 100}}}); got != 16 {
+		t.Errorf("beside a written width, x·y is %v, want 16", got)
+	}
+}
