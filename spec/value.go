@@ -139,9 +139,10 @@ func (b builder) pairs(v reflect.Value, items []*node, key string) *Error {
 	return nil
 }
 
-// label returns the name that n stands for. Unless quoted, +1 and 1.0 are the class 1, as they are in data.
+// label returns the name that n stands for. Unless quoted, +1 and 1.0 are the class 1 and 007 is itself, as in data.
 func label(n *node) string {
-	if x, err := strconv.ParseFloat(n.text, 64); err == nil && n.form == word && math.Abs(x) < 1<<53 {
+	padded := len(n.text) > 1 && n.text[0] == '0' && strings.Trim(n.text, "0123456789") == ""
+	if x, err := strconv.ParseFloat(n.text, 64); err == nil && n.form == word && !padded && math.Abs(x) < 1<<53 {
 		return data.NumberLabel(x)
 	}
 	return n.text

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/job"
 )
 
 // A column is a copied field's cells and, once they are read, their values: in cells, or else in numbers.
@@ -100,6 +101,9 @@ func (g *grid) decideKind(c *column, lines []int) error {
 		return nil
 	}
 	if c.kind = g.spelling.classify(c.cells); c.kind != textKind {
+		if c.field == g.target && g.schema == nil && g.spelling.areCodes(c.cells) {
+			c.kind = textKind
+		}
 		return nil
 	}
 	if c.field == g.time {
@@ -142,6 +146,9 @@ func (g *grid) nameClasses(ctx context.Context, t *data.Target) {
 			}
 		}
 		t.Values = nil
+	}
+	if g.target.kind == dateKind && g.schema == nil {
+		job.Notice(ctx, "the target %s holds dates, and is predicted in days since 1970-01-01; for a class per date, name it in --text", t.Name)
 	}
 	if t.Labels != nil {
 		g.speller.respell(ctx, t.Labels)

@@ -72,6 +72,9 @@ func newGrid(ctx context.Context, s *sheet, source string, o Options) (format, e
 	if g.roles, err = castRoles(g.source, g.names, o); err != nil {
 		return nil, err
 	}
+	if g.target != nil && o.Target == "" && o.Schema == nil {
+		g.questionTarget(ctx)
+	}
 	g.sortFields(extend(tallies, len(g.names)))
 	return g, nil
 }

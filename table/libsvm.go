@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/libsvm"
 )
 
@@ -56,6 +57,7 @@ func (f *libsvmText) all(ctx context.Context) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.questionNumbering(ctx, set)
 	return f.table(set), nil
 }
 
@@ -70,7 +72,14 @@ func (f *libsvmText) next(ctx context.Context) (*Table, error) {
 		return nil, data.Invalid("%s or soon after: index 0 first appears, but the rows before were read as numbered from 1; write 0:0 in the first row", set.Place(0))
 	}
 	f.numbering = set.Numbering
+	f.questionNumbering(ctx, set)
 	return f.table(set), nil
+}
+
+func (f *libsvmText) questionNumbering(ctx context.Context, set *data.Set) {
+	if schema := f.options.Schema; schema != nil && schema.Numbering == data.FromOne && set.Numbering == data.FromZero {
+		job.Notice(ctx, "%s uses index 0, and the training rows did not; if they count from 1 and these from 0, every column is off by one", f.in.name)
+	}
 }
 
 func (f *libsvmText) table(set *data.Set) *Table {

@@ -1,0 +1,41 @@
+package table
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/kernfit/kernfit/job"
+)
+
+// areCodes reports whether a target's cells, though all digits, are a few
+// names that reading them as numbers would change: 007, or more digits than a float64 has.
+func (s *spelling) areCodes(cells []string) bool {
+	const mostCodes, exactDigits = 1000, 15
+	spelled, changed := map[string]string{}, false
+	for _, cell := range cells {
+		if cell = strings.TrimSpace(cell); s.missingNumber(cell) {
+			continue
+		}
+		digits := strings.TrimLeft(cell, "0")
+		if other, seen := spelled[digits]; !allDigits(cell) || seen && other != cell || len(spelled) > mostCodes {
+			return false
+		}
+		spelled[digits], changed = cell, changed || len(cell) > 1 && cell[0] == '0' || len(cell) > exactDigits
+	}
+	return changed && 2*len(spelled) <= len(cells)
+}
+
+// targetNames are those that people give to a target and hardly to anything else.
+var targetNames = []string{"target", "label", "class", "outcome", "response", "diagnosis"}
+
+// questionTarget speaks up where the last column is the target for want of another, and the names suggest a mistake.
+func (g *grid) questionTarget(ctx context.Context) {
+	suggestive := func(f *field) bool { return slices.Contains(targetNames, foldName(f.name)) }
+	const notice = "the target is %s, the last column; "
+	if k := slices.IndexFunc(g.inputs, suggestive); k >= 0 && !suggestive(g.target) {
+		job.Notice(ctx, notice+"to predict %s, give --target %[2]q", g.target.name, g.inputs[k].name)
+	} else if foldName(g.target.name) == "id" {
+		job.Notice(ctx, notice+"if it only names the rows, leave it out with --ignore", g.target.name)
+	}
+}
