@@ -59,6 +59,7 @@ func TestTheTargetDecidesTheTask(t *testing.T) {
 		"coded letters": {func(i int) float64 { return float64(1 + i%26) }, model.Classification},
 		"ages":          {func(i int) float64 { return float64(18 + i%40) }, model.Regression},
 		"counts":        {func(i int) float64 { return math.Floor(3 * math.Sqrt(float64(i))) }, model.Regression},
+		"small counts":  {func(i int) float64 { return math.Floor(30 / float64(i+1)) }, model.Regression},
 		"halves":        {func(i int) float64 { return float64(i%5) / 2 }, model.Regression},
 	} {
 		values := make([]float64, 200)

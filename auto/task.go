@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -10,7 +11,9 @@ import (
 )
 
 const (
-	// fewClasses is the most whole numbers that are taken for classes, whatever they are.
+	// fewGrades is the most whole numbers that are taken for classes, whatever they are.
+	fewGrades = 10
+	// fewClasses is the most that are, if each repeats. Counts and ages have values that do not.
 	fewClasses = 20
 	// codedClasses is the most that are, if they count up from 0 or 1 and are about equally common.
 	codedClasses = 64
@@ -46,7 +49,7 @@ func areClasses(values []float64) bool {
 	case !whole || rows < 3*len(counts):
 		return false
 	case len(counts) <= fewClasses:
-		return true
+		return len(counts) <= fewGrades || slices.Min(slices.Collect(maps.Values(counts))) > 1
 	}
 	first := 1
 	if counts[0] > 0 {

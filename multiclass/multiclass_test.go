@@ -49,3 +49,15 @@ func TestTooManyClassesAndOtherTasksAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestMeasurementsAreNoClasses(t *testing.T) {
+	for distinct, refused := range map[int]bool{40: true, 15: false} {
+		d := &data.Set{X: data.Zeros(40, 1), Target: &data.Target{}}
+		for i := range 40 {
+			d.Target.Values = append(d.Target.Values, float64(i%distinct)/4)
+		}
+		if _, _, err := multiclass.Classes(d); errors.Is(err, data.ErrInvalid) != refused {
+			t.Errorf("%d values in 40 rows: %v", distinct, err)
+		}
+	}
+}

@@ -3,7 +3,9 @@ package multiclass
 import (
 	"context"
 	"fmt"
+	"math"
 	"reflect"
+	"slices"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
@@ -14,6 +16,9 @@ import (
 // MaxClasses is the most classes that a classifier takes.
 const MaxClasses = 1000
 
+// fewValues is the most numbers with fractions that may be classes though they hardly repeat.
+const fewValues = 10
+
 // Classes returns the classes of a training set and the class of each row. There must be from 2 to [MaxClasses].
 func Classes(d *data.Set) (names []string, class []int, err error) {
 	names, class = d.Target.Classes()
@@ -22,6 +27,8 @@ func Classes(d *data.Set) (names []string, class []int, err error) {
 		err = data.Invalid("every row has the class %s; a classifier needs at least two classes", names[0])
 	case len(names) > MaxClasses:
 		err = data.Invalid("the target has %d different values, and a classifier takes at most %d classes; to predict a number, use a regressor such as svr", len(names), MaxClasses)
+	case len(names) > fewValues && 2*len(names) > d.Len() && slices.ContainsFunc(d.Target.Values, func(y float64) bool { return y != math.Trunc(y) }):
+		err = data.Invalid("the target holds measurements, %d different ones in %d rows, and no classes; to predict a number, use a regressor such as svr", len(names), d.Len())
 	}
 	return names, class, err
 }

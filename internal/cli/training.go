@@ -90,6 +90,9 @@ func (a *app) prepare(ctx context.Context, path string, f trainingFlags) (t trai
 		return t, err
 	}
 	t.source, t.parsed = sourceName(path), time.Now()
+	if t.estimator.Task().Supervised() {
+		auto.NoticeLeaks(ctx, t.rows.Set)
+	}
 	if recipe, ok := t.estimator.(auto.Recipe); ok && recipe.Goal == "" {
 		recipe.Goal = auto.For(t.rows.Set).Goal
 		t.estimator = recipe
