@@ -46,18 +46,21 @@ type exchange struct {
 	r       *http.Request
 	status  int
 	isHeavy bool
+	began   time.Time
+	// ctx is made only when it is needed, which for most single rows is never.
+	ctx    context.Context
+	cancel context.CancelFunc
 
 	mutex   sync.Mutex
 	notices []string
 }
 
 func (route *route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x, began := &exchange{Handler: route.Handler, version: route.current.Load(), w: w, r: r, status: http.StatusOK}, time.Now()
-	w.Header().Set("X-Content-Type-Options", "nosniff")
+	x := &exchange{Handler: route.Handler, version: route.current.Load(), w: w, r: r, status: http.StatusOK, began: time.Now()}
 	if err := route.run(x); err != nil {
 		x.fail(err)
 	}
-	route.counts.observe(x.status, time.Since(began))
+	route.counts.observe(x.status, time.Since(x.began))
 }
 
 func (route *route) run(x *exchange) (err error) {
@@ -73,6 +76,9 @@ func (route *route) run(x *exchange) (err error) {
 		x.w.Header().Set("Allow", route.method)
 		return refuse(http.StatusMethodNotAllowed, "this route takes %s", route.method)
 	}
+	if x.r.Method != http.MethodPost { // no page can include the answer to a POST
+		x.w.Header().Set("X-Content-Type-Options", "nosniff")
+	}
 	return route.answer(x)
 }
 
@@ -81,31 +87,42 @@ func (x *exchange) notFound() error {
 }
 
 // withBody calls work with the request's body, within the limits on size, time and requests at once.
-func (x *exchange) withBody(work func(ctx context.Context, body string) error) error {
+func (x *exchange) withBody(work func(body string) error) error {
 	defer x.requests.Add(-1)
 	if x.requests.Add(1) > int64(x.options.MaxRequests) {
 		return refuse(http.StatusServiceUnavailable, "the server is at its limit of %d requests at once; try again", x.options.MaxRequests)
 	}
-	defer func() {
-		if x.isHeavy {
-			<-x.heavy
-		}
-	}()
-	deadline := time.Now().Add(x.options.Timeout)
-	ctx, cancel := context.WithDeadline(job.WithNotices(x.r.Context(), x.notice), deadline)
-	defer cancel()
-	connection := http.NewResponseController(x.w)
-	_ = connection.SetReadDeadline(deadline) // not every writer has a connection
-	_ = connection.SetWriteDeadline(deadline.Add(x.options.Timeout))
-	body, err := x.readBody(ctx)
+	defer x.release()
+	if server, _ := x.r.Context().Value(http.ServerContextKey).(*http.Server); server != nil && server.ReadTimeout == 0 {
+		connection := http.NewResponseController(x.w)
+		_ = connection.SetReadDeadline(x.began.Add(x.options.Timeout)) // a wrapped writer may hide its connection
+		_ = connection.SetWriteDeadline(x.began.Add(2 * x.options.Timeout))
+	}
+	body, err := x.readBody()
 	if err != nil {
 		return err
 	}
-	_ = connection.SetReadDeadline(time.Time{}) // or its passing would look like a client that has left
-	return work(ctx, body)
+	return work(body)
 }
 
-func (x *exchange) readBody(ctx context.Context) (string, error) {
+// context ends at the time limit, and gathers the notices.
+func (x *exchange) context() context.Context {
+	if x.ctx == nil {
+		x.ctx, x.cancel = context.WithDeadline(job.WithNotices(x.r.Context(), x.notice), x.began.Add(x.options.Timeout))
+	}
+	return x.ctx
+}
+
+func (x *exchange) release() {
+	if x.cancel != nil {
+		x.cancel()
+	}
+	if x.isHeavy {
+		<-x.heavy
+	}
+}
+
+func (x *exchange) readBody() (string, error) {
 	if coding := x.r.Header.Get("Content-Encoding"); coding != "" && coding != "identity" {
 		return "", refuse(http.StatusUnsupportedMediaType, "the request is compressed; send it as it is")
 	}
@@ -116,7 +133,7 @@ func (x *exchange) readBody(ctx context.Context) (string, error) {
 	body := bytes.NewBuffer(make([]byte, 0, min(size, lightBody)+bytes.MinRead))
 	_, err := body.ReadFrom(io.LimitReader(from, lightBody))
 	if err == nil && body.Len() == lightBody {
-		if err := x.becomeHeavy(ctx); err != nil {
+		if err := x.becomeHeavy(); err != nil {
 			return "", err
 		}
 		body.Grow(max(0, size-lightBody) + bytes.MinRead)
@@ -129,7 +146,7 @@ func (x *exchange) readBody(ctx context.Context) (string, error) {
 }
 
 // becomeHeavy waits for a place among the requests that may hold much memory.
-func (x *exchange) becomeHeavy(ctx context.Context) error {
+func (x *exchange) becomeHeavy() error {
 	if x.isHeavy {
 		return nil
 	}
@@ -137,8 +154,8 @@ func (x *exchange) becomeHeavy(ctx context.Context) error {
 	case x.heavy <- struct{}{}:
 		x.isHeavy = true
 		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	case <-x.context().Done():
+		return x.context().Err()
 	}
 }
 
@@ -152,7 +169,9 @@ func (x *exchange) notice(message string) {
 
 func (x *exchange) send(contentType string, body []byte) error {
 	x.w.Header().Set("Content-Type", contentType)
-	x.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	if len(body) > 1<<10 { // net/http measures a short one by itself
+		x.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	}
 	x.w.WriteHeader(x.status)
 	_, _ = x.w.Write(body) // a client that has left cannot be told
 	return nil

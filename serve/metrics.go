@@ -54,15 +54,21 @@ func (m *metrics) countReload(err error) {
 
 type routeMetrics struct {
 	requests *prometheus.CounterVec
+	answered prometheus.Counter // those of status 200, which are spared the look-up
 	seconds  prometheus.Observer
 }
 
 func (m *metrics) ofRoute(name string) *routeMetrics {
-	return &routeMetrics{m.requests.MustCurryWith(prometheus.Labels{"route": name}), m.seconds.WithLabelValues(name)}
+	requests := m.requests.MustCurryWith(prometheus.Labels{"route": name})
+	return &routeMetrics{requests, requests.WithLabelValues("200"), m.seconds.WithLabelValues(name)}
 }
 
 func (m *routeMetrics) observe(status int, took time.Duration) {
-	m.requests.WithLabelValues(strconv.Itoa(status)).Inc()
+	if status == http.StatusOK {
+		m.answered.Inc()
+	} else {
+		m.requests.WithLabelValues(strconv.Itoa(status)).Inc()
+	}
 	m.seconds.Observe(took.Seconds())
 }
 

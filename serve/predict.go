@@ -2,7 +2,6 @@ package serve
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -24,9 +23,9 @@ func (x *exchange) predict() error {
 	if strings.HasPrefix(x.r.Header.Get("Content-Type"), "multipart/") {
 		return refuse(http.StatusUnsupportedMediaType, "send the rows as the body itself, and not in a form: with curl, --data-binary @FILE")
 	}
-	return x.withBody(func(ctx context.Context, body string) error {
+	return x.withBody(func(body string) error {
 		a := &answer{csv: x.wantsCSV(body)}
-		if err := x.predictBody(ctx, body, a.add); err != nil {
+		if err := x.predictBody(body, a.add); err != nil {
 			return err
 		}
 		return a.send(x)
@@ -48,23 +47,23 @@ func (x *exchange) isJSON(body string) bool {
 	return strings.HasPrefix(kind, jsonType) || rawjson.IsNested(body) && !strings.HasPrefix(kind, "text/csv")
 }
 
-func (x *exchange) predictBody(ctx context.Context, body string, take func(records.List) error) error {
-	if done, err := x.predictSingle(ctx, func(s *table.Single) bool { return s.Read(body) }, take); done {
+func (x *exchange) predictBody(body string, take func(records.List) error) error {
+	if done, err := x.predictSingle(func(s *table.Single) bool { return s.Read(body) }, take); done {
 		return err
 	}
 	q, err := x.parseQuery()
 	if err != nil {
 		return err
 	}
-	reader, err := table.Message{Name: source, Text: body, JSON: x.isJSON(body), Admit: x.admit(ctx, q)}.Open(ctx, q.read)
+	reader, err := table.Message{Name: source, Text: body, JSON: x.isJSON(body), Admit: x.admit(q)}.Open(x.context(), q.read)
 	if err != nil {
 		return err
 	}
-	return x.predictTable(ctx, reader, q, take)
+	return x.predictTable(reader, q, take)
 }
 
 // predictSingle is the short way, for a request of one plain row that read can take.
-func (x *exchange) predictSingle(ctx context.Context, read func(*table.Single) bool, take func(records.List) error) (done bool, _ error) {
+func (x *exchange) predictSingle(read func(*table.Single) bool, take func(records.List) error) (done bool, _ error) {
 	// A longer request would be given up only after a pass over it.
 	if x.r.URL.RawQuery != "" || x.isHeavy || x.inputs() > lightBody {
 		return false, nil
@@ -74,17 +73,17 @@ func (x *exchange) predictSingle(ctx context.Context, read func(*table.Single) b
 	if s.Reset(); !read(s.Single) {
 		return false, nil
 	}
-	row, ok := s.predict(ctx)
-	if !ok {
+	p := s.predict(x.context)
+	if p == nil {
 		x.notices = nil
 		return false, nil
 	}
 	x.metrics.rows.Inc()
-	return true, take(row)
+	return true, take(records.OfPrediction(p, false))
 }
 
 // admit bounds the memory of a table, whose outputs may be far larger than its text.
-func (x *exchange) admit(ctx context.Context, q query) func(rows, cells int) error {
+func (x *exchange) admit(q query) func(rows, cells int) error {
 	k, limit := len(x.summary.Classes), int(max(x.options.MaxBody/2, lightBody))
 	outputs := len(x.outputs) + len(q.read.Keep) + k
 	if q.pairwise {
@@ -95,20 +94,20 @@ func (x *exchange) admit(ctx context.Context, q query) func(rows, cells int) err
 		case cells > limit:
 			return refuse(http.StatusRequestEntityTooLarge, "the rows and their outputs are over the limit of %d cells; send them in several parts", limit)
 		case cells > lightBody:
-			return x.becomeHeavy(ctx)
+			return x.becomeHeavy()
 		}
 		return nil
 	}
 }
 
 // predictTable passes on the predictions a batch at a time.
-func (x *exchange) predictTable(ctx context.Context, reader *table.Reader, q query, take func(records.List) error) error {
+func (x *exchange) predictTable(reader *table.Reader, q query, take func(records.List) error) error {
 	var extras []model.Extra
 	if q.pairwise {
 		extras = append(extras, model.Pairwise)
 	}
 	for done := 0; ; {
-		batch, err := reader.Next(ctx)
+		batch, err := reader.Next(x.context())
 		switch {
 		case errors.Is(err, io.EOF) && done == 0:
 			return data.Invalid("%s has no rows of data", source)
@@ -118,7 +117,7 @@ func (x *exchange) predictTable(ctx context.Context, reader *table.Reader, q que
 		case err != nil:
 			return err
 		}
-		p, err := x.model.Predict(ctx, batch.Set, extras...)
+		p, err := x.model.Predict(x.context(), batch.Set, extras...)
 		if err != nil {
 			return err
 		}

@@ -1,8 +1,8 @@
+// The REST routes of the Open Inference Protocol, which KServe calls V2.
+
 package serve
 
 import (
-	"context"
-	"encoding/json"
 	"net/http"
 	"runtime/debug"
 	"slices"
@@ -10,12 +10,11 @@ import (
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/rawjson"
 	"github.com/kernfit/kernfit/internal/records"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/table"
 )
-
-// This file has the REST routes of the Open Inference Protocol, which KServe calls V2.
 
 // checkModel refuses a path that names another model, or a version that is no longer served.
 func (x *exchange) checkModel() error {
@@ -96,36 +95,36 @@ func (x *exchange) infer() error {
 	if x.r.Header.Get("Inference-Header-Content-Length") != "" {
 		return data.Invalid("this server does not have the extension for binary tensors; send the data as JSON")
 	}
-	return x.withBody(func(ctx context.Context, body string) error {
+	return x.withBody(func(body string) error {
 		request, err := parseInference(body)
 		if err != nil {
 			return err
 		}
 		out := &outputTensors{wanted: request.outputs}
-		if err := x.predictTensors(ctx, request.inputs, out.add); err != nil {
+		if err := x.predictTensors(request.inputs, out.add); err != nil {
 			return err
 		}
 		return x.send(jsonType, x.inferenceResponse(request.id, out))
 	})
 }
 
-func (x *exchange) predictTensors(ctx context.Context, inputs []tensor, take func(records.List) error) error {
+func (x *exchange) predictTensors(inputs []tensor, take func(records.List) error) error {
 	t, err := x.layOut(inputs)
 	if err != nil {
 		return err
 	}
-	if done, err := x.predictSingle(ctx, t.readSingle(x.version), take); done {
+	if done, err := x.predictSingle(t.readSingle(x.version), take); done {
 		return err
 	}
 	q, err := x.parseQuery()
 	if err != nil {
 		return err
 	}
-	reader, err := table.Message{Name: source, Admit: x.admit(ctx, q)}.OpenCells(ctx, t.names, t.rows, t.width, t.cell, q.read)
+	reader, err := table.Message{Name: source, Admit: x.admit(q)}.OpenCells(x.context(), t.names, t.rows, t.width, t.cell, q.read)
 	if err != nil {
 		return err
 	}
-	return x.predictTable(ctx, reader, q, take)
+	return x.predictTable(reader, q, take)
 }
 
 // outputTensors gathers a tensor for each column of the predictions.
@@ -174,10 +173,7 @@ func namesOf(columns []records.Column) (names []string) {
 
 func (x *exchange) inferenceResponse(id string, out *outputTensors) []byte {
 	text := make([]byte, 0, 512)
-	add := func(before, value string) {
-		quoted, _ := json.Marshal(value) // a string cannot fail
-		text = append(append(text, before...), quoted...)
-	}
+	add := func(before, value string) { text = rawjson.AppendString(append(text, before...), value) }
 	add(`{"model_name":`, x.options.Name)
 	add(`,"model_version":`, strconv.Itoa(x.number))
 	add(`,"id":`, id)

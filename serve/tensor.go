@@ -126,11 +126,10 @@ func (t *tensor) flatten(list string, depth int) error {
 		case value[0] != '[' || depth+1 >= len(t.shape):
 			return fmt.Errorf("the data holds %.40s, where the shape %v calls for a value", value, t.shape)
 		default:
-			if lists++; depth == 0 {
-				if err := t.flatten(value, 1); err != nil {
-					return fmt.Errorf("row %d: %w", values+lists, err)
-				}
-			} else if err := t.flatten(value, depth+1); err != nil {
+			lists++
+			if err := t.flatten(value, depth+1); err != nil && depth == 0 {
+				return fmt.Errorf("row %d: %w", values+lists, err)
+			} else if err != nil {
 				return err
 			}
 		}
@@ -171,8 +170,8 @@ func (v *version) layOut(inputs []tensor) (layout, error) {
 
 // takes reports whether the model has an input of that name.
 func (v *version) takes(name string) bool {
-	return slices.ContainsFunc(v.summary.Input.Text, func(text string) bool { return strings.EqualFold(text, name) }) ||
-		slices.ContainsFunc(v.summary.Input.Columns, func(c data.Column) bool { return strings.EqualFold(c.Name, name) })
+	same := func(input string) bool { return len(input) == len(name) && strings.EqualFold(input, name) }
+	return slices.ContainsFunc(v.summary.Input.Text, same) || slices.ContainsFunc(v.summary.Input.Columns, func(c data.Column) bool { return same(c.Name) })
 }
 
 // readSingle returns a function that reads the table if it is one row of exactly the model's inputs.

@@ -27,15 +27,22 @@ type version struct {
 // A single reads and predicts requests of one row.
 type single struct {
 	*table.Single
-	*model.Predictor
+	quick     model.RowFunc // nil for a model that has none
+	predictor *model.Predictor
 }
 
-func (s *single) predict(ctx context.Context) (records.List, bool) {
-	p, err := s.Predict(ctx, s.Numbers, s.Text...)
-	if err != nil { // the long way gives the error with its place
-		return records.List{}, false
+// predict returns nil for a bad row, whose error the long way gives with its place.
+func (s *single) predict(ctx func() context.Context) *model.Prediction {
+	if s.quick != nil {
+		if p := s.quick(data.Vector{Values: s.Numbers}, s.Text); p != nil {
+			return p
+		}
 	}
-	return records.OfPrediction(p, false), true
+	p, err := s.predictor.Predict(ctx(), s.Numbers, s.Text...)
+	if err != nil {
+		return nil
+	}
+	return p
 }
 
 // Swap has m answer all later requests, while those in progress finish with the
@@ -54,7 +61,7 @@ func (h *Handler) Swap(ctx context.Context, m model.Model) error {
 	}
 	v.outputs = records.OfPrediction(trial, false).Columns
 	v.singles.New = func() any {
-		return &single{table.NewSingle(&v.summary.Input, h.options.Dialect), model.NewPredictor(m)}
+		return &single{table.NewSingle(&v.summary.Input, h.options.Dialect), model.ForRows(m), model.NewPredictor(m)}
 	}
 	model.ForRows(m) // packs the support rows, which the first request would wait for
 	for {

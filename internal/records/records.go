@@ -4,12 +4,12 @@ package records
 import (
 	"bytes"
 	"encoding/csv"
-	"encoding/json"
 	"io"
 	"math"
 	"strconv"
 	"strings"
 
+	"github.com/kernfit/kernfit/internal/rawjson"
 	"github.com/kernfit/kernfit/internal/words"
 )
 
@@ -119,8 +119,7 @@ func isNumber(text string) bool {
 
 // WriteObjects writes each row as a JSON object on a line of its own. All but a first row follow a comma.
 func (r List) WriteObjects(w io.Writer, first bool) error {
-	appendObject := r.objects()
-	var text []byte
+	appendObject, text := r.objects(), make([]byte, 0, 48*len(r.Columns))
 	for i := range r.Rows {
 		if i > 0 || !first {
 			text = append(text, ',')
@@ -146,7 +145,7 @@ func (r List) WriteLines(w io.Writer) error {
 func (r List) objects() func(text []byte, i int) []byte {
 	keys := make([][]byte, len(r.Columns))
 	for j, c := range r.Columns {
-		keys[j] = append(jsonString(c.Name), ": "...)
+		keys[j] = append(rawjson.AppendString(make([]byte, 0, len(c.Name)+4), c.Name), ": "...)
 	}
 	return func(text []byte, i int) []byte {
 		text = append(text, '{')
@@ -163,17 +162,12 @@ func (r List) objects() func(text []byte, i int) []byte {
 // AppendJSON appends the cell of row i, or null for a number that is not finite.
 func (c Column) AppendJSON(text []byte, i int) []byte {
 	if c.Text != nil {
-		return append(text, jsonString(c.Text(i))...)
+		return rawjson.AppendString(text, c.Text(i))
 	}
 	if x := c.Number(i); words.Finite(x) {
 		return append(text, words.Exact(x)...)
 	}
 	return append(text, "null"...)
-}
-
-func jsonString(text string) []byte {
-	quoted, _ := json.Marshal(text) // a string cannot fail
-	return quoted
 }
 
 // MarshalJSON returns a list of objects whose keys are in the order of the columns.
