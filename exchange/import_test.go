@@ -50,13 +50,20 @@ func column(values ...float64) *data.Set {
 	return &data.Set{X: must(data.NewDense(len(values), 1, values))}
 }
 
+// expectLabel checks the label at x, in a batch and as a single row.
+func expectLabel(t *testing.T, m model.Model, x float64, want string) {
+	t.Helper()
+	batch, single := must(m.Predict(t.Context(), column(x))), must(model.NewPredictor(m).Predict(t.Context(), []float64{x}))
+	if batch.Label(0) != want || single.Label(0) != want {
+		t.Errorf("the label is %s in a batch and %s alone, want %s", batch.Label(0), single.Label(0), want)
+	}
+}
+
 func TestATiedVoteGoesToTheClassThatTheFileListsFirst(t *testing.T) {
 	original := readLIBSVM(t, tiedModel, "")
 	original.Sigmoids = nil
 	m := saveAndLoad(must(exchange.FromLIBSVM(t.Context(), original)))
-	if got := must(m.Predict(t.Context(), column(0))).Label(0); got != "7" {
-		t.Errorf("the tie goes to %s", got)
-	}
+	expectLabel(t, m, 0, "7")
 	if again := must(exchange.ToLIBSVM(t.Context(), m, exchange.Options{})); !slices.Equal(again.Labels, original.Labels) {
 		t.Errorf("the export lists %v", again.Labels)
 	}
@@ -102,9 +109,7 @@ func TestAnImportFromSklearnKeepsItsLabelsBesideItsProbabilities(t *testing.T) {
 	m := saveAndLoad(imported)
 	p := must(m.Predict(t.Context(), column(12)))
 	score := 1.25 - math.Exp(-4)
-	if p.Label(0) != "9" {
-		t.Errorf("the label is %s", p.Label(0))
-	}
+	expectLabel(t, m, 12, "9")
 	expectClose(t, "probabilities", p.Probabilities, []float64{1 / (1 + math.Exp(2-score)), 1 / (1 + math.Exp(score-2))})
 	expectSameONNX(t, m, column(12, 10, 8))
 }

@@ -117,6 +117,9 @@ func (m *Model) Predict(ctx context.Context, d *data.Set, extras ...model.Extra)
 	return m.Base.Predict(ctx, d, extras...)
 }
 
+// ForRows implements [model.RowModel].
+func (m *Model) ForRows(extras ...model.Extra) model.RowFunc { return model.ForRows(m.Base, extras...) }
+
 // Estimator implements [model.Model]. It gives the size as Terms, however that was asked for.
 func (m *Model) Estimator() model.Estimator { return Reduce{Base: m.Base.Estimator(), Terms: m.Terms} }
 
