@@ -36,12 +36,6 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-  exclusions:
-    rules:
-      # unused does not follow calls through the unexported methods of the generic
-      # interface gram.store, so it takes all that is behind them for dead.
-      - path: ^gram/
-        linters: [unused]
 
 formatters:
   enable:

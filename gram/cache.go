@@ -30,7 +30,7 @@ type cache[T Float] struct {
 	room  int64 // values that may still be allocated
 }
 
-// Costs, in the units of store.cost, measured on spam, usps and Fashion-MNIST.
+// Costs, in the units of store.Cost, measured on spam, usps and Fashion-MNIST.
 const (
 	// streamCost is that of reading a cached entry in order, and lookupCost out of order.
 	streamCost, lookupCost = 20, 1500
@@ -42,7 +42,7 @@ const (
 // newCache returns nil where a cache would not pay, or where less than a
 // quarter of the matrix would fit in half of the memory that the rows leave.
 func newCache[T Float](ctx context.Context, e *encoded[T], options Options) *cache[T] {
-	n, cost := e.set.Len(), e.cost()*float64(simd.Size[T]()/4)
+	n, cost := e.set.Len(), e.Cost()*float64(simd.Size[T]()/4)
 	room := (job.Memory(ctx) - 16*int64(e.set.X.Stored())) / int64(2*simd.Size[T]())
 	if cost < 2*streamCost || cost*float64(min(max(1, options.Fits), 16)) < worthCaching || room < int64(n)*int64(n)/4 {
 		return nil
@@ -99,7 +99,7 @@ func (c *cache[T]) touched(rows []int32) (groups []int) {
 			seen[g], groups, entries = true, append(groups, int(g)), entries+c.length(int(g))
 		}
 	}
-	if float64(len(rows))*c.rows.cost() < float64(entries)*streamCost {
+	if float64(len(rows))*c.rows.Cost() < float64(entries)*streamCost {
 		return nil
 	}
 	return groups
@@ -182,8 +182,8 @@ func addSegments[T Float](sums []float64, m mapping[T], segments [][]T, top int,
 	}
 }
 
-// fill is store.fill for a panel that holds rows. It looks up what it can.
-func (c *cache[T]) fill(block []T, p *panel[T], rows []int32, right store[T], columns []int32, from int) {
+// Fill is store.Fill for a panel that holds rows. It looks up what it can.
+func (c *cache[T]) Fill(block []T, p *panel[T], rows []int32, right store[T], columns []int32, from int) {
 	for line := range len(block) / simd.Lanes[T]() {
 		values, group := simd.Line(block, line), int32(-1)
 		var segment []T
@@ -193,7 +193,7 @@ func (c *cache[T]) fill(block []T, p *panel[T], rows []int32, right store[T], co
 				segment = c.segment(columns[from+line], int(group))
 			}
 			if segment == nil {
-				right.fill(values, p, from+line)
+				right.Fill(values, p, from+line)
 				break
 			}
 			values[lane] = segment[c.place[i]]

@@ -26,7 +26,7 @@ func encodeChiSquared[T simd.Float](d *data.Set) *encoded[T] {
 			s.norms[i] = -1
 		}
 	}
-	s := reuse[dense[T]](l.encode(nil, d))
+	s := reuse[dense[T]](l.Encode(nil, d))
 	if !fitsAll[T](s, d.Len()) {
 		return nil
 	}

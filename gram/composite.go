@@ -82,47 +82,47 @@ func (s *composite[T]) like(into store[T]) *composite[T] {
 	return c
 }
 
-func (s *composite[T]) encode(into store[T], d *data.Set) store[T] {
+func (s *composite[T]) Encode(into store[T], d *data.Set) store[T] {
 	c := s.like(into)
 	for k, source := range s.sources {
 		rows := d
 		if _, white := source.statistic.(kernel.White); !white {
 			rows, _ = applyMaps(source.maps, d) // checkRows has applied them to the same rows
 		}
-		c.stores[k] = s.stores[k].encode(c.stores[k], rows)
+		c.stores[k] = s.stores[k].Encode(c.stores[k], rows)
 	}
 	return c
 }
 
-func (s *composite[T]) fits(i int) bool {
-	return !slices.ContainsFunc(s.stores, func(part store[T]) bool { return !part.fits(i) })
+func (s *composite[T]) Fits(i int) bool {
+	return !slices.ContainsFunc(s.stores, func(part store[T]) bool { return !part.Fits(i) })
 }
 
-func (s *composite[T]) cost() float64 {
+func (s *composite[T]) Cost() float64 {
 	total := mapCost * float64(s.nodes) / 2
 	for _, part := range s.stores {
-		total += part.cost()
+		total += part.Cost()
 	}
 	return total
 }
 
-func (s *composite[T]) gather(into store[T], rows []int32) store[T] {
+func (s *composite[T]) Gather(into store[T], rows []int32) store[T] {
 	c := s.like(into)
 	for k, part := range s.stores {
-		c.stores[k] = part.gather(c.stores[k], rows)
+		c.stores[k] = part.Gather(c.stores[k], rows)
 	}
 	return c
 }
 
-func (s *composite[T]) load(p *panel[T], rows []int32) {
+func (s *composite[T]) Load(p *panel[T], rows []int32) {
 	q := &p.composite
 	q.panels = append(q.panels, make([]panel[T], max(0, len(s.stores)-len(q.panels)))...)
 	for k, part := range s.stores {
-		part.load(&q.panels[k], rows)
+		part.Load(&q.panels[k], rows)
 	}
 }
 
-func (s *composite[T]) fill(block []T, p *panel[T], from int) {
+func (s *composite[T]) Fill(block []T, p *panel[T], from int) {
 	q := &p.composite
 	q.right, q.from = s, from
 	for out := range slices.Chunk(block, stripLines*simd.Lanes[T]()) {
@@ -131,13 +131,13 @@ func (s *composite[T]) fill(block []T, p *panel[T], from int) {
 	}
 }
 
-func (q *compositePanel[T]) statistic(out []T, source int) {
-	q.right.stores[source].fill(out, &q.panels[source], q.from)
+func (q *compositePanel[T]) Statistic(out []T, source int) {
+	q.right.stores[source].Fill(out, &q.panels[source], q.from)
 }
 
 // statistics gives the entries of a strip for each source of a plan.
 type statistics[T simd.Float] interface {
-	statistic(out []T, source int)
+	Statistic(out []T, source int)
 }
 
 // A strip is some entries on their way through a plan.
@@ -154,7 +154,7 @@ func evaluate[T simd.Float](out []T, p *plan, from statistics[T], memory *[]T) {
 	s := strip[T]{p, from, *memory, len(out)}
 	for k, source := range p.sources {
 		if len(source.readers) > 1 {
-			s.statistic(s.buffer(k), k)
+			s.Statistic(s.buffer(k), k)
 		}
 	}
 	s.evaluate(p.root, out, len(p.sources))
@@ -171,7 +171,7 @@ func (s strip[T]) evaluate(n *node, out []T, free int) {
 		applySteps(out, s.buffer(n.source), spare, n.Steps)
 		return
 	case n.source >= 0:
-		s.statistic(out, n.source)
+		s.Statistic(out, n.source)
 	case len(n.parts) == 0:
 		setEmpty(out, n.Join)
 	default:

@@ -23,7 +23,7 @@ func Contract(ctx context.Context, k kernel.Kernel, d *data.Set, w *linalg.Symme
 	return g.total(ctx, w.Panels(), func(t *tape, task int) {
 		p := w.Panels() - 1 - task // the longest first
 		diagonal := p * linalg.Lanes
-		t.load(diagonal, min(d.Len(), diagonal+linalg.Lanes))
+		t.Load(diagonal, min(d.Len(), diagonal+linalg.Lanes))
 		t.add(ctx, w.Panel(p), 0, diagonal, 2)
 		t.add(ctx, w.Panel(p)[diagonal*linalg.Lanes:], diagonal, min(d.Len(), diagonal+linalg.Lanes), 1)
 	})
@@ -37,7 +37,7 @@ func ContractCross(ctx context.Context, k kernel.Kernel, rows, basis *data.Set, 
 		return nil, err
 	}
 	return g.total(ctx, w.Panels(), func(t *tape, p int) {
-		t.load(p*linalg.Lanes, min(rows.Len(), (p+1)*linalg.Lanes))
+		t.Load(p*linalg.Lanes, min(rows.Len(), (p+1)*linalg.Lanes))
 		t.add(ctx, w.Panel(p), 0, basis.Len(), 1)
 	})
 }
@@ -58,7 +58,7 @@ func ContractDiagonal(ctx context.Context, k kernel.Kernel, d *data.Set, w []flo
 					tile[l*lanes+l] = w[from+l]
 				}
 			}
-			t.load(from, to)
+			t.Load(from, to)
 			t.add(ctx, tile, from, to, 1)
 		}
 	})
@@ -105,9 +105,9 @@ func newGradient(k kernel.Kernel, left, right *data.Set) (*gradient, error) {
 	if _, err := embed(k, left); err != nil {
 		return nil, err
 	}
-	if g.left.composite = reuse[composite[float64]](g.right.encode(nil, left)); !fitsAll[float64](g.left.composite, left.Len()) {
+	if g.left.composite = reuse[composite[float64]](g.right.Encode(nil, left)); !fitsAll[float64](g.left.composite, left.Len()) {
 		g.right.composite, _ = newComposite(p, right, encodeSourcePairs[float64])
-		g.left.composite = reuse[composite[float64]](g.right.encode(nil, left))
+		g.left.composite = reuse[composite[float64]](g.right.Encode(nil, left))
 	}
 	return g, g.left.prepare(p.root)
 }
@@ -183,7 +183,7 @@ func (g *gradient) eachEntry(rows int, right func(i int) (from, to int), visit f
 		defer t.release()
 		line[0] = 1
 		for i := first; i < last; i++ {
-			t.load(i, i+1)
+			t.Load(i, i+1)
 			for j, to := right(i); j < to; j++ {
 				clear(t.sums)
 				t.addStrip(line, j, 1)

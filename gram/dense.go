@@ -27,7 +27,7 @@ type layout[T simd.Float] struct {
 	write func(s *dense[T], i int, x []float64, beyond float64, scratch []int16)
 }
 
-func (l *layout[T]) encode(into store[T], d *data.Set) store[T] {
+func (l *layout[T]) Encode(into store[T], d *data.Set) store[T] {
 	s, n := reuse[dense[T]](into), d.Len()
 	s.resize(l, n)
 	s.norms = simd.Grow(s.norms, n)
@@ -49,11 +49,11 @@ func (s *dense[T]) resize(l *layout[T], n int) {
 
 func (s *dense[T]) row(i int) []T { return s.words[i*s.stride : (i+1)*s.stride] }
 
-func (s *dense[T]) fits(i int) bool { return s.norms[i] >= 0 }
+func (s *dense[T]) Fits(i int) bool { return s.norms[i] >= 0 }
 
-func (s *dense[T]) cost() float64 { return float64(s.depth) }
+func (s *dense[T]) Cost() float64 { return float64(s.depth) }
 
-func (s *dense[T]) gather(into store[T], rows []int32) store[T] {
+func (s *dense[T]) Gather(into store[T], rows []int32) store[T] {
 	g := reuse[dense[T]](into)
 	g.resize(s.layout, len(rows))
 	for k, i := range rows {
@@ -63,13 +63,13 @@ func (s *dense[T]) gather(into store[T], rows []int32) store[T] {
 	return g
 }
 
-func (s *dense[T]) load(p *panel[T], rows []int32) {
+func (s *dense[T]) Load(p *panel[T], rows []int32) {
 	rows = p.padded(rows)
 	p.lines, p.bias = simd.Grow(p.lines, s.stride*len(rows)), take(p.bias, s.laneBias, rows)
 	simd.For[T]().Pack(p.lines, s.words, rows, s.stride, s.flip)
 }
 
-func (s *dense[T]) fill(block []T, p *panel[T], from int) {
+func (s *dense[T]) Fill(block []T, p *panel[T], from int) {
 	to := from + len(block)/simd.Lanes[T]()
 	s.product(block, p.lines, s.words[from*s.stride:to*s.stride], s.depth, s.stride, p.bias, s.rowBias[from:to], s.scale)
 }
@@ -103,7 +103,7 @@ func encodeDense[T simd.Float](kernels []kernel.Kernel, of kernel.Statistic, d *
 		}
 		s.norms[i], s.laneBias[i], s.rowBias[i] = norm, bias, bias
 	}
-	s := reuse[dense[T]](l.encode(nil, d))
+	s := reuse[dense[T]](l.Encode(nil, d))
 	if !fitsAll[T](s, d.Len()) {
 		return nil
 	}

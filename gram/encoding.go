@@ -12,18 +12,18 @@ import (
 // A store holds rows in the form that one routine takes. It can serve as
 // either side of a block. The two sides must be stores of one encoding.
 type store[T simd.Float] interface {
-	// encode writes the rows of d in this store's encoding, reusing into's memory where it can.
-	encode(into store[T], d *data.Set) store[T]
-	// fits reports whether the encoding could hold row i.
-	fits(i int) bool
-	// gather copies some rows, reusing into's memory where it can.
-	gather(into store[T], rows []int32) store[T]
-	// load puts at most a line's worth of rows into the lanes of p.
-	load(p *panel[T], rows []int32)
-	// fill sets each line of block to the statistic between p's lanes and the next row, starting at from.
-	fill(block []T, p *panel[T], from int)
-	// cost is roughly the time of one entry, in multiplications of a vector lane.
-	cost() float64
+	// Encode writes the rows of d in this store's encoding, reusing into's memory where it can.
+	Encode(into store[T], d *data.Set) store[T]
+	// Fits reports whether the encoding could hold row i.
+	Fits(i int) bool
+	// Gather copies some rows, reusing into's memory where it can.
+	Gather(into store[T], rows []int32) store[T]
+	// Load puts at most a line's worth of rows into the lanes of p.
+	Load(p *panel[T], rows []int32)
+	// Fill sets each line of block to the statistic between p's lanes and the next row, starting at from.
+	Fill(block []T, p *panel[T], from int)
+	// Cost is roughly the time of one entry, in multiplications of a vector lane.
+	Cost() float64
 }
 
 // A panel is the scratch memory that holds the left side of a block.
@@ -143,7 +143,7 @@ func usableNoise[T simd.Float]() float64 {
 // fitsAll reports whether the store holds each of its n rows.
 func fitsAll[T simd.Float](s store[T], n int) bool {
 	for i := range n {
-		if !s.fits(i) {
+		if !s.Fits(i) {
 			return false
 		}
 	}

@@ -41,7 +41,7 @@ func NewBasis(k kernel.Kernel, d *data.Set) (*Basis, error) {
 func (b *Basis) Len() int { return b.rows.set.Len() }
 
 // Cost is roughly the time of one entry, as the number of dense columns that would take as long.
-func (b *Basis) Cost() float64 { return b.rows.cost() + mapCost }
+func (b *Basis) Cost() float64 { return b.rows.Cost() + mapCost }
 
 // Fill sets out, which has a row for each of the basis, to their kernel matrix.
 func (b *Basis) Fill(ctx context.Context, out *linalg.Symmetric) error {
@@ -50,7 +50,7 @@ func (b *Basis) Fill(ctx context.Context, out *linalg.Symmetric) error {
 		s, p := borrow[float64](), out.Panels()-1-k // the longest first
 		defer s.release()
 		rows := sequence(p*linalg.Lanes, min(n, (p+1)*linalg.Lanes))
-		b.rows.load(&s.panel, rows)
+		b.rows.Load(&s.panel, rows)
 		return b.fillPanel(ctx, out.Panel(p), s, b.rows.store, len(rows), p*linalg.Lanes+len(rows))
 	})
 }
@@ -66,11 +66,11 @@ func (b *Basis) Cross(ctx context.Context, out *linalg.Dense, d *data.Set) error
 		s := borrow[float64]()
 		defer s.release()
 		part, right := d.Slice(p*linalg.Lanes, min(d.Len(), (p+1)*linalg.Lanes)), b.rows.store
-		if s.rows = right.encode(s.rows, part); !fitsAll(s.rows, part.Len()) {
+		if s.rows = right.Encode(s.rows, part); !fitsAll(s.rows, part.Len()) {
 			right = b.pairs()
-			s.rows = right.encode(nil, part)
+			s.rows = right.Encode(nil, part)
 		}
-		s.rows.load(&s.panel, everyLine[:part.Len()])
+		s.rows.Load(&s.panel, everyLine[:part.Len()])
 		return b.fillPanel(ctx, out.Panel(p), s, right, part.Len(), b.Len())
 	})
 }
@@ -79,7 +79,7 @@ func (b *Basis) Cross(ctx context.Context, out *linalg.Dense, d *data.Set) error
 func (b *Basis) fillPanel(ctx context.Context, out []float64, s *scratch[float64], right store[float64], used, columns int) error {
 	for from := 0; from < columns && ctx.Err() == nil; from += blockLines {
 		block := out[from*linalg.Lanes : min(columns, from+blockLines)*linalg.Lanes]
-		right.fill(block, &s.panel, from)
+		right.Fill(block, &s.panel, from)
 		b.mapping.apply(block, s.spare)
 	}
 	for j := 0; j < columns && used < linalg.Lanes; j++ {

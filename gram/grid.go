@@ -70,7 +70,7 @@ func encodeGrid(kernels []kernel.Kernel, d *data.Set) *encoded[float32] {
 		if kind.product == nil || g.steps > kind.high-kind.low || width/kind.perWord*d.Len() > sparseCost*d.X.Stored() {
 			continue
 		}
-		if s := kind.layout(g, width).encode(nil, d); fitsAll(s, d.Len()) {
+		if s := kind.layout(g, width).Encode(nil, d); fitsAll(s, d.Len()) {
 			r2 := g.steps * g.step * g.steps * g.step * float64(width)
 			return &encoded[float32]{s, d, noiseOf[float32](radii{r2, r2}, func(s, _ float64) float64 {
 				return rounding[float32]()*s + math.SmallestNonzeroFloat64

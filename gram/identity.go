@@ -16,7 +16,7 @@ func encodeIdentity[T simd.Float](d *data.Set) *encoded[T] {
 	return &encoded[T]{&identity[T]{sequence(0, d.Len())}, d, func(kernel.Kernel) noise { return noise{size: 1} }}
 }
 
-func (s *identity[T]) encode(into store[T], d *data.Set) store[T] {
+func (s *identity[T]) Encode(into store[T], d *data.Set) store[T] {
 	e := reuse[identity[T]](into)
 	e.positions = simd.Grow(e.positions, d.Len())
 	for i := range e.positions {
@@ -25,19 +25,19 @@ func (s *identity[T]) encode(into store[T], d *data.Set) store[T] {
 	return e
 }
 
-func (s *identity[T]) fits(int) bool { return true }
+func (s *identity[T]) Fits(int) bool { return true }
 
-func (s *identity[T]) cost() float64 { return 2 }
+func (s *identity[T]) Cost() float64 { return 2 }
 
-func (s *identity[T]) gather(into store[T], rows []int32) store[T] {
+func (s *identity[T]) Gather(into store[T], rows []int32) store[T] {
 	g := reuse[identity[T]](into)
 	g.positions = take(g.positions, s.positions, rows)
 	return g
 }
 
-func (s *identity[T]) load(p *panel[T], rows []int32) { p.rows = take(p.rows, s.positions, rows) }
+func (s *identity[T]) Load(p *panel[T], rows []int32) { p.rows = take(p.rows, s.positions, rows) }
 
-func (s *identity[T]) fill(block []T, p *panel[T], from int) {
+func (s *identity[T]) Fill(block []T, p *panel[T], from int) {
 	clear(block)
 	lowest, highest := p.rows[0], p.rows[0]
 	for _, i := range p.rows {

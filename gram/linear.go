@@ -24,14 +24,6 @@ func subset(d *data.Set, rows []int32) *data.Set {
 	return d.Subset(positions)
 }
 
-func upTo(n int) []int32 {
-	rows := make([]int32, n)
-	for k := range rows {
-		rows[k] = int32(k)
-	}
-	return rows
-}
-
 // zeroWeights holds vectors that are all zero. Borrowing one and zeroing only
 // what was used keeps a product's time free of the width.
 var zeroWeights sync.Pool

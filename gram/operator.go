@@ -43,11 +43,11 @@ func operators[T Float](ctx context.Context, e *encoded[T], kernels []kernel.Ker
 // norm of β and the magnitude of its largest element.
 func (o *Operator[T]) Noise(norm, largest float64) float64 { return o.noise.inSum(norm, largest) }
 
-// mapCost is the time to map and sum an entry, in the units of store.cost.
+// mapCost is the time to map and sum an entry, in the units of store.Cost.
 const mapCost = 12
 
 // Cost is roughly the time of one entry, as the number of dense float32 columns that would take as long.
-func (o *Operator[T]) Cost() float64 { return (o.rows.cost() + mapCost) * float64(simd.Size[T]()/4) }
+func (o *Operator[T]) Cost() float64 { return (o.rows.Cost() + mapCost) * float64(simd.Size[T]()/4) }
 
 // Tile sets out[c·stride + r] to the entry for rows[r] and columns[c]. It
 // writes whole lines, so stride must be at least len(rows) rounded up to 64.
@@ -79,9 +79,9 @@ func (o *Operator[T]) Square(ctx context.Context, out []T, stride int, rows []in
 func (o *Operator[T]) values(s *scratch[T], right store[T], rows, columns []int32, from, count int) []T {
 	block := s.block[:min(count, len(columns)-from)*simd.Lanes[T]()]
 	if o.cache != nil && o.Cost() > lookupCost {
-		o.cache.fill(block, &s.panel, rows[:min(len(rows), simd.Lanes[T]())], right, columns, from)
+		o.cache.Fill(block, &s.panel, rows[:min(len(rows), simd.Lanes[T]())], right, columns, from)
 	} else {
-		right.fill(block, &s.panel, from)
+		right.Fill(block, &s.panel, from)
 	}
 	o.mapping.apply(block, s.spare)
 	return block
@@ -133,10 +133,10 @@ func (o *Operator[T]) eachPanel(ctx context.Context, rows, columns []int32, visi
 	defer shared.release()
 	left := o.rows
 	if o.linear == nil {
-		shared.rows = left.gather(shared.rows, columns)
+		shared.rows = left.Gather(shared.rows, columns)
 	} else {
-		shared.rows = left.encode(shared.rows, subset(o.linear, columns))
-		left, rows = left.encode(nil, subset(o.linear, rows)), upTo(len(rows))
+		shared.rows = left.Encode(shared.rows, subset(o.linear, columns))
+		left, rows = left.Encode(nil, subset(o.linear, rows)), sequence(0, len(rows))
 	}
 	lanes := simd.Lanes[T]()
 	grain := lanes * (1 + int(taskCost/(o.Cost()*float64(lanes*(len(columns)+8)))))
@@ -144,7 +144,7 @@ func (o *Operator[T]) eachPanel(ctx context.Context, rows, columns []int32, visi
 		s := borrow[T]()
 		defer s.release()
 		for first := from; first < to && ctx.Err() == nil; first += lanes {
-			left.load(&s.panel, rows[first:min(to, first+lanes)])
+			left.Load(&s.panel, rows[first:min(to, first+lanes)])
 			visit(s, shared.rows, first)
 		}
 	})

@@ -30,7 +30,7 @@ func encodePairs[T simd.Float](k kernel.Kernel, d *data.Set) *encoded[T] {
 	if f, ok := k.(kernel.Formula); ok {
 		k = kernel.Form{Of: f.Form().Of}
 	}
-	s := reuse[pairs[T]]((&pairs[T]{statistic: k}).encode(nil, d))
+	s := reuse[pairs[T]]((&pairs[T]{statistic: k}).Encode(nil, d))
 	noiseOf := func(k kernel.Kernel) noise {
 		size := 0.0
 		for i := 0; i < len(s.rows); i += 1 + len(s.rows)/256 {
@@ -45,7 +45,7 @@ func encodePairs[T simd.Float](k kernel.Kernel, d *data.Set) *encoded[T] {
 	return e
 }
 
-func (s *pairs[T]) encode(into store[T], d *data.Set) store[T] {
+func (s *pairs[T]) Encode(into store[T], d *data.Set) store[T] {
 	e := reuse[pairs[T]](into)
 	e.statistic, e.rows = s.statistic, e.rows[:0]
 	for i := range d.Len() {
@@ -54,10 +54,10 @@ func (s *pairs[T]) encode(into store[T], d *data.Set) store[T] {
 	return e
 }
 
-func (s *pairs[T]) fits(int) bool { return true }
+func (s *pairs[T]) Fits(int) bool { return true }
 
-// cost takes a call for 30 ns, and a precomputed entry, which is a load from memory, for 1 ns.
-func (s *pairs[T]) cost() float64 {
+// Cost takes a call for 30 ns, and a precomputed entry, which is a load from memory, for 1 ns.
+func (s *pairs[T]) Cost() float64 {
 	if _, stored := s.statistic.(kernel.Precomputed); stored {
 		return 100
 	}
@@ -72,15 +72,15 @@ func (s *pairs[T]) pick(dst []data.Row, rows []int32) []data.Row {
 	return dst
 }
 
-func (s *pairs[T]) gather(into store[T], rows []int32) store[T] {
+func (s *pairs[T]) Gather(into store[T], rows []int32) store[T] {
 	g := reuse[pairs[T]](into)
 	g.statistic, g.rows = s.statistic, s.pick(g.rows, rows)
 	return g
 }
 
-func (s *pairs[T]) load(p *panel[T], rows []int32) { p.pairs = s.pick(p.pairs, rows) }
+func (s *pairs[T]) Load(p *panel[T], rows []int32) { p.pairs = s.pick(p.pairs, rows) }
 
-func (s *pairs[T]) fill(block []T, p *panel[T], from int) {
+func (s *pairs[T]) Fill(block []T, p *panel[T], from int) {
 	lanes := simd.Lanes[T]()
 	right := s.rows[from : from+len(block)/lanes]
 	_, stored := s.statistic.(kernel.Precomputed)

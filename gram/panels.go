@@ -66,7 +66,7 @@ func (p *Probe) loadRow(row data.Row) {
 	for k, maps := range p.maps {
 		q, seen := &p.queries[k], row
 		seen.Vector = mapRow(maps, row.Vector, &q.mapped)
-		p.shelves[k].load(q, seen)
+		p.shelves[k].Load(q, seen)
 	}
 }
 
@@ -80,7 +80,7 @@ func (p *Probe) loadAsSet(one *data.Set) error {
 		if err != nil {
 			return err
 		}
-		p.shelves[k].load(&p.queries[k], seen.Row(0))
+		p.shelves[k].Load(&p.queries[k], seen.Row(0))
 	}
 	return nil
 }
@@ -95,7 +95,7 @@ func (p *Probe) Values() []float64 {
 	return p.values[:p.rows]
 }
 
-func (p *Probe) statistic(out []float64, source int) { p.shelves[source].fill(out, &p.queries[source]) }
+func (p *Probe) Statistic(out []float64, source int) { p.shelves[source].Fill(out, &p.queries[source]) }
 
 // Sums sets out[k] to Σ cₖᵢ·k(x, xᵢ) at the probe's row x. Coefficients has a row per output and a column per stored row.
 func (p *Probe) Sums(out []float64, coefficients *data.Matrix) {

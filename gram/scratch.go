@@ -43,7 +43,7 @@ func (s *scratch[T]) zeroSums(n int) []float64 {
 // that start at from, of which there are n in all.
 func (s *scratch[T]) next(right store[T], from, n int) []T {
 	block := s.block[:min(blockLines, n-from)*simd.Lanes[T]()]
-	right.fill(block, &s.panel, from)
+	right.Fill(block, &s.panel, from)
 	return block
 }
 

@@ -12,12 +12,12 @@ import (
 
 // A shelf holds the rows of [Panels] as one source of the plan sees them.
 type shelf interface {
-	// load sets q to a row, which it need not copy.
-	load(q *query, row data.Row)
+	// Load sets q to a row, which it need not copy.
+	Load(q *query, row data.Row)
 	// store copies q's row into a slot that is in use, or the first that is not.
 	store(slot int, q *query)
-	// fill sets out, which is whole lines, to the statistic between q's row and each slot.
-	fill(out []float64, q *query)
+	// Fill sets out, which is whole lines, to the statistic between q's row and each slot.
+	Fill(out []float64, q *query)
 	// self returns the statistic between q's row and a copy of it.
 	self(q *query) float64
 }
@@ -49,7 +49,7 @@ type pairShelf struct {
 	rows      []data.Row
 }
 
-func (s *pairShelf) load(q *query, row data.Row) { q.row = row }
+func (s *pairShelf) Load(q *query, row data.Row) { q.row = row }
 
 func (s *pairShelf) store(slot int, q *query) {
 	if slot == len(s.rows) {
@@ -60,7 +60,7 @@ func (s *pairShelf) store(slot int, q *query) {
 	s.rows[slot] = row
 }
 
-func (s *pairShelf) fill(out []float64, q *query) {
+func (s *pairShelf) Fill(out []float64, q *query) {
 	clear(out[len(s.rows):])
 	for slot, row := range s.rows {
 		out[slot] = s.statistic.Eval(q.row, row)
@@ -114,7 +114,7 @@ func fullColumns(x *data.Matrix) (full []int32) {
 	return full
 }
 
-func (s *splitShelf) load(q *query, row data.Row) {
+func (s *splitShelf) Load(q *query, row data.Row) {
 	q.head = simd.Grow(q.head, len(s.full))
 	q.tail.Index, q.tail.Values = q.tail.Index[:0], q.tail.Values[:0]
 	if s.leading && row.Index == nil && len(row.Values) == len(s.full) {
@@ -163,7 +163,7 @@ func (s *splitShelf) store(slot int, q *query) {
 // noBias is a line of zeros.
 var noBias [32]float64
 
-func (s *splitShelf) fill(out []float64, q *query) {
+func (s *splitShelf) Fill(out []float64, q *query) {
 	lanes, depth := simd.Lanes[float64](), len(s.full)
 	if depth == 0 {
 		clear(out)

@@ -39,7 +39,7 @@ func encodeSparse[T simd.Float](of kernel.Statistic, d *data.Set) *encoded[T] {
 	if of == kernel.SquaredDistance {
 		l.findFilled(sampleRows(d.X, 32))
 	}
-	s := reuse[sparse[T]]((&sparse[T]{sparseLayout: l}).encode(nil, d))
+	s := reuse[sparse[T]]((&sparse[T]{sparseLayout: l}).Encode(nil, d))
 	if !fitsAll[T](s, d.Len()) {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (l *sparseLayout) findFilled(sample *data.Matrix) {
 	}
 }
 
-func (s *sparse[T]) encode(into store[T], d *data.Set) store[T] {
+func (s *sparse[T]) Encode(into store[T], d *data.Set) store[T] {
 	e, n := reuse[sparse[T]](into), d.Len()
 	e.reset(s.sparseLayout, n, d.X.Stored()+n*len(s.filled))
 	e.norms = simd.Grow(e.norms, n)
@@ -118,11 +118,11 @@ func (s *sparse[T]) appendRow(row data.Vector) (norm float64) {
 	return norm
 }
 
-func (s *sparse[T]) fits(i int) bool { return s.norms[i] >= 0 }
+func (s *sparse[T]) Fits(i int) bool { return s.norms[i] >= 0 }
 
-func (s *sparse[T]) cost() float64 { return sparseCost * s.depth }
+func (s *sparse[T]) Cost() float64 { return sparseCost * s.depth }
 
-func (s *sparse[T]) gather(into store[T], rows []int32) store[T] {
+func (s *sparse[T]) Gather(into store[T], rows []int32) store[T] {
 	g := reuse[sparse[T]](into)
 	g.reset(s.sparseLayout, len(rows), 0)
 	for k, i := range rows {
@@ -133,7 +133,7 @@ func (s *sparse[T]) gather(into store[T], rows []int32) store[T] {
 	return g
 }
 
-func (s *sparse[T]) load(p *panel[T], rows []int32) {
+func (s *sparse[T]) Load(p *panel[T], rows []int32) {
 	p.bias = take(p.bias, s.bias, p.padded(rows))
 	stored, lanes := 0, int32(simd.Lanes[T]())
 	for _, i := range rows {
@@ -173,7 +173,7 @@ func (q *sparsePanel[T]) clear(width, lines int) {
 	}
 }
 
-func (s *sparse[T]) fill(block []T, p *panel[T], from int) {
+func (s *sparse[T]) Fill(block []T, p *panel[T], from int) {
 	to, scale := from+len(block)/simd.Lanes[T](), T(1)
 	if s.of == kernel.SquaredDistance {
 		scale = -2

@@ -70,10 +70,10 @@ func runsOf[T Float](coefficients *data.Matrix) [][]run[T] {
 func (e *encodedStage[T]) run(ctx context.Context, d *data.Set, positions []int, visit func(Batch)) (left []int) {
 	s, lanes := borrow[T](), simd.Lanes[T]()
 	defer s.release()
-	s.rows = e.rows.encode(s.rows, d.Subset(positions))
+	s.rows = e.rows.Encode(s.rows, d.Subset(positions))
 	held, heldPositions := make([]int32, 0, len(positions)), make([]int, 0, len(positions))
 	for k, position := range positions {
-		if s.rows.fits(k) {
+		if s.rows.Fits(k) {
 			held, heldPositions = append(held, int32(k)), append(heldPositions, position)
 		} else {
 			left = append(left, position)
@@ -81,7 +81,7 @@ func (e *encodedStage[T]) run(ctx context.Context, d *data.Set, positions []int,
 	}
 	for from := 0; from < len(held); from += lanes {
 		to := min(len(held), from+lanes)
-		s.rows.load(&s.panel, held[from:to])
+		s.rows.Load(&s.panel, held[from:to])
 		visit(Batch{heldPositions[from:to], e.sum(ctx, s), lanes, &s.extra})
 	}
 	return left

@@ -61,7 +61,7 @@ func (m mapping[T]) addSum(out []float64, block, spare, weights []T) {
 	}
 }
 
-var everyLine = upTo(blockLines)
+var everyLine = sequence(0, blockLines)
 
 func (m mapping[T]) applySteps(block, spare []T) { applySteps(block, block, spare, m.steps) }
 

@@ -31,15 +31,15 @@ func encodeSubsequences[T simd.Float](k kernel.Subsequence, d *data.Set) *encode
 	return &encoded[T]{s, d, func(kernel.Kernel) noise { return noise{n.typical * growth, n.worst * growth, n.size} }}
 }
 
-func (s *subsequences[T]) encode(_ store[T], d *data.Set) store[T] {
+func (s *subsequences[T]) Encode(_ store[T], d *data.Set) store[T] {
 	return &subsequences[T]{s.Subsequence, d.Text[0].Values, s.length}
 }
 
-func (s *subsequences[T]) fits(int) bool { return true }
+func (s *subsequences[T]) Fits(int) bool { return true }
 
-func (s *subsequences[T]) cost() float64 { return 4 * float64(s.K) * s.length * s.length }
+func (s *subsequences[T]) Cost() float64 { return 4 * float64(s.K) * s.length * s.length }
 
-func (s *subsequences[T]) gather(_ store[T], rows []int32) store[T] {
+func (s *subsequences[T]) Gather(_ store[T], rows []int32) store[T] {
 	texts := make([]string, len(rows))
 	for k, i := range rows {
 		texts[k] = s.texts[i]
@@ -48,7 +48,7 @@ func (s *subsequences[T]) gather(_ store[T], rows []int32) store[T] {
 }
 
 // load gives the panel a line for each position in its texts, with −1 past their ends.
-func (s *subsequences[T]) load(p *panel[T], rows []int32) {
+func (s *subsequences[T]) Load(p *panel[T], rows []int32) {
 	lanes, longest := simd.Lanes[T](), 0
 	for _, i := range rows {
 		longest = max(longest, utf8.RuneCountInString(s.texts[i]))
@@ -64,7 +64,7 @@ func (s *subsequences[T]) load(p *panel[T], rows []int32) {
 	}
 }
 
-func (s *subsequences[T]) fill(block []T, p *panel[T], from int) {
+func (s *subsequences[T]) Fill(block []T, p *panel[T], from int) {
 	routines, lanes := simd.For[T](), simd.Lanes[T]()
 	size, floor := len(p.lines)+lanes, T(math.Pow(largest[T](), -2)) // the floor keeps faded sums from becoming subnormal
 	p.matches = simd.Grow(p.matches, (s.K+1)*size)

@@ -33,7 +33,7 @@ func (o *Operator[T]) mulVec(ctx context.Context, x []float64) ([]float64, error
 		s, first := borrow[T](), padded-(k+1)*lanes // the longest first
 		defer s.release()
 		end := min(n, first+lanes)
-		o.rows.load(&s.panel, sequence(first, end))
+		o.rows.Load(&s.panel, sequence(first, end))
 		for from := 0; from < end && ctx.Err() == nil; from += blockLines {
 			block := s.next(o.rows, from, end)
 			o.mapping.apply(block, s.spare)

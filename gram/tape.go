@@ -48,9 +48,9 @@ func (t *tape) buffer() []float64 {
 	return t.buffers[t.used-1][:t.size]
 }
 
-func (t *tape) load(first, last int) {
+func (t *tape) Load(first, last int) {
 	t.first, t.last = first, last
-	t.left.load(&t.panel, sequence(first, last))
+	t.left.Load(&t.panel, sequence(first, last))
 }
 
 // add takes scale times the weights, which have a line for each right row from from up to to.
@@ -68,7 +68,7 @@ func (t *tape) addStrip(weights []float64, from int, scale float64) {
 	t.from, t.size, t.used = from, len(weights), 0
 	for k, source := range t.right.stores {
 		t.statistics[k] = t.buffer()
-		source.fill(t.statistics[k], &t.composite.panels[k], from)
+		source.Fill(t.statistics[k], &t.composite.panels[k], from)
 	}
 	t.forward(t.root)
 	adjoint := t.buffer()

@@ -154,7 +154,8 @@ func (m *interior) advance(mean float64) float64 {
 	for k := range aim {
 		reached += (m.distance[k] + length*predictor.distance[k]) * (m.price[k] + length*predictor.price[k]) / float64(len(aim))
 	}
-	centre := mean * math.Pow(reached/mean, 3)
+	gain := reached / mean
+	centre := mean * gain * gain * gain
 	for k := range aim {
 		aim[k] = centre - length*predictor.distance[k]*predictor.price[k]
 	}
