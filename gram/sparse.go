@@ -141,19 +141,21 @@ func (s *sparse[T]) Load(p *panel[T], rows []int32) {
 	}
 	q := &p.sparse
 	q.clear(s.width, 1+min(stored, s.width))
-	lines, slots, columns, cells := q.lines, q.slots, q.columns, q.cells
+	lines, slots, columns, cells := q.lines, q.slots, simd.Grow(q.columns, stored+1), simd.Grow(q.cells, stored)
+	used, filled := int32(0), 0
 	for lane, i := range rows {
 		values := s.values[s.starts[i]:s.starts[i+1]]
 		for k, j := range s.index[s.starts[i]:s.starts[i+1]] {
-			if slots[j] == 0 {
-				columns = append(columns, j)
-				slots[j] = int32(len(columns))
-			}
-			cell := slots[j]*lanes + int32(lane)
-			lines[cell], cells = values[k], append(cells, cell)
+			// Whether a column is new cannot be predicted, so it is worked into arithmetic, not a branch.
+			isNew := int32(uint32(slots[j]-1) >> 31)
+			columns[used], used = j, used+isNew
+			slot := slots[j] + isNew*used
+			cell := slot*lanes + int32(lane)
+			slots[j], lines[cell], cells[filled] = slot, values[k], cell
+			filled++
 		}
 	}
-	q.columns, q.cells = columns, cells
+	q.columns, q.cells = columns[:used], cells
 }
 
 // clear undoes the last load, and makes room for the next.

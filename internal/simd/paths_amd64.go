@@ -11,7 +11,7 @@ func vectorPaths() []*Path {
 	}
 	rows := rowRoutines{zeroIfFinite64x4, quantize64x4, dot64x4, addScaled64x4}
 	avx2 := &Path{"avx2", Routines[float32]{
-		Dots: dots32x8, Distances: distances32x8, Shorts: shorts32x8, SparseDots: sparseDots32x8,
+		Dots: dots32x8, Distances: distances32x8, Shorts: shorts32x8, Bits: bits32x8, SparseDots: sparseDots32x8,
 		Pack: pack32x8, Scatter: scatter32x8, center: center32x8, lineDots: lineDots32x8,
 		Exp2: exp32x8, Sqrt: sqrt32x8, Affine: affine32x8, Reciprocal: reciprocal32x8, Multiply: multiply32x8, Accumulate: accumulate32x8,
 		Sum: sum32x8, Exp2Sum: exp2Sum32x8, Windows: windows32x8, Exp2Add: exp2Add32x8, Descend: descend32x8, Partner: partner32x8, Spin: spin32x8,

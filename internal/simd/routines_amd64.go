@@ -161,6 +161,9 @@ func distances32x8(block []float32, panel []float32, right []float32, depth int,
 func shorts32x8(block []float32, panel []float32, right []float32, depth int, stride int, laneBias []float32, rowBias []float32, scale float32)
 
 //go:noescape
+func bits32x8(block []float32, panel []float32, right []float32, depth int, stride int, laneBias []float32, rowBias []float32, scale float32)
+
+//go:noescape
 func sparseDots32x8(block []float32, panel []float32, slots []int32, starts []int, index []int32, values []float32, laneBias []float32, rowBias []float32, scale float32)
 
 //go:noescape

@@ -7106,6 +7106,407 @@ l226:
 	VZEROUPPER
 	RET
 
+// func bits32x8(block []float32, panel []float32, right []float32, depth int, stride int, laneBias []float32, rowBias []float32, scale float32)
+// Requires: AVX, AVX2
+TEXT ·bits32x8(SB), NOSPLIT, $0-140
+	MOVQ   block_base+0(FP), AX
+	MOVQ   right_base+48(FP), CX
+	MOVQ   rowBias_base+112(FP), DX
+	MOVQ   stride+80(FP), BX
+	IMUL3Q $0x00000004, BX, BX
+	MOVQ   rowBias_len+120(FP), SI
+	JMP    l230
+
+l229:
+	XORQ DI, DI
+
+l231:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   panel_base+24(FP), R8
+	MOVQ   depth+72(FP), R9
+	ADDQ   DI, R8
+	MOVQ   CX, R10
+	IMUL3Q $0x00000003, BX, R11
+	ADDQ   CX, R11
+
+l232:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS (R10), Y10
+	VMOVUPS      nibbles_32x8<>+0(SB), Y11
+	VPAND        Y8, Y10, Y12
+	VPSRLD       $0x04, Y12, Y13
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y12, Y12
+	VPSHUFB      Y12, Y11, Y12
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y13, Y13
+	VPSHUFB      Y13, Y11, Y13
+	VPADDB       Y12, Y13, Y12
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y12, Y12
+	VPMADDWD     x10001_32x8<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y0, Y0
+	VMOVUPS      nibbles_32x8<>+0(SB), Y11
+	VPAND        Y9, Y10, Y10
+	VPSRLD       $0x04, Y10, Y12
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y10, Y10
+	VPSHUFB      Y10, Y11, Y10
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y12, Y12
+	VPSHUFB      Y12, Y11, Y12
+	VPADDB       Y10, Y12, Y10
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y10, Y10
+	VPMADDWD     x10001_32x8<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y10
+	VMOVUPS      nibbles_32x8<>+0(SB), Y11
+	VPAND        Y8, Y10, Y12
+	VPSRLD       $0x04, Y12, Y13
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y12, Y12
+	VPSHUFB      Y12, Y11, Y12
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y13, Y13
+	VPSHUFB      Y13, Y11, Y13
+	VPADDB       Y12, Y13, Y12
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y12, Y12
+	VPMADDWD     x10001_32x8<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y2, Y2
+	VMOVUPS      nibbles_32x8<>+0(SB), Y11
+	VPAND        Y9, Y10, Y10
+	VPSRLD       $0x04, Y10, Y12
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y10, Y10
+	VPSHUFB      Y10, Y11, Y10
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y12, Y12
+	VPSHUFB      Y12, Y11, Y12
+	VPADDB       Y10, Y12, Y10
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y10, Y10
+	VPMADDWD     x10001_32x8<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VBROADCASTSS (R10)(BX*2), Y10
+	VMOVUPS      nibbles_32x8<>+0(SB), Y11
+	VPAND        Y8, Y10, Y12
+	VPSRLD       $0x04, Y12, Y13
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y12, Y12
+	VPSHUFB      Y12, Y11, Y12
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y13, Y13
+	VPSHUFB      Y13, Y11, Y13
+	VPADDB       Y12, Y13, Y12
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y12, Y12
+	VPMADDWD     x10001_32x8<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	VMOVUPS      nibbles_32x8<>+0(SB), Y11
+	VPAND        Y9, Y10, Y10
+	VPSRLD       $0x04, Y10, Y12
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y10, Y10
+	VPSHUFB      Y10, Y11, Y10
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y12, Y12
+	VPSHUFB      Y12, Y11, Y12
+	VPADDB       Y10, Y12, Y10
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y10, Y10
+	VPMADDWD     x10001_32x8<>+0(SB), Y10, Y10
+	VPADDD       Y10, Y5, Y5
+	VBROADCASTSS (R11), Y10
+	VMOVUPS      nibbles_32x8<>+0(SB), Y11
+	VPAND        Y8, Y10, Y8
+	VPSRLD       $0x04, Y8, Y12
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y8, Y8
+	VPSHUFB      Y8, Y11, Y8
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y12, Y12
+	VPSHUFB      Y12, Y11, Y12
+	VPADDB       Y8, Y12, Y8
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y8, Y8
+	VPMADDWD     x10001_32x8<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VMOVUPS      nibbles_32x8<>+0(SB), Y8
+	VPAND        Y9, Y10, Y9
+	VPSRLD       $0x04, Y9, Y10
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y9, Y9
+	VPSHUFB      Y9, Y8, Y9
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y10, Y10
+	VPSHUFB      Y10, Y8, Y10
+	VPADDB       Y9, Y10, Y9
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y9, Y9
+	VPMADDWD     x10001_32x8<>+0(SB), Y9, Y9
+	VPADDD       Y9, Y7, Y7
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000004, R10
+	ADDQ         $0x00000004, R11
+	DECQ         R9
+	JNZ          l232
+	MOVQ         laneBias_base+88(FP), R8
+	VBROADCASTSS scale+136(FP), Y8
+	VBROADCASTSS (DX), Y9
+	VPADDD       (R8)(DI*1), Y9, Y10
+	VPADDD       Y0, Y0, Y0
+	VPSUBD       Y0, Y10, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      Y0, (AX)(DI*1)
+	VPADDD       32(R8)(DI*1), Y9, Y0
+	VPADDD       Y1, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y8, Y1, Y1
+	VMOVUPS      Y1, 32(AX)(DI*1)
+	VBROADCASTSS 4(DX), Y0
+	VPADDD       (R8)(DI*1), Y0, Y1
+	VPADDD       Y2, Y2, Y2
+	VPSUBD       Y2, Y1, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y8, Y2, Y2
+	VMOVUPS      Y2, 256(AX)(DI*1)
+	VPADDD       32(R8)(DI*1), Y0, Y0
+	VPADDD       Y3, Y3, Y3
+	VPSUBD       Y3, Y0, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y8, Y3, Y3
+	VMOVUPS      Y3, 288(AX)(DI*1)
+	VBROADCASTSS 8(DX), Y0
+	VPADDD       (R8)(DI*1), Y0, Y1
+	VPADDD       Y4, Y4, Y4
+	VPSUBD       Y4, Y1, Y4
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y8, Y4, Y4
+	VMOVUPS      Y4, 512(AX)(DI*1)
+	VPADDD       32(R8)(DI*1), Y0, Y0
+	VPADDD       Y5, Y5, Y5
+	VPSUBD       Y5, Y0, Y5
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y8, Y5, Y5
+	VMOVUPS      Y5, 544(AX)(DI*1)
+	VBROADCASTSS 12(DX), Y0
+	VPADDD       (R8)(DI*1), Y0, Y1
+	VPADDD       Y6, Y6, Y6
+	VPSUBD       Y6, Y1, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y8, Y6, Y6
+	VMOVUPS      Y6, 768(AX)(DI*1)
+	VPADDD       32(R8)(DI*1), Y0, Y0
+	VPADDD       Y7, Y7, Y7
+	VPSUBD       Y7, Y0, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      Y7, 800(AX)(DI*1)
+	ADDQ         $0x00000040, DI
+	CMPQ         DI, $0x00000100
+	JLT          l231
+	IMUL3Q       $0x00000004, BX, DI
+	ADDQ         DI, CX
+	ADDQ         $0x00000400, AX
+	ADDQ         $0x00000010, DX
+	SUBQ         $0x00000004, SI
+
+l230:
+	CMPQ SI, $0x00000004
+	JGE  l229
+	JMP  l234
+
+l233:
+	XORQ DI, DI
+
+l235:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   panel_base+24(FP), R8
+	MOVQ   depth+72(FP), R9
+	ADDQ   DI, R8
+	MOVQ   CX, R10
+
+l236:
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	VBROADCASTSS (R10), Y6
+	VMOVUPS      nibbles_32x8<>+0(SB), Y7
+	VPAND        Y4, Y6, Y8
+	VPSRLD       $0x04, Y8, Y9
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y8, Y8
+	VPSHUFB      Y8, Y7, Y8
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y9, Y9
+	VPSHUFB      Y9, Y7, Y9
+	VPADDB       Y8, Y9, Y8
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y8, Y8
+	VPMADDWD     x10001_32x8<>+0(SB), Y8, Y8
+	VPADDD       Y8, Y0, Y0
+	VMOVUPS      nibbles_32x8<>+0(SB), Y7
+	VPAND        Y5, Y6, Y6
+	VPSRLD       $0x04, Y6, Y8
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y6, Y6
+	VPSHUFB      Y6, Y7, Y6
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y8, Y8
+	VPSHUFB      Y8, Y7, Y8
+	VPADDB       Y6, Y8, Y6
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y6, Y6
+	VPMADDWD     x10001_32x8<>+0(SB), Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VBROADCASTSS (R10)(BX*1), Y6
+	VMOVUPS      nibbles_32x8<>+0(SB), Y7
+	VPAND        Y4, Y6, Y4
+	VPSRLD       $0x04, Y4, Y8
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y4, Y4
+	VPSHUFB      Y4, Y7, Y4
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y8, Y8
+	VPSHUFB      Y8, Y7, Y8
+	VPADDB       Y4, Y8, Y4
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y4, Y4
+	VPMADDWD     x10001_32x8<>+0(SB), Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VMOVUPS      nibbles_32x8<>+0(SB), Y4
+	VPAND        Y5, Y6, Y5
+	VPSRLD       $0x04, Y5, Y6
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y5, Y5
+	VPSHUFB      Y5, Y4, Y5
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y6, Y6
+	VPSHUFB      Y6, Y4, Y6
+	VPADDB       Y5, Y6, Y5
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y5, Y5
+	VPMADDWD     x10001_32x8<>+0(SB), Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000004, R10
+	DECQ         R9
+	JNZ          l236
+	MOVQ         laneBias_base+88(FP), R8
+	VBROADCASTSS scale+136(FP), Y4
+	VBROADCASTSS (DX), Y5
+	VPADDD       (R8)(DI*1), Y5, Y6
+	VPADDD       Y0, Y0, Y0
+	VPSUBD       Y0, Y6, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	VMOVUPS      Y0, (AX)(DI*1)
+	VPADDD       32(R8)(DI*1), Y5, Y0
+	VPADDD       Y1, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	VMOVUPS      Y1, 32(AX)(DI*1)
+	VBROADCASTSS 4(DX), Y0
+	VPADDD       (R8)(DI*1), Y0, Y1
+	VPADDD       Y2, Y2, Y2
+	VPSUBD       Y2, Y1, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      Y2, 256(AX)(DI*1)
+	VPADDD       32(R8)(DI*1), Y0, Y0
+	VPADDD       Y3, Y3, Y3
+	VPSUBD       Y3, Y0, Y3
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 288(AX)(DI*1)
+	ADDQ         $0x00000040, DI
+	CMPQ         DI, $0x00000100
+	JLT          l235
+	IMUL3Q       $0x00000002, BX, DI
+	ADDQ         DI, CX
+	ADDQ         $0x00000200, AX
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000002, SI
+
+l234:
+	CMPQ SI, $0x00000002
+	JGE  l233
+	JMP  l238
+
+l237:
+	XORQ DI, DI
+
+l239:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   panel_base+24(FP), R8
+	MOVQ   depth+72(FP), R9
+	ADDQ   DI, R8
+	MOVQ   CX, R10
+
+l240:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VBROADCASTSS (R10), Y4
+	VMOVUPS      nibbles_32x8<>+0(SB), Y5
+	VPAND        Y2, Y4, Y2
+	VPSRLD       $0x04, Y2, Y6
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y2, Y2
+	VPSHUFB      Y2, Y5, Y2
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y6, Y6
+	VPSHUFB      Y6, Y5, Y6
+	VPADDB       Y2, Y6, Y2
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y2, Y2
+	VPMADDWD     x10001_32x8<>+0(SB), Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVUPS      nibbles_32x8<>+0(SB), Y2
+	VPAND        Y3, Y4, Y3
+	VPSRLD       $0x04, Y3, Y4
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y3, Y3
+	VPSHUFB      Y3, Y2, Y3
+	VPAND        xf0f0f0f_32x8<>+0(SB), Y4, Y4
+	VPSHUFB      Y4, Y2, Y4
+	VPADDB       Y3, Y4, Y3
+	VPMADDUBSW   x1010101_32x8<>+0(SB), Y3, Y3
+	VPMADDWD     x10001_32x8<>+0(SB), Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000004, R10
+	DECQ         R9
+	JNZ          l240
+	MOVQ         laneBias_base+88(FP), R8
+	VBROADCASTSS scale+136(FP), Y2
+	VBROADCASTSS (DX), Y3
+	VPADDD       (R8)(DI*1), Y3, Y4
+	VPADDD       Y0, Y0, Y0
+	VPSUBD       Y0, Y4, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      Y0, (AX)(DI*1)
+	VPADDD       32(R8)(DI*1), Y3, Y0
+	VPADDD       Y1, Y1, Y1
+	VPSUBD       Y1, Y0, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      Y1, 32(AX)(DI*1)
+	ADDQ         $0x00000040, DI
+	CMPQ         DI, $0x00000100
+	JLT          l239
+	IMUL3Q       $0x00000001, BX, DI
+	ADDQ         DI, CX
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000004, DX
+	SUBQ         $0x00000001, SI
+
+l238:
+	CMPQ SI, $0x00000001
+	JGE  l237
+	VZEROUPPER
+	RET
+
+DATA nibbles_32x8<>+0(SB)/8, $0x0302020102010100
+DATA nibbles_32x8<>+8(SB)/8, $0x0403030203020201
+DATA nibbles_32x8<>+16(SB)/8, $0x0302020102010100
+DATA nibbles_32x8<>+24(SB)/8, $0x0403030203020201
+GLOBL nibbles_32x8<>(SB), RODATA|NOPTR, $32
+
+DATA xf0f0f0f_32x8<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA xf0f0f0f_32x8<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA xf0f0f0f_32x8<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA xf0f0f0f_32x8<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL xf0f0f0f_32x8<>(SB), RODATA|NOPTR, $32
+
+DATA x1010101_32x8<>+0(SB)/8, $0x0101010101010101
+DATA x1010101_32x8<>+8(SB)/8, $0x0101010101010101
+DATA x1010101_32x8<>+16(SB)/8, $0x0101010101010101
+DATA x1010101_32x8<>+24(SB)/8, $0x0101010101010101
+GLOBL x1010101_32x8<>(SB), RODATA|NOPTR, $32
+
+DATA x10001_32x8<>+0(SB)/8, $0x0001000100010001
+DATA x10001_32x8<>+8(SB)/8, $0x0001000100010001
+DATA x10001_32x8<>+16(SB)/8, $0x0001000100010001
+DATA x10001_32x8<>+24(SB)/8, $0x0001000100010001
+GLOBL x10001_32x8<>(SB), RODATA|NOPTR, $32
+
 // func sparseDots32x8(block []float32, panel []float32, slots []int32, starts []int, index []int32, values []float32, laneBias []float32, rowBias []float32, scale float32)
 // Requires: AVX, FMA3
 TEXT ·sparseDots32x8(SB), NOSPLIT, $0-196
@@ -7119,9 +7520,9 @@ TEXT ·sparseDots32x8(SB), NOSPLIT, $0-196
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSS scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l230
+	JMP          l242
 
-l229:
+l241:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -7131,9 +7532,9 @@ l229:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l232
+	JMP    l244
 
-l231:
+l243:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -7149,9 +7550,9 @@ l231:
 	VFMADD231PS  224(R12), Y9, Y8
 	INCQ         R11
 
-l232:
+l244:
 	CMPQ         R11, 8(BX)
-	JLT          l231
+	JLT          l243
 	VBROADCASTSS (R9), Y9
 	VADDPS       (R8), Y9, Y10
 	VFMADD213PS  Y10, Y0, Y1
@@ -7182,9 +7583,9 @@ l232:
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
 
-l230:
+l242:
 	CMPQ R10, $0x00000001
-	JGE  l229
+	JGE  l241
 	VZEROUPPER
 	RET
 
@@ -7195,9 +7596,9 @@ TEXT ·exp32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l234
+	JMP          l246
 
-l233:
+l245:
 	VMOVUPS     (CX), Y1
 	VMULPS      Y0, Y1, Y1
 	VMINPS      x42fe0000_32x8<>+0(SB), Y1, Y1
@@ -7346,9 +7747,9 @@ l233:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l234:
+l246:
 	CMPQ DX, $0x00000040
-	JGE  l233
+	JGE  l245
 	VZEROUPPER
 	RET
 
@@ -7359,9 +7760,9 @@ TEXT ·sqrt32x8(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l236
+	JMP    l248
 
-l235:
+l247:
 	VMOVUPS (CX), Y1
 	VMAXPS  Y0, Y1, Y1
 	VSQRTPS Y1, Y1
@@ -7398,9 +7799,9 @@ l235:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l236:
+l248:
 	CMPQ DX, $0x00000040
-	JGE  l235
+	JGE  l247
 	VZEROUPPER
 	RET
 
@@ -7412,9 +7813,9 @@ TEXT ·affine32x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l238
+	JMP          l250
 
-l237:
+l249:
 	VMOVUPS     (CX), Y2
 	VFMADD213PS Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -7443,9 +7844,9 @@ l237:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l238:
+l250:
 	CMPQ DX, $0x00000040
-	JGE  l237
+	JGE  l249
 	VZEROUPPER
 	RET
 
@@ -7457,9 +7858,9 @@ TEXT ·reciprocal32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l240
+	JMP          l252
 
-l239:
+l251:
 	VMOVUPS (CX), Y2
 	VADDPS  Y0, Y2, Y2
 	VDIVPS  Y2, Y1, Y2
@@ -7496,9 +7897,9 @@ l239:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l240:
+l252:
 	CMPQ DX, $0x00000040
-	JGE  l239
+	JGE  l251
 	VZEROUPPER
 	RET
 
@@ -7508,9 +7909,9 @@ TEXT ·multiply32x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l242
+	JMP  l254
 
-l241:
+l253:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -7539,9 +7940,9 @@ l241:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l242:
+l254:
 	CMPQ DX, $0x00000040
-	JGE  l241
+	JGE  l253
 	VZEROUPPER
 	RET
 
@@ -7552,9 +7953,9 @@ TEXT ·accumulate32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l244
+	JMP          l256
 
-l243:
+l255:
 	VMOVUPS     (CX), Y1
 	VFMADD213PS (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -7583,9 +7984,9 @@ l243:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l244:
+l256:
 	CMPQ DX, $0x00000040
-	JGE  l243
+	JGE  l255
 	VZEROUPPER
 	RET
 
@@ -7597,9 +7998,9 @@ TEXT ·log1p32x8(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    src_len+32(FP), DX
-	JMP     l246
+	JMP     l258
 
-l245:
+l257:
 	VMOVUPS     (CX), Y2
 	VMOVUPS     Y0, Y3
 	VFMADD231PS Y2, Y0, Y3
@@ -7772,9 +8173,9 @@ l245:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l246:
+l258:
 	CMPQ DX, $0x00000040
-	JGE  l245
+	JGE  l257
 	VZEROUPPER
 	RET
 
@@ -7784,9 +8185,9 @@ TEXT ·sinPi32x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l248
+	JMP  l260
 
-l247:
+l259:
 	VMOVUPS     (CX), Y0
 	VMINPS      x4a000000_32x8<>+0(SB), Y0, Y0
 	VADDPS      x4b400000_32x8<>+0(SB), Y0, Y1
@@ -7927,9 +8328,9 @@ l247:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l248:
+l260:
 	CMPQ DX, $0x00000040
-	JGE  l247
+	JGE  l259
 	VZEROUPPER
 	RET
 
@@ -7948,9 +8349,9 @@ TEXT ·covary32x8(SB), NOSPLIT, $0-124
 	VMOVUPS 32(CX), Y4
 	VMOVUPS 32(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l250
+	JMP     l262
 
-l249:
+l261:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -7966,9 +8367,9 @@ l249:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l250:
+l262:
 	CMPQ    CX, $0x00000001
-	JGE     l249
+	JGE     l261
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -7979,9 +8380,9 @@ l250:
 	VMOVUPS 96(CX), Y4
 	VMOVUPS 96(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l252
+	JMP     l264
 
-l251:
+l263:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -7997,9 +8398,9 @@ l251:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l252:
+l264:
 	CMPQ    CX, $0x00000001
-	JGE     l251
+	JGE     l263
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -8010,9 +8411,9 @@ l252:
 	VMOVUPS 160(CX), Y4
 	VMOVUPS 160(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l254
+	JMP     l266
 
-l253:
+l265:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -8028,9 +8429,9 @@ l253:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l254:
+l266:
 	CMPQ    CX, $0x00000001
-	JGE     l253
+	JGE     l265
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -8041,9 +8442,9 @@ l254:
 	VMOVUPS 224(CX), Y4
 	VMOVUPS 224(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l256
+	JMP     l268
 
-l255:
+l267:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -8059,9 +8460,9 @@ l255:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l256:
+l268:
 	CMPQ         CX, $0x00000001
-	JGE          l255
+	JGE          l267
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X0, X1, X1
@@ -8091,9 +8492,9 @@ TEXT ·fade32x8(SB), NOSPLIT, $0-84
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
 	MOVQ         letters_len+56(FP), BX
-	JMP          l258
+	JMP          l270
 
-l257:
+l269:
 	VCMPPS      $0x00, (DX), Y0, Y11
 	VBLENDVPS   Y11, (CX), Y2, Y11
 	VFMADD213PS Y11, Y1, Y3
@@ -8147,9 +8548,9 @@ l257:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l258:
+l270:
 	CMPQ BX, $0x00000040
-	JGE  l257
+	JGE  l269
 	VZEROUPPER
 	RET
 
@@ -8160,9 +8561,9 @@ TEXT ·atMost32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l260
+	JMP          l272
 
-l259:
+l271:
 	VMOVUPS (CX), Y1
 	VMINPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -8191,9 +8592,9 @@ l259:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l260:
+l272:
 	CMPQ DX, $0x00000040
-	JGE  l259
+	JGE  l271
 	VZEROUPPER
 	RET
 
@@ -8206,12 +8607,12 @@ TEXT ·chiSquares32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l262
+	JMP    l274
 
-l261:
+l273:
 	XORQ DI, DI
 
-l263:
+l275:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8227,7 +8628,7 @@ l263:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l264:
+l276:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (R10), Y10
@@ -8270,7 +8671,7 @@ l264:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l264
+	JNZ          l276
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y8
 	VBROADCASTSS (DX), Y8
@@ -8287,22 +8688,22 @@ l264:
 	VMOVUPS      Y7, 800(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l263
+	JLT          l275
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, SI
 
-l262:
+l274:
 	CMPQ SI, $0x00000004
-	JGE  l261
-	JMP  l266
+	JGE  l273
+	JMP  l278
 
-l265:
+l277:
 	XORQ DI, DI
 
-l267:
+l279:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8312,7 +8713,7 @@ l267:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l268:
+l280:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -8336,7 +8737,7 @@ l268:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l268
+	JNZ          l280
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y4
@@ -8347,22 +8748,22 @@ l268:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l267
+	JLT          l279
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l266:
+l278:
 	CMPQ SI, $0x00000002
-	JGE  l265
-	JMP  l270
+	JGE  l277
+	JMP  l282
 
-l269:
+l281:
 	XORQ DI, DI
 
-l271:
+l283:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -8370,7 +8771,7 @@ l271:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l272:
+l284:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -8385,7 +8786,7 @@ l272:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l272
+	JNZ          l284
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y2
@@ -8393,16 +8794,16 @@ l272:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l271
+	JLT          l283
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l270:
+l282:
 	CMPQ SI, $0x00000001
-	JGE  l269
+	JGE  l281
 	VZEROUPPER
 	RET
 
@@ -8421,9 +8822,9 @@ TEXT ·sum32x8(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l274
+	JMP    l286
 
-l273:
+l285:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -8440,9 +8841,9 @@ l273:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 
-l274:
+l286:
 	CMPQ         BX, $0x00000001
-	JGE          l273
+	JGE          l285
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y0, X8
 	VCVTPS2PD    X0, Y0
@@ -8518,9 +8919,9 @@ TEXT ·exp2Sum32x8(SB), NOSPLIT, $0-76
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l276
+	JMP          l288
 
-l275:
+l287:
 	VBROADCASTSS (CX), Y9
 	VMULPS       (AX), Y0, Y10
 	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
@@ -8654,9 +9055,9 @@ l275:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 
-l276:
+l288:
 	CMPQ         DX, $0x00000001
-	JGE          l275
+	JGE          l287
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y1, X0
 	VCVTPS2PD    X1, Y1
@@ -8732,9 +9133,9 @@ TEXT ·windows32x8(SB), NOSPLIT, $0-76
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l278
+	JMP          l290
 
-l277:
+l289:
 	VBROADCASTSS (CX), Y9
 	VMULPS       (AX), Y0, Y10
 	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
@@ -8876,9 +9277,9 @@ l277:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 
-l278:
+l290:
 	CMPQ         DX, $0x00000001
-	JGE          l277
+	JGE          l289
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y1, X0
 	VCVTPS2PD    X1, Y1
@@ -8948,9 +9349,9 @@ TEXT ·exp2Add32x8(SB), NOSPLIT, $0-80
 	VBROADCASTSS rate+72(FP), Y0
 	VBROADCASTSS weight+76(FP), Y1
 	MOVQ         src_len+32(FP), BX
-	JMP          l280
+	JMP          l292
 
-l279:
+l291:
 	PREFETCHT0  (DX)
 	VMULPS      (CX), Y0, Y2
 	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
@@ -9096,9 +9497,9 @@ l279:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l280:
+l292:
 	CMPQ BX, $0x00000040
-	JGE  l279
+	JGE  l291
 	VZEROUPPER
 	RET
 
@@ -9119,9 +9520,9 @@ TEXT ·spin32x8(SB), NOSPLIT, $0-8
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
-	JMP    l282
+	JMP    l294
 
-l281:
+l293:
 	VFMADD231PS Y12, Y12, Y0
 	VFMADD231PS Y12, Y12, Y1
 	VFMADD231PS Y12, Y12, Y2
@@ -9220,9 +9621,9 @@ l281:
 	VFMADD231PS Y12, Y12, Y11
 	SUBQ        $0x00000001, AX
 
-l282:
+l294:
 	CMPQ AX, $0x00000001
-	JGE  l281
+	JGE  l293
 	VZEROUPPER
 	RET
 
@@ -9233,9 +9634,9 @@ TEXT ·scatter32x8(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l284
+	JMP  l296
 
-l283:
+l295:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -9256,9 +9657,9 @@ l283:
 	LEAQ    (AX)(DX*4), AX
 	SUBQ    $0x00000040, BX
 
-l284:
+l296:
 	CMPQ BX, $0x00000040
-	JGE  l283
+	JGE  l295
 	VZEROUPPER
 	RET
 
@@ -9274,9 +9675,9 @@ TEXT ·descend32x8(SB), NOSPLIT, $0-108
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l286
+	JMP          l298
 
-l285:
+l297:
 	VMOVUPS     (CX), Y4
 	VSUBPS      (DX), Y4, Y4
 	VFMADD213PS (AX), Y0, Y4
@@ -9355,9 +9756,9 @@ l285:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, SI
 
-l286:
+l298:
 	CMPQ         SI, $0x00000040
-	JGE          l285
+	JGE          l297
 	VMINPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPS       X2, X0, X0
@@ -9398,9 +9799,9 @@ TEXT ·partner32x8(SB), NOSPLIT, $0-120
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l288
+	JMP          l300
 
-l287:
+l299:
 	VMOVUPS (AX), Y9
 	VADDPS  (CX), Y9, Y9
 	VSUBPS  Y0, Y9, Y9
@@ -9527,9 +9928,9 @@ l287:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000040, SI
 
-l288:
+l300:
 	CMPQ         SI, $0x00000040
-	JGE          l287
+	JGE          l299
 	VMAXPS       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPS       X5, X0, X0
@@ -9556,9 +9957,9 @@ TEXT ·pack32x8(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l290
+	JMP          l302
 
-l289:
+l301:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -9586,9 +9987,9 @@ l289:
 	IMULQ   SI, R14
 	LEAQ    (BX)(R14*4), R14
 	MOVQ    AX, BX
-	JMP     l292
+	JMP     l304
 
-l291:
+l303:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R11), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -9648,16 +10049,16 @@ l291:
 	ADDQ        $0x00000800, BX
 	SUBQ        $0x00000008, SI
 
-l292:
+l304:
 	CMPQ SI, $0x00000008
-	JGE  l291
+	JGE  l303
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000008, DX
 
-l290:
+l302:
 	CMPQ DX, $0x00000008
-	JGE  l289
+	JGE  l301
 	VZEROUPPER
 	RET
 
@@ -9670,9 +10071,9 @@ TEXT ·center32x8(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l294
+	JMP    l306
 
-l293:
+l305:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VCVTPD2PSY  Y2, X2
@@ -9690,9 +10091,9 @@ l293:
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000008, BX
 
-l294:
+l306:
 	CMPQ         BX, $0x00000008
-	JGE          l293
+	JGE          l305
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -9717,9 +10118,9 @@ TEXT ·lineDots32x8(SB), NOSPLIT, $0-72
 	VMOVUPS 192(DX), Y6
 	VMOVUPS 224(DX), Y7
 	MOVQ    out_len+8(FP), DX
-	JMP     l296
+	JMP     l308
 
-l295:
+l307:
 	VXORPS       Y8, Y8, Y8
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
@@ -9767,9 +10168,9 @@ l295:
 	ADDQ         $0x00000010, AX
 	SUBQ         $0x00000004, DX
 
-l296:
+l308:
 	CMPQ DX, $0x00000004
-	JGE  l295
+	JGE  l307
 	VZEROUPPER
 	RET
 
@@ -9782,12 +10183,12 @@ TEXT ·dots64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l298
+	JMP    l310
 
-l297:
+l309:
 	XORQ DI, DI
 
-l299:
+l311:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9807,7 +10208,7 @@ l299:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l300:
+l312:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -9832,7 +10233,7 @@ l300:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l300
+	JNZ          l312
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y13
@@ -9879,22 +10280,22 @@ l300:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l299
+	JLT          l311
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l298:
+l310:
 	CMPQ SI, $0x00000006
-	JGE  l297
-	JMP  l302
+	JGE  l309
+	JMP  l314
 
-l301:
+l313:
 	XORQ DI, DI
 
-l303:
+l315:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9904,7 +10305,7 @@ l303:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l304:
+l316:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -9916,7 +10317,7 @@ l304:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l304
+	JNZ          l316
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y5
@@ -9935,22 +10336,22 @@ l304:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l303
+	JLT          l315
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l302:
+l314:
 	CMPQ SI, $0x00000002
-	JGE  l301
-	JMP  l306
+	JGE  l313
+	JMP  l318
 
-l305:
+l317:
 	XORQ DI, DI
 
-l307:
+l319:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -9958,7 +10359,7 @@ l307:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l308:
+l320:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -9967,7 +10368,7 @@ l308:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l308
+	JNZ          l320
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y3
@@ -9979,16 +10380,16 @@ l308:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l307
+	JLT          l319
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l306:
+l318:
 	CMPQ SI, $0x00000001
-	JGE  l305
+	JGE  l317
 	VZEROUPPER
 	RET
 
@@ -10001,12 +10402,12 @@ TEXT ·distances64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l310
+	JMP    l322
 
-l309:
+l321:
 	XORQ DI, DI
 
-l311:
+l323:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10026,7 +10427,7 @@ l311:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l312:
+l324:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -10063,7 +10464,7 @@ l312:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l312
+	JNZ          l324
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y12
@@ -10086,22 +10487,22 @@ l312:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l311
+	JLT          l323
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l310:
+l322:
 	CMPQ SI, $0x00000006
-	JGE  l309
-	JMP  l314
+	JGE  l321
+	JMP  l326
 
-l313:
+l325:
 	XORQ DI, DI
 
-l315:
+l327:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10111,7 +10512,7 @@ l315:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l316:
+l328:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -10127,7 +10528,7 @@ l316:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l316
+	JNZ          l328
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -10138,22 +10539,22 @@ l316:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l315
+	JLT          l327
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l314:
+l326:
 	CMPQ SI, $0x00000002
-	JGE  l313
-	JMP  l318
+	JGE  l325
+	JMP  l330
 
-l317:
+l329:
 	XORQ DI, DI
 
-l319:
+l331:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -10161,7 +10562,7 @@ l319:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l320:
+l332:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -10172,7 +10573,7 @@ l320:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l320
+	JNZ          l332
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -10180,16 +10581,16 @@ l320:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l319
+	JLT          l331
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l318:
+l330:
 	CMPQ SI, $0x00000001
-	JGE  l317
+	JGE  l329
 	VZEROUPPER
 	RET
 
@@ -10206,9 +10607,9 @@ TEXT ·sparseDots64x4(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l322
+	JMP          l334
 
-l321:
+l333:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -10218,9 +10619,9 @@ l321:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l324
+	JMP    l336
 
-l323:
+l335:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -10236,9 +10637,9 @@ l323:
 	VFMADD231PD  224(R12), Y9, Y8
 	INCQ         R11
 
-l324:
+l336:
 	CMPQ         R11, 8(BX)
-	JLT          l323
+	JLT          l335
 	VBROADCASTSD (R9), Y9
 	VADDPD       (R8), Y9, Y10
 	VFMADD213PD  Y10, Y0, Y1
@@ -10269,9 +10670,9 @@ l324:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l322:
+l334:
 	CMPQ R10, $0x00000001
-	JGE  l321
+	JGE  l333
 	VZEROUPPER
 	RET
 
@@ -10282,9 +10683,9 @@ TEXT ·exp64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l326
+	JMP          l338
 
-l325:
+l337:
 	VMOVUPS     (CX), Y1
 	VMULPD      Y0, Y1, Y1
 	VMINPD      x408ff80000000000_64x4<>+0(SB), Y1, Y1
@@ -10473,9 +10874,9 @@ l325:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l326:
+l338:
 	CMPQ DX, $0x00000020
-	JGE  l325
+	JGE  l337
 	VZEROUPPER
 	RET
 
@@ -10486,9 +10887,9 @@ TEXT ·sqrt64x4(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l328
+	JMP    l340
 
-l327:
+l339:
 	VMOVUPS (CX), Y1
 	VMAXPD  Y0, Y1, Y1
 	VSQRTPD Y1, Y1
@@ -10525,9 +10926,9 @@ l327:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l328:
+l340:
 	CMPQ DX, $0x00000020
-	JGE  l327
+	JGE  l339
 	VZEROUPPER
 	RET
 
@@ -10539,9 +10940,9 @@ TEXT ·affine64x4(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l330
+	JMP          l342
 
-l329:
+l341:
 	VMOVUPS     (CX), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -10570,9 +10971,9 @@ l329:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l330:
+l342:
 	CMPQ DX, $0x00000020
-	JGE  l329
+	JGE  l341
 	VZEROUPPER
 	RET
 
@@ -10584,9 +10985,9 @@ TEXT ·reciprocal64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l332
+	JMP          l344
 
-l331:
+l343:
 	VMOVUPS (CX), Y2
 	VADDPD  Y0, Y2, Y2
 	VDIVPD  Y2, Y1, Y2
@@ -10623,9 +11024,9 @@ l331:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l332:
+l344:
 	CMPQ DX, $0x00000020
-	JGE  l331
+	JGE  l343
 	VZEROUPPER
 	RET
 
@@ -10635,9 +11036,9 @@ TEXT ·multiply64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l334
+	JMP  l346
 
-l333:
+l345:
 	VMOVUPS (CX), Y0
 	VMULPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -10666,9 +11067,9 @@ l333:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l334:
+l346:
 	CMPQ DX, $0x00000020
-	JGE  l333
+	JGE  l345
 	VZEROUPPER
 	RET
 
@@ -10679,9 +11080,9 @@ TEXT ·accumulate64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l336
+	JMP          l348
 
-l335:
+l347:
 	VMOVUPS     (CX), Y1
 	VFMADD213PD (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -10710,9 +11111,9 @@ l335:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l336:
+l348:
 	CMPQ DX, $0x00000020
-	JGE  l335
+	JGE  l347
 	VZEROUPPER
 	RET
 
@@ -10724,9 +11125,9 @@ TEXT ·log1p64x4(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    src_len+32(FP), DX
-	JMP     l338
+	JMP     l350
 
-l337:
+l349:
 	VMOVUPS     (CX), Y2
 	VMOVUPS     Y0, Y3
 	VFMADD231PD Y2, Y0, Y3
@@ -10947,9 +11348,9 @@ l337:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l338:
+l350:
 	CMPQ DX, $0x00000020
-	JGE  l337
+	JGE  l349
 	VZEROUPPER
 	RET
 
@@ -10959,9 +11360,9 @@ TEXT ·sinPi64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l340
+	JMP  l352
 
-l339:
+l351:
 	VMOVUPS     (CX), Y0
 	VMINPD      x4310000000000000_64x4<>+0(SB), Y0, Y0
 	VADDPD      x4338000000000000_64x4<>+0(SB), Y0, Y1
@@ -11134,9 +11535,9 @@ l339:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l340:
+l352:
 	CMPQ DX, $0x00000020
-	JGE  l339
+	JGE  l351
 	VZEROUPPER
 	RET
 
@@ -11155,9 +11556,9 @@ TEXT ·covary64x4(SB), NOSPLIT, $0-128
 	VMOVUPS 32(CX), Y4
 	VMOVUPS 32(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l342
+	JMP     l354
 
-l341:
+l353:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -11173,9 +11574,9 @@ l341:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l342:
+l354:
 	CMPQ    CX, $0x00000001
-	JGE     l341
+	JGE     l353
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -11186,9 +11587,9 @@ l342:
 	VMOVUPS 96(CX), Y4
 	VMOVUPS 96(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l344
+	JMP     l356
 
-l343:
+l355:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -11204,9 +11605,9 @@ l343:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l344:
+l356:
 	CMPQ    CX, $0x00000001
-	JGE     l343
+	JGE     l355
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -11217,9 +11618,9 @@ l344:
 	VMOVUPS 160(CX), Y4
 	VMOVUPS 160(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l346
+	JMP     l358
 
-l345:
+l357:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -11235,9 +11636,9 @@ l345:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l346:
+l358:
 	CMPQ    CX, $0x00000001
-	JGE     l345
+	JGE     l357
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -11248,9 +11649,9 @@ l346:
 	VMOVUPS 224(CX), Y4
 	VMOVUPS 224(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l348
+	JMP     l360
 
-l347:
+l359:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -11266,9 +11667,9 @@ l347:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l348:
+l360:
 	CMPQ         CX, $0x00000001
-	JGE          l347
+	JGE          l359
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -11296,9 +11697,9 @@ TEXT ·fade64x4(SB), NOSPLIT, $0-96
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
 	MOVQ         letters_len+56(FP), BX
-	JMP          l350
+	JMP          l362
 
-l349:
+l361:
 	VCMPPD      $0x00, (DX), Y0, Y11
 	VBLENDVPS   Y11, (CX), Y2, Y11
 	VFMADD213PD Y11, Y1, Y3
@@ -11352,9 +11753,9 @@ l349:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l350:
+l362:
 	CMPQ BX, $0x00000020
-	JGE  l349
+	JGE  l361
 	VZEROUPPER
 	RET
 
@@ -11365,9 +11766,9 @@ TEXT ·atMost64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l352
+	JMP          l364
 
-l351:
+l363:
 	VMOVUPS (CX), Y1
 	VMINPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -11396,9 +11797,9 @@ l351:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l352:
+l364:
 	CMPQ DX, $0x00000020
-	JGE  l351
+	JGE  l363
 	VZEROUPPER
 	RET
 
@@ -11411,12 +11812,12 @@ TEXT ·chiSquares64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l354
+	JMP    l366
 
-l353:
+l365:
 	XORQ DI, DI
 
-l355:
+l367:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11432,7 +11833,7 @@ l355:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l356:
+l368:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSD (R10), Y10
@@ -11475,7 +11876,7 @@ l356:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l356
+	JNZ          l368
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y8
 	VBROADCASTSD (DX), Y8
@@ -11492,22 +11893,22 @@ l356:
 	VMOVUPS      Y7, 800(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l355
+	JLT          l367
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, SI
 
-l354:
+l366:
 	CMPQ SI, $0x00000004
-	JGE  l353
-	JMP  l358
+	JGE  l365
+	JMP  l370
 
-l357:
+l369:
 	XORQ DI, DI
 
-l359:
+l371:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11517,7 +11918,7 @@ l359:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l360:
+l372:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -11541,7 +11942,7 @@ l360:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l360
+	JNZ          l372
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -11552,22 +11953,22 @@ l360:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l359
+	JLT          l371
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l358:
+l370:
 	CMPQ SI, $0x00000002
-	JGE  l357
-	JMP  l362
+	JGE  l369
+	JMP  l374
 
-l361:
+l373:
 	XORQ DI, DI
 
-l363:
+l375:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -11575,7 +11976,7 @@ l363:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l364:
+l376:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -11590,7 +11991,7 @@ l364:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l364
+	JNZ          l376
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -11598,16 +11999,16 @@ l364:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l363
+	JLT          l375
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l362:
+l374:
 	CMPQ SI, $0x00000001
-	JGE  l361
+	JGE  l373
 	VZEROUPPER
 	RET
 
@@ -11626,9 +12027,9 @@ TEXT ·sum64x4(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l366
+	JMP    l378
 
-l365:
+l377:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -11645,9 +12046,9 @@ l365:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l366:
+l378:
 	CMPQ    BX, $0x00000001
-	JGE     l365
+	JGE     l377
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -11683,9 +12084,9 @@ TEXT ·exp2Sum64x4(SB), NOSPLIT, $0-80
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l368
+	JMP          l380
 
-l367:
+l379:
 	VBROADCASTSD (CX), Y9
 	VMULPD       (AX), Y0, Y10
 	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
@@ -11859,9 +12260,9 @@ l367:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l368:
+l380:
 	CMPQ    DX, $0x00000001
-	JGE     l367
+	JGE     l379
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -11897,9 +12298,9 @@ TEXT ·windows64x4(SB), NOSPLIT, $0-80
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l370
+	JMP          l382
 
-l369:
+l381:
 	VBROADCASTSD (CX), Y9
 	VMULPD       (AX), Y0, Y10
 	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
@@ -12049,9 +12450,9 @@ l369:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l370:
+l382:
 	CMPQ    DX, $0x00000001
-	JGE     l369
+	JGE     l381
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -12081,9 +12482,9 @@ TEXT ·exp2Add64x4(SB), NOSPLIT, $0-88
 	VBROADCASTSD rate+72(FP), Y0
 	VBROADCASTSD weight+80(FP), Y1
 	MOVQ         src_len+32(FP), BX
-	JMP          l372
+	JMP          l384
 
-l371:
+l383:
 	PREFETCHT0  (DX)
 	VMULPD      (CX), Y0, Y2
 	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
@@ -12269,9 +12670,9 @@ l371:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l372:
+l384:
 	CMPQ BX, $0x00000020
-	JGE  l371
+	JGE  l383
 	VZEROUPPER
 	RET
 
@@ -12292,9 +12693,9 @@ TEXT ·spin64x4(SB), NOSPLIT, $0-8
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
-	JMP    l374
+	JMP    l386
 
-l373:
+l385:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -12393,9 +12794,9 @@ l373:
 	VFMADD231PD Y12, Y12, Y11
 	SUBQ        $0x00000001, AX
 
-l374:
+l386:
 	CMPQ AX, $0x00000001
-	JGE  l373
+	JGE  l385
 	VZEROUPPER
 	RET
 
@@ -12406,9 +12807,9 @@ TEXT ·scatter64x4(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l376
+	JMP  l388
 
-l375:
+l387:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -12429,9 +12830,9 @@ l375:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l376:
+l388:
 	CMPQ BX, $0x00000020
-	JGE  l375
+	JGE  l387
 	VZEROUPPER
 	RET
 
@@ -12447,9 +12848,9 @@ TEXT ·descend64x4(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l378
+	JMP          l390
 
-l377:
+l389:
 	VMOVUPS     (CX), Y4
 	VSUBPD      (DX), Y4, Y4
 	VFMADD213PD (AX), Y0, Y4
@@ -12528,9 +12929,9 @@ l377:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l378:
+l390:
 	CMPQ         SI, $0x00000020
-	JGE          l377
+	JGE          l389
 	VMINPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPD       X2, X0, X0
@@ -12569,9 +12970,9 @@ TEXT ·partner64x4(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l380
+	JMP          l392
 
-l379:
+l391:
 	VMOVUPS (AX), Y9
 	VADDPD  (CX), Y9, Y9
 	VSUBPD  Y0, Y9, Y9
@@ -12690,9 +13091,9 @@ l379:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000020, SI
 
-l380:
+l392:
 	CMPQ         SI, $0x00000020
-	JGE          l379
+	JGE          l391
 	VMAXPD       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPD       X5, X0, X0
@@ -12715,9 +13116,9 @@ TEXT ·pack64x4(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l382
+	JMP          l394
 
-l381:
+l393:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -12733,9 +13134,9 @@ l381:
 	IMULQ   SI, R10
 	LEAQ    (BX)(R10*8), R10
 	MOVQ    AX, BX
-	JMP     l384
+	JMP     l396
 
-l383:
+l395:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R9), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -12763,16 +13164,16 @@ l383:
 	ADDQ        $0x00000400, BX
 	SUBQ        $0x00000004, SI
 
-l384:
+l396:
 	CMPQ SI, $0x00000004
-	JGE  l383
+	JGE  l395
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000010, CX
 	SUBQ $0x00000004, DX
 
-l382:
+l394:
 	CMPQ DX, $0x00000004
-	JGE  l381
+	JGE  l393
 	VZEROUPPER
 	RET
 
@@ -12785,9 +13186,9 @@ TEXT ·center64x4(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l386
+	JMP    l398
 
-l385:
+l397:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VMOVUPS     Y2, (DX)
@@ -12801,9 +13202,9 @@ l385:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, BX
 
-l386:
+l398:
 	CMPQ         BX, $0x00000008
-	JGE          l385
+	JGE          l397
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -12828,9 +13229,9 @@ TEXT ·lineDots64x4(SB), NOSPLIT, $0-72
 	VMOVUPS 192(DX), Y6
 	VMOVUPS 224(DX), Y7
 	MOVQ    out_len+8(FP), DX
-	JMP     l388
+	JMP     l400
 
-l387:
+l399:
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
 	VXORPS      Y10, Y10, Y10
@@ -12878,9 +13279,9 @@ l387:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000004, DX
 
-l388:
+l400:
 	CMPQ DX, $0x00000004
-	JGE  l387
+	JGE  l399
 	VZEROUPPER
 	RET
 
@@ -12891,9 +13292,9 @@ TEXT ·zeroIfFinite64x4(SB), NOSPLIT, $0-32
 	VXORPS Y1, Y1, Y1
 	MOVQ   x_base+0(FP), AX
 	MOVQ   x_len+8(FP), CX
-	JMP    l390
+	JMP    l402
 
-l389:
+l401:
 	VMOVUPS (AX), Y2
 	VSUBPD  Y2, Y2, Y2
 	VORPS   Y2, Y0, Y0
@@ -12903,9 +13304,9 @@ l389:
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 
-l390:
+l402:
 	CMPQ         CX, $0x00000008
-	JGE          l389
+	JGE          l401
 	VORPS        Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VORPS        X0, X1, X1
@@ -12931,9 +13332,9 @@ TEXT ·quantize64x4(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l392
+	JMP          l404
 
-l391:
+l403:
 	VMOVUPS     (AX), Y10
 	VSUBPD      Y0, Y10, Y10
 	VMULPD      Y1, Y10, Y10
@@ -12966,9 +13367,9 @@ l391:
 	ADDQ        $0x00000010, CX
 	SUBQ        $0x00000008, DX
 
-l392:
+l404:
 	CMPQ         DX, $0x00000008
-	JGE          l391
+	JGE          l403
 	VMAXPD       Y5, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X0
 	VMAXPD       X4, X0, X0
@@ -13004,9 +13405,9 @@ TEXT ·dot64x4(SB), NOSPLIT, $0-56
 	MOVQ   x_base+0(FP), AX
 	MOVQ   y_base+24(FP), CX
 	MOVQ   x_len+8(FP), DX
-	JMP    l394
+	JMP    l406
 
-l393:
+l405:
 	VMOVUPS     (AX), Y2
 	VFMADD231PD (CX), Y2, Y0
 	VMOVUPS     32(AX), Y2
@@ -13015,9 +13416,9 @@ l393:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l394:
+l406:
 	CMPQ         DX, $0x00000008
-	JGE          l393
+	JGE          l405
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -13034,9 +13435,9 @@ TEXT ·addScaled64x4(SB), NOSPLIT, $0-56
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l396
+	JMP          l408
 
-l395:
+l407:
 	VMOVUPS     (AX), Y1
 	VFMADD213PD (CX), Y0, Y1
 	VMOVUPS     Y1, (CX)
@@ -13047,9 +13448,9 @@ l395:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l396:
+l408:
 	CMPQ DX, $0x00000008
-	JGE  l395
+	JGE  l407
 	VZEROUPPER
 	RET
 
@@ -13061,12 +13462,12 @@ TEXT ·update64x4(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l398
+	JMP  l410
 
-l397:
+l409:
 	XORQ SI, SI
 
-l399:
+l411:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -13089,9 +13490,9 @@ l399:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l401
+	JMP        l413
 
-l400:
+l412:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -13118,9 +13519,9 @@ l400:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l401:
+l413:
 	CMPQ         R8, $0x00000020
-	JGE          l400
+	JGE          l412
 	VBROADCASTSD scale+96(FP), Y12
 	VFMADD213PD  (AX)(SI*1), Y12, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -13148,22 +13549,22 @@ l401:
 	VMOVUPS      Y11, 1312(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l399
+	JLT          l411
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l398:
+l410:
 	CMPQ BX, $0x000000c0
-	JGE  l397
+	JGE  l409
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l403
+	JMP  l415
 
-l402:
+l414:
 	XORQ SI, SI
 
-l404:
+l416:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -13180,9 +13581,9 @@ l404:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l406
+	JMP        l418
 
-l405:
+l417:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
@@ -13203,9 +13604,9 @@ l405:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l406:
+l418:
 	CMPQ         R8, $0x00000020
-	JGE          l405
+	JGE          l417
 	VBROADCASTSD scale+96(FP), Y8
 	VFMADD213PD  (AX)(SI*1), Y8, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -13225,22 +13626,22 @@ l406:
 	VMOVUPS      Y7, 800(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l404
+	JLT          l416
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l403:
+l415:
 	CMPQ BX, $0x00000080
-	JGE  l402
+	JGE  l414
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l408
+	JMP  l420
 
-l407:
+l419:
 	XORQ SI, SI
 
-l409:
+l421:
 	PREFETCHT1 (AX)(SI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -13248,9 +13649,9 @@ l409:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l411
+	JMP        l423
 
-l410:
+l422:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
@@ -13262,9 +13663,9 @@ l410:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l411:
+l423:
 	CMPQ         R8, $0x00000020
-	JGE          l410
+	JGE          l422
 	VBROADCASTSD scale+96(FP), Y2
 	VFMADD213PD  (AX)(SI*1), Y2, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -13272,14 +13673,14 @@ l411:
 	VMOVUPS      Y1, 32(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l409
+	JLT          l421
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l408:
+l420:
 	CMPQ BX, $0x00000020
-	JGE  l407
+	JGE  l419
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET
@@ -13292,12 +13693,12 @@ TEXT ·update64x8(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l413
+	JMP  l425
 
-l412:
+l424:
 	XORQ SI, SI
 
-l414:
+l426:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -13350,9 +13751,9 @@ l414:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l416
+	JMP        l428
 
-l415:
+l427:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
@@ -13393,9 +13794,9 @@ l415:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l416:
+l428:
 	CMPQ         R8, $0x00000020
-	JGE          l415
+	JGE          l427
 	VBROADCASTSD scale+96(FP), Z24
 	VFMADD213PD  (AX)(SI*1), Z24, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -13447,22 +13848,22 @@ l416:
 	VMOVUPS      Z23, 1472(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l414
+	JLT          l426
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l413:
+l425:
 	CMPQ BX, $0x000000c0
-	JGE  l412
+	JGE  l424
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l418
+	JMP  l430
 
-l417:
+l429:
 	XORQ SI, SI
 
-l419:
+l431:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -13499,9 +13900,9 @@ l419:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l421
+	JMP        l433
 
-l420:
+l432:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z16
 	VMOVUPS      64(DI), Z17
@@ -13532,9 +13933,9 @@ l420:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l421:
+l433:
 	CMPQ         R8, $0x00000020
-	JGE          l420
+	JGE          l432
 	VBROADCASTSD scale+96(FP), Z16
 	VFMADD213PD  (AX)(SI*1), Z16, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -13570,22 +13971,22 @@ l421:
 	VMOVUPS      Z15, 960(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l419
+	JLT          l431
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l418:
+l430:
 	CMPQ BX, $0x00000080
-	JGE  l417
+	JGE  l429
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l423
+	JMP  l435
 
-l422:
+l434:
 	XORQ SI, SI
 
-l424:
+l436:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -13598,9 +13999,9 @@ l424:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l426
+	JMP        l438
 
-l425:
+l437:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z4
 	VMOVUPS      64(DI), Z5
@@ -13616,9 +14017,9 @@ l425:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l426:
+l438:
 	CMPQ         R8, $0x00000020
-	JGE          l425
+	JGE          l437
 	VBROADCASTSD scale+96(FP), Z4
 	VFMADD213PD  (AX)(SI*1), Z4, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -13630,14 +14031,14 @@ l426:
 	VMOVUPS      Z3, 192(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l424
+	JLT          l436
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l423:
+l435:
 	CMPQ BX, $0x00000020
-	JGE  l422
+	JGE  l434
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET

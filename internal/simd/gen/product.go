@@ -12,7 +12,7 @@ type product struct {
 	name   string
 	step   func(lane, right, sum op)
 	finish func(sum reg.VecVirtual, laneBias, rowBias, scale op)
-	// spare marks a step that needs a second spare register.
+	// spare marks a step that needs more than one spare register.
 	spare bool
 }
 
@@ -33,7 +33,7 @@ func (t target) products() []product {
 			p := t.vec()
 			b.VPMADDWD(x, y, p)
 			b.VPADDD(p, sum, sum)
-		}, t.finishInteger, false})
+		}, t.finishInteger, false}, product{"bits", t.countByNibbles, t.finishInteger, true})
 	}
 	return append(all,
 		product{"shorts", func(x, y, sum op) { b.VPDPWSSD(y, x, sum) }, t.finishInteger, false},
@@ -44,6 +44,22 @@ func (t target) products() []product {
 			b.VPOPCNTD(p, p)
 			b.VPADDD(p, sum, sum)
 		}, t.finishInteger, false})
+}
+
+// countByNibbles adds the set bits of x & y to sum. AVX2 has no such instruction, so it looks up each half byte.
+func (t target) countByNibbles(x, y, sum op) {
+	counts := t.load(t.table("nibbles", func(i int) uint64 { return []uint64{0x02010100, 0x03020201, 0x03020201, 0x04030302}[i%4] }))
+	low, high := t.vec(), t.vec()
+	b.VPAND(x, y, low)
+	b.VPSRLD(operand.U8(4), low, high)
+	for _, half := range []op{low, high} {
+		b.VPAND(t.bits(0x0f0f0f0f), half, half)
+		b.VPSHUFB(half, counts, half)
+	}
+	b.VPADDB(low, high, low)
+	b.VPMADDUBSW(t.bits(0x01010101), low, low)
+	b.VPMADDWD(t.bits(0x00010001), low, low)
+	b.VPADDD(low, sum, sum)
 }
 
 // finishFloat adds the biases to each other first, which keeps the matrix exactly symmetric.
