@@ -79,6 +79,7 @@ func TestPredictorAgreesWithPredictAndDoesNotAllocate(t *testing.T) {
 		{"svc(c={1,10})", 2, 3, false}, {"svc(c=0.001, kernel=linear)", 2, 140, false}, {"standardize | centroid", 2, 140, false},
 		{"calibrate(svc)", 2, 3, false}, {"calibrate(standardize | svc)", 3, 3, false}, {"ovr(calibrate(svc))", 3, 3, false},
 		{"logistic", 2, 3, false}, {"logistic", 3, 3, false}, {"centroid", 3, 3, false}, {"norma", 2, 3, false},
+		{"", 3, 3, false}, {"", 0, 3, false}, {"reduce(svc, terms=20)", 2, 3, false},
 		{"svr", 0, 3, false}, {"calibrate(ridge)", 0, 3, false}, {"ridge(kernel=rbf(on=Price) * matern + linear)", 0, 3, false},
 		{"tame | ridge", 0, 3, false}, {"whiten | svr", 0, 3, false}, {"standardize | polynomial | ridge(kernel=linear)", 0, 3, false},
 		{"oneclass", 0, 3, false}, {"svdd", 0, 3, false}, {"standardize | svdd(kernel=linear)", 0, 3, false}, {"calibrate(oneclass)", 0, 3, false},
@@ -115,15 +116,17 @@ func TestPredictorTakesFreeText(t *testing.T) {
 	var messages []map[string]string
 	for i := range 60 {
 		label := []string{"prize", "lunch"}[i%2]
-		messages = append(messages, map[string]string{"text": fmt.Sprintf("Call me at %d about the %s on day %d, please", i, label, i%5), "label": label})
+		messages = append(messages, map[string]string{"text": fmt.Sprintf("Call me at %d about the %s on day %d, please", i, label, i%5), "label": label, "by": []string{"sms", "mail", "app"}[i%3]})
 	}
 	d, _ := data.FromMaps(messages, "label")
-	m := fitted(t, "tfidf | svc(kernel=linear)", d)
-	predict := model.ForRows(m)
-	for i := range 4 {
-		want, err := m.Predict(t.Context(), d.Slice(i, i+1))
-		if got := predict(data.Vector{}, textOf(d, i)); err != nil || differ(got, want) {
-			t.Errorf("row %d: %+v; Predict gives %+v, %v", i, got, want, err)
+	for _, spec := range []string{"tfidf | svc(kernel=linear)", "calibrate(tfidf | svc)"} {
+		m := fitted(t, spec, d)
+		predict := model.ForRows(m)
+		for i := range 4 {
+			want, err := m.Predict(t.Context(), d.Slice(i, i+1))
+			if got := predict(data.Vector{}, textOf(d, i)); err != nil || differ(got, want) {
+				t.Errorf("%s, row %d: %+v; Predict gives %+v, %v", spec, i, got, want, err)
+			}
 		}
 	}
 }

@@ -43,10 +43,8 @@ func (m *Model) Predict(ctx context.Context, d *data.Set, extras ...model.Extra)
 
 // ForRows implements [model.RowModel].
 func (m *Model) ForRows(extras ...model.Extra) model.RowFunc {
-	f, text := model.ForRows(m.Inner, extras...), m.Summary().Input.Text
-	if len(m.Inner.Summary().Input.Text) > 0 { // it would have to be picked out from the encoded text
-		return nil
-	}
+	text := m.Summary().Input.Text
+	f := pickText(model.ForRows(m.Inner, extras...), m.Inner.Summary().Input.Text, text)
 	for _, transform := range slices.Backward(m.Transforms) {
 		byRow, ok := transform.(prep.RowTransform)
 		if !ok || f == nil {
@@ -55,6 +53,25 @@ func (m *Model) ForRows(extras ...model.Extra) model.RowFunc {
 		f = byRow.Before(f, text)
 	}
 	return f
+}
+
+// pickText gives f the wanted cells among those of all text columns, which transforms pass on as they are.
+func pickText(f model.RowFunc, wanted, all []string) model.RowFunc {
+	if f == nil || len(wanted) == 0 {
+		return f
+	}
+	from, cells := make([]int, len(wanted)), make([]string, len(wanted))
+	for k, name := range wanted {
+		if from[k] = slices.Index(all, name); from[k] < 0 {
+			return nil
+		}
+	}
+	return func(x data.Vector, text []string) *model.Prediction {
+		for k, j := range from {
+			cells[k] = text[j]
+		}
+		return f(x, cells)
+	}
 }
 
 // Estimator implements [model.Model].

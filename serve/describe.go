@@ -64,7 +64,7 @@ func (x *exchange) describe() error {
 		"name": x.options.Name, "version": x.number, "loaded": x.loaded.UTC(),
 		"spec": kernfit.Spec(x.model), "task": x.model.Estimator().Task(), "rows": x.summary.Rows,
 		"target": x.summary.Input.Target, "classes": append([]string{}, x.summary.Classes...),
-		"width": x.inputs(), "inputs": x.describeInputs(), "outputs": namesOf(x.outputs),
+		"width": x.inputs(), "inputs": x.describeInputs(), "outputs": namesOf(x.outputs), "coverage": x.coverage,
 	})
 }
 

@@ -92,7 +92,7 @@ func TestOneTensorForAllColumns(t *testing.T) {
 		matrix("[-1, 2]", "[1, 5]"):                  "whole numbers",
 		matrix("[2000000000, 2000000000]", "[1, 5]"): "the data has 2",
 		matrix("[0, 2]", "[]"):                       "no rows",
-		matrix("[1, 4]", "[1, 2, 3, 4]"):             "needs a, b",
+		matrix("[1, 3]", "[1, 2, 3]"):                "is not [rows, 2]",
 		matrix("[2]", "[{}, 1]"):                     "calls for a value",
 		`{"a": 1, "b": 2}`:                           "/predict",
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log"
 	"math"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -243,6 +244,34 @@ func TestMetricsCountRequestsAndRows(t *testing.T) {
 	}
 }
 
+func TestOneRowIsReadAsAnyOtherTable(t *testing.T) {
+	cells := [][]string{
+		{"1.5", "1.234", "1e3", "+2", " 3", "1,5", "1.234,5", "12%", "-999", "NA", "", "true", "0x10", "1e999", "Inf"},
+		{"2024-03-05", "2024-03-05T10:00:00+02:00", "13/1/24", "1/2/24", "20240305", "", "n/a"},
+		{"true", "No", "1", "1.0", "2", "", "-999"},
+		{"air", " ROAD ", "", "NA", "sea", "7", "1,5", "-999", "a b", "1:2"},
+		{"x", "7", "2,5", "1.234", "", "Total"},
+	}
+	m, random := classifier(t), rand.New(rand.NewPCG(1, 2))
+	handlers := []http.Handler{handler(t, m, serve.Options{}), handler(t, m, serve.Options{Dialect: table.Dialect{Missing: []string{"-999"}, Dates: "dmy"}})}
+	for k := range 600 {
+		var names, row, members, tensors []string
+		for _, j := range random.Perm(4 + k%2) {
+			name, cell := []string{"kg", "sent", "fragile", "by", "id"}[j], cells[j][random.IntN(1+random.IntN(len(cells[j])))]
+			value := strconv.Quote(cell)
+			if json.Valid([]byte(cell)) && k%3 > 0 {
+				value = cell
+			}
+			names, row, members = append(names, name), append(row, cell), append(members, fmt.Sprintf("%q: %s", name, value))
+			tensors = append(tensors, fmt.Sprintf(`{"name": %q, "shape": [1], "datatype": "BYTES", "data": [%s]}`, name, value))
+		}
+		h := handlers[k/2%2]
+		checkBothWays(t, h, "/predict", strings.Join(names, ",")+"\n"+strings.Join(row, ","))
+		checkBothWays(t, h, "/predict", "{"+strings.Join(members, ",")+"}", "Accept", "text/csv")
+		checkBothWays(t, h, inferPath, `{"inputs": [`+strings.Join(tensors, ",")+"]}")
+	}
+}
+
 // FuzzPredict also holds the short way for one row to the long one, which any parameter forces.
 func FuzzPredict(f *testing.F) {
 	for _, seed := range []string{oneRow, oneRowCSV, "[" + oneRow + "]", oneRow + "\n" + oneRow, `[1,"2024-03-05",null,"air"]`, "0 1:2\n",
@@ -260,7 +289,7 @@ func checkBothWays(t *testing.T, h http.Handler, path, body string, headers ...s
 	numbersApart := strings.NewReplacer("[", ",", "]", ",")
 	short, long := ask(h, path, body, headers...), ask(h, path+"?scores=false", body, headers...)
 	if short.Code >= 500 || short.Code != long.Code || !alike(numbersApart.Replace(short.Body.String()), numbersApart.Replace(long.Body.String())) {
-		t.Errorf("status %d: %s\nthe long way, %d: %s", short.Code, short.Body, long.Code, long.Body)
+		t.Errorf("%q gets status %d: %s\nthe long way, %d: %s", body, short.Code, short.Body, long.Code, long.Body)
 	}
 	if short.Header().Get("Content-Type") == "application/json" && !json.Valid(short.Body.Bytes()) {
 		t.Errorf("the answer is not JSON: %s", short.Body)

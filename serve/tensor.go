@@ -155,6 +155,9 @@ func (v *version) layOut(inputs []tensor) (layout, error) {
 			rows = t.shape[0]
 		}
 		width := len(t.elements) / max(1, rows)
+		if rows > 0 && width != v.inputs() {
+			return layout{}, data.Invalid("input %.80q is no column of the model, and its shape %v is not [rows, %d], for all of them", t.name, t.shape, v.inputs())
+		}
 		return layout{nil, rows, width, func(i, j int) string { return t.elements[i*width+j] }}, nil
 	}
 	l := layout{make([]string, len(inputs)), len(inputs[0].elements), len(inputs), func(i, j int) string { return inputs[j].elements[i] }}

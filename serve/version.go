@@ -19,7 +19,8 @@ type version struct {
 	model   model.Model
 	summary model.Summary
 	// outputs has the columns of a prediction with no extras.
-	outputs []records.Column
+	outputs  []records.Column
+	coverage float64 // of its intervals, or 0
 	// singles holds *single.
 	singles sync.Pool
 }
@@ -59,7 +60,7 @@ func (h *Handler) Swap(ctx context.Context, m model.Model) error {
 	if err != nil {
 		return data.Invalid("the model cannot predict: %w", err)
 	}
-	v.outputs = records.OfPrediction(trial, false).Columns
+	v.outputs, v.coverage = records.OfPrediction(trial, false).Columns, trial.Coverage
 	v.singles.New = func() any {
 		return &single{table.NewSingle(&v.summary.Input, h.options.Dialect), model.ForRows(m), model.NewPredictor(m)}
 	}

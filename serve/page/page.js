@@ -2,10 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 const shownClasses = 8;
-const meanings = {
-  score: "Score", sd: "Standard deviation of a new measurement", sd_function: "Standard deviation of the function",
-  lower: "Interval, from", upper: "Interval, to", log_density: "Log density",
-};
+const meanings = { sd: "Standard deviation of a new measurement", sd_function: "Standard deviation of the function", log_density: "Log density" };
 let model, token = "";
 
 function element(tag, properties, ...children) {
@@ -29,7 +26,7 @@ async function call(path, body) {
 function field(input, k) {
   const choices = input.kind === "boolean" ? ["true", "false"] : input.categories;
   const box = element(input.kind === "text" ? "textarea" : "input", { id: `cell${k}`, autocomplete: "off" });
-  box.placeholder = input.kind === "date" ? "YYYY-MM-DD" : "mean" in input ? rounded(input.mean) : choices ? "Choose or type" : input.hint ?? "";
+  box.placeholder = input.kind === "date" ? "YYYY-MM-DD" : "mean" in input ? `mean ${rounded(input.mean)}` : choices ? "Choose or type" : input.hint ?? "";
   const label = element("label", {}, input.name, box);
   if (choices) {
     label.append(element("datalist", { id: `choices${k}` }, ...choices.map((value) => element("option", { value }))));
@@ -42,14 +39,16 @@ function showModel() {
   const aim = { novelty: "Finds unusual rows", density: "Estimates the density of rows" }[model.task] ?? `Predicts ${model.target || "the target"}`;
   document.title = `${model.name} · kernfit`;
   byId("name").textContent = model.name;
-  byId("about").textContent = `${aim}. Fitted to ${model.rows.toLocaleString("en")} rows. Version ${model.version}.`;
+  byId("about").textContent = `${aim}.${model.rows ? ` Fitted to ${model.rows.toLocaleString("en")} rows.` : ""}`;
+  byId("brand").textContent = `kernfit serve · version ${model.version}`;
   byId("spec").textContent = model.spec.length > 240 ? `${model.spec.slice(0, 240)}…` : model.spec;
 }
 
 function showFields() {
   const unnamed = { name: `${model.width} numbers parted by commas, or INDEX:VALUE pairs`, kind: "text", hint: "1:0.5 3:-1.2" };
   byId("fields").replaceChildren(...(model.inputs.length ? model.inputs : [unnamed]).map(field));
-  byId("advice").textContent = model.inputs.some((input) => "mean" in input) ? "An empty cell is missing. A missing number is taken as the mean, shown in grey." : "";
+  byId("advice").textContent = model.inputs.some((input) => "mean" in input) ? "A number that you leave out is taken as its mean." : "";
+  byId("width").textContent = model.width > 1 ? `A row of ${model.width.toLocaleString("en")} columns` : "A row";
 }
 
 // The server reads a string by the rules of a cell in a file, so only plain numbers are sent as numbers.
@@ -57,7 +56,7 @@ function requestBody() {
   const cell = (k) => byId(`cell${k}`).value.trim();
   if (!model.inputs.length) return cell(0).includes(":") ? `0 ${cell(0).replace(/^[^:\s]+\s+/, "")}` : `[${cell(0)}]`;
   const value = (input, text) => (text === "" ? null : input.kind === "number" && String(Number(text)) === text && isFinite(text) ? Number(text) : text);
-  return JSON.stringify(Object.fromEntries(model.inputs.map((input, k) => [input.name, value(input, cell(k))])));
+  return JSON.stringify(Object.fromEntries(model.inputs.map((input, k) => [input.name, value(input, cell(k))])), null, 1).replace(/\n ?/g, " ");
 }
 
 function describe(row) {
@@ -67,8 +66,11 @@ function describe(row) {
   const chances = model.classes.filter((name) => `p_${name}` in row).map((name) => [name, row[`p_${name}`]]).sort((a, b) => b[1] - a[1]);
   for (const [name, p] of chances.slice(0, shownClasses)) parts.push(line(name, `${(100 * p).toFixed(1)}%`, element("progress", { value: p })));
   if (chances.length > shownClasses) parts.push(paragraph("faint", `${chances.length - shownClasses} less likely classes are not shown.`));
+  if ("lower" in row) parts.push(line(model.coverage ? `${rounded(100 * model.coverage)}% interval` : "Interval", `${rounded(row.lower)} to ${rounded(row.upper)}`));
+  const sign = "novel" in row ? ", negative if unusual" : model.classes.length === 2 ? `, positive for ${model.classes[1]}` : "";
+  if ("score" in row) parts.push(line(`Score${sign}`, rounded(row.score)));
   for (const [name, value] of Object.entries(row)) {
-    if (name !== "prediction" && name !== "novel" && !name.startsWith("p_")) parts.push(line(meanings[name] ?? name, rounded(value)));
+    if (!/^(prediction|novel|lower|upper|score)$|^p_/.test(name)) parts.push(line(meanings[name] ?? name, rounded(value)));
   }
   return parts;
 }
