@@ -83,3 +83,18 @@ func TestUnusableRecordsAreRefusedByName(t *testing.T) {
 		}
 	}
 }
+
+func TestGoValuesMeetAModelsColumnsAsAFileDoes(t *testing.T) {
+	schema := data.Schema{Width: 1, Columns: []data.Column{{Name: "speed_rpm"}}, Text: []string{"seal type"}}
+	for want, seal := range map[string]any{"": nil, "3": 3, "lip": "lip"} {
+		d, _ := data.FromMaps([]map[string]any{{"Extra": 1, "SpeedRPM": 900, "SealType": seal}}, "")
+		got, err := schema.Align(d)
+		if err != nil || !slices.Equal(got.X.Row(0).Values, []float64{900}) || got.Text[0].Values[0] != want || d.ColumnName(0) != "Extra" {
+			t.Errorf("the seal %v gives %v, %v", seal, got, err)
+		}
+	}
+	twice, _ := data.FromMaps([]map[string]any{{"SpeedRPM": 900, "speed rpm": 800, "seal type": "lip"}}, "")
+	if _, err := schema.Align(twice); !errors.Is(err, data.ErrInvalid) {
+		t.Errorf("two columns that could be speed_rpm give %v", err)
+	}
+}

@@ -32,13 +32,21 @@ func (s *Set) Schema() Schema {
 }
 
 // Align returns the rows of s with their columns where the schema has them.
-// Where both have names, columns are matched by name and extra ones dropped.
+// Where both have names, columns are matched by name, if need be through [FoldName], and extra ones dropped.
 // Otherwise they are matched by position, and the widths must agree unless s
 // has a [Numbering], in which case the result may be narrower or wider.
 func (schema Schema) Align(s *Set) (*Set, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
+	aligned, err := schema.align(s)
+	if err != nil {
+		return schema.align(schema.respell(s))
+	}
+	return aligned, nil
+}
+
+func (schema Schema) align(s *Set) (*Set, error) {
 	aligned := *s
 	aligned.Text = nil
 	for _, name := range schema.Text {

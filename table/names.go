@@ -3,9 +3,8 @@ package table
 import (
 	"strconv"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/kernfit/kernfit/data"
 )
 
 // A nameIndex finds columns by name: as it is spelled, or else without regard
@@ -18,7 +17,7 @@ func newNameIndex(names []string) nameIndex {
 	index := nameIndex{make(map[string][]int, len(names)), make(map[string][]int, len(names))}
 	for j, name := range names {
 		if name != "" {
-			key := foldName(name)
+			key := data.FoldName(name)
 			index.exact[name], index.folded[key] = append(index.exact[name], j), append(index.folded[key], j)
 		}
 	}
@@ -29,25 +28,7 @@ func (index nameIndex) find(name string) []int {
 	if found := index.exact[name]; found != nil || name == "" {
 		return found
 	}
-	return index.folded[foldName(name)]
-}
-
-// foldName keeps a mark before a digit, so that x1_1 is not x11, nor lag-1 lag1.
-func foldName(name string) string {
-	var key []rune
-	letters := []rune(norm.NFKC.String(name))
-	for i, c := range letters {
-		if !unicode.IsSpace(c) && !strings.ContainsRune("_-.", c) {
-			key = append(key, unicode.ToLower(c))
-		} else if i+1 < len(letters) && unicode.IsDigit(letters[i+1]) {
-			if c == '-' {
-				key = append(key, c)
-			} else if i > 0 && unicode.IsDigit(letters[i-1]) {
-				key = append(key, '_')
-			}
-		}
-	}
-	return string(key)
+	return index.folded[data.FoldName(name)]
 }
 
 // positionalName names column j of a file that does not.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -31,11 +32,11 @@ var targetNames = []string{"target", "label", "class", "outcome", "response", "d
 
 // questionTarget speaks up where the last column is the target for want of another, and the names suggest a mistake.
 func (g *grid) questionTarget(ctx context.Context) {
-	suggestive := func(f *field) bool { return slices.Contains(targetNames, foldName(f.name)) }
+	suggestive := func(f *field) bool { return slices.Contains(targetNames, data.FoldName(f.name)) }
 	const notice = "the target is %s, the last column; "
 	if k := slices.IndexFunc(g.inputs, suggestive); k >= 0 && !suggestive(g.target) {
 		job.Notice(ctx, notice+"to predict %s, give --target %[2]q", g.target.name, g.inputs[k].name)
-	} else if foldName(g.target.name) == "id" {
+	} else if data.FoldName(g.target.name) == "id" {
 		job.Notice(ctx, notice+"if it only names the rows, leave it out with --ignore", g.target.name)
 	}
 }
