@@ -6,11 +6,21 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/prep"
 )
 
-// NoticeLeaks warns of inputs that are the target under another name or coding.
-// No validation shows that fault, since the held-out rows have it too.
+// NoticeLeaks warns of two faults that make any validation look too good: an input that
+// is the target under another name or coding, and rows of one subject that are not grouped.
 func NoticeLeaks(ctx context.Context, d *data.Set) {
+	if d.Groups == nil && d.Times == nil {
+		for _, name := range prep.SharedIDs(d) {
+			job.Notice(ctx, "rows share their %s, which flatters cross-validation; to predict for new ones, give --group %[1]q", name)
+		}
+	}
+	noticeCopies(ctx, d)
+}
+
+func noticeCopies(ctx context.Context, d *data.Set) {
 	const fewRows = 30 // on fewer, a good input may well match by chance
 	if d.Target == nil || d.Len() < fewRows || d.X.Width()+len(d.Text) < 2 {
 		return

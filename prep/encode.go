@@ -61,7 +61,7 @@ func (e Encode) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 		}
 	}
 	if features.X.Width() == 0 && features.Text == nil {
-		return nil, data.Invalid("every input column looks like an identifier; name those to use in encode(keep=…)")
+		return nil, data.Invalid("every input column is empty or looks like an identifier; name those to use in encode(keep=…)")
 	}
 	if d.Numbering == data.Fixed {
 		encoding.Fill, err = means(features)

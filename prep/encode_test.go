@@ -16,8 +16,8 @@ func TestMissingCellsGetTheTrainingMean(t *testing.T) {
 	nan := math.NaN()
 	holes := table(3, "a b c", func(i int) []float64 { return [][]float64{{nan, 1, nan}, {2, nan, nan}, {5, 1, nan}}[i] })
 	got, notices := prepare(t, prep.Encode{}, holes, holes)
-	expect(t, "the first row", row(got, 0), 3.5, 1, 0)
-	if !strings.Contains(notices, "constant in the training rows: b, c") {
+	expect(t, "the first row", row(got, 0), 3.5, 1)
+	if !strings.Contains(notices, "constant in the training rows: b") {
 		t.Errorf("the notices are %q", notices)
 	}
 	clean := table(2, "a b c", func(i int) []float64 { return []float64{float64(i), 7, float64(4 * i)} })
@@ -130,4 +130,28 @@ func TestAnIdentifierIsNotNeededToPredict(t *testing.T) {
 	d := skewed(30)
 	got, _ := prepare(t, prep.Encode{}, withText(d, "ref", func(i int) string { return fmt.Sprint("r", i) }), d)
 	expectSame(t, prep.Encode{}, got, d)
+}
+
+func TestIdentifiersThatRepeatAreNamed(t *testing.T) {
+	numbered := func(name string) *data.Set {
+		return table(90, "a "+name, func(i int) []float64 { return []float64{float64(i) / 7, float64(i / 3)} })
+	}
+	coded := func(name string) *data.Set {
+		return withText(skewed(90), name, func(i int) string { return fmt.Sprint("P", i/3) })
+	}
+	for name, want := range map[string]int{"patient_id": 1, "patient_no": 1, "Patient": 1, "zip_code": 0} {
+		for _, d := range []*data.Set{numbered(name), coded(name)} {
+			if _, notices := prepare(t, prep.Encode{}, d, d); len(prep.SharedIDs(d)) != want || !strings.Contains(notices, "identifier") {
+				t.Errorf("%s: the shared ids are %v, and the notices %q", name, prep.SharedIDs(d), notices)
+			}
+		}
+	}
+}
+
+func TestNewRowsMayHaveAnythingInAColumnThatWasEmpty(t *testing.T) {
+	train := table(5, "a remark", func(i int) []float64 { return []float64{float64(i) / 7, math.NaN()} })
+	later := withText(table(1, "a", func(int) []float64 { return []float64{0.5} }), "remark", func(int) string { return "late" })
+	if d, notices := prepare(t, prep.Encode{}, train, later); names(d) != "a" || !strings.Contains(notices, "remark is empty") {
+		t.Errorf("the columns are %s, and the notices %q", names(d), notices)
+	}
 }

@@ -89,18 +89,23 @@ func noticeLeftOut(ctx context.Context, name string) {
 	job.Notice(ctx, "column %s looks like an identifier and is left out; to use it, start the spec with encode(keep=%q)", name, name)
 }
 
+// mayBeID reports whether a name with this many distinct values is worth a notice, though its column is used.
+func (h hint) mayBeID(distinct int) bool { return h == saysID || h == saysLabel && distinct > fewCodes }
+
 func noticeUsed(ctx context.Context, name string) {
 	job.Notice(ctx, "column %s may be an identifier, but is used as an input; ignore it if it is one", name)
 }
 
-// numericFeatures lists the numeric columns that are no identifiers. It returns nil when that is all of them.
+// numericFeatures lists the numeric columns that are neither empty nor identifiers. It returns nil when that is all of them.
 func (e Encode) numericFeatures(ctx context.Context, d *data.Set) []int {
 	if d.Numbering != data.Fixed || d.X.IsSparse() && d.Columns == nil {
 		return nil
 	}
 	used, seen := make([]int, 0, d.X.Width()), map[float64]struct{}{}
 	for j := range d.X.Width() {
-		if !e.isNumericID(ctx, d, j, seen) {
+		if d.Target != nil && isEmpty(d.X, j) {
+			job.Notice(ctx, "column %s is empty in the training rows and is left out", d.ColumnName(j))
+		} else if !e.isNumericID(ctx, d, j, seen) {
 			used = append(used, j)
 		}
 	}
@@ -108,6 +113,15 @@ func (e Encode) numericFeatures(ctx context.Context, d *data.Set) []int {
 		return nil
 	}
 	return used
+}
+
+func isEmpty(x *data.Matrix, j int) bool {
+	for i := range x.Len() {
+		if !math.IsNaN(x.Row(i).At(j)) {
+			return false
+		}
+	}
+	return true
 }
 
 // isNumericID takes seen as scratch space. It reads only a few cells of an ordinary column.
@@ -123,7 +137,7 @@ func (e Encode) isNumericID(ctx context.Context, d *data.Set, j int, seen map[fl
 	case saysAxis:
 	case saysID, saysLabel:
 		distinct, cells := countWhole(d.X, j, seen)
-		mayBe = h == saysID || h.namedAsID(distinct, cells)
+		mayBe = h.mayBeID(distinct) || h.namedAsID(distinct, cells)
 		isID = h.namedAsID(distinct, cells) && (others > 0 || h == saysID)
 	case noHint, unnamed:
 		// A lone input is the axis of a curve. So, often, is a counter among unnamed columns, unless it leads several.
@@ -169,4 +183,24 @@ func countsRows(d *data.Set, j int, seen map[float64]struct{}) bool {
 		}
 	}
 	return n >= manyRows || n >= fewRows && (inStep || most-least < float64(n))
+}
+
+// SharedIDs names the columns that seem to identify someone who has several rows, as a patient has visits.
+func SharedIDs(d *data.Set) (names []string) {
+	consider := func(name string, count func() (distinct, cells int)) {
+		h, words := hintOf(name), nameWords(name)
+		if h != saysID && (h != saysLabel || !slices.Contains([]string{"patient", "subject", "customer", "user", "account"}, words[0])) {
+			return
+		}
+		if distinct, cells := count(); cells >= fewRows && saysID.namedAsID(distinct, cells) && !nearlyUnique(distinct, cells) {
+			names = append(names, name)
+		}
+	}
+	for j, column := range d.Columns {
+		consider(column.Name, func() (int, int) { return countWhole(d.X, j, map[float64]struct{}{}) })
+	}
+	for _, column := range d.Text {
+		consider(column.Name, func() (int, int) { s := describe(column.Values); return s.distinct, s.cells })
+	}
+	return names
 }

@@ -56,7 +56,7 @@ func (e Encode) textRole(ctx context.Context, column data.TextColumn, alone bool
 		return identifier
 	case unique, s.words >= sentence, s.words >= phrase && s.distinct > fewCodes, s.words >= 2 && 2*s.distinct > s.cells:
 		return freeText
-	case h == saysID:
+	case h.mayBeID(s.distinct):
 		noticeUsed(ctx, column.Name)
 	}
 	return category
