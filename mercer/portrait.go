@@ -129,15 +129,15 @@ func drawFunctions(values []float64, vectors [][]float64, count int, seed uint64
 	return draws
 }
 
-// visibleTransform returns the transform along the first column, up to where it has died down or has shown a few lobes.
+// visibleTransform returns the transform along the first column, up to where it has died down.
 func (s *subject) visibleTransform(step float64) (frequencies, values []float64) {
-	const faint, mostPoints = 0.005, 600
+	const faint, leastPoints = 0.01, 64
 	frequencies, values, _ = transform(s.profile(0), step)
 	if values == nil {
 		return nil, nil
 	}
-	end, peak := min(mostPoints, len(values)), floats.Norm(values, math.Inf(1))
-	for end > 16 && math.Abs(values[end-1]) < faint*peak {
+	end, peak := len(values), floats.Norm(values, math.Inf(1))
+	for end > leastPoints && math.Abs(values[end-1]) < faint*peak {
 		end--
 	}
 	end = min(len(values), end+end/4)

@@ -102,7 +102,7 @@ func (s *study) addCurves(ctx context.Context) error {
 	roc.Line([]float64{0, 1}, []float64{0, 1}, named(guideStyle, "baseline"))
 	subject := "each class against the rest"
 	if len(s.prediction.Classes) == 2 {
-		subject = s.classes[1]
+		subject = "the class " + s.classes[1]
 		s.markDecision(roc, pr)
 	}
 	s.add("roc", "ROC curve", roc, "For "+subject+": how many of its rows are found, against how many others are taken for it, as the threshold moves. The top left corner is perfect.")
@@ -137,44 +137,6 @@ func thin(curve metrics.Curve) (kept metrics.Curve) {
 		}
 	}
 	return kept
-}
-
-// addCalibration sets the probability of the later of two classes, or else of the predicted one, against how often it comes true.
-func (s *study) addCalibration(context.Context) error {
-	p, n := s.prediction, len(s.prediction.Classes)
-	if s.Scores == nil || p.Probabilities == nil {
-		return nil
-	}
-	subject, claimed := "the predicted class", func(i int) int { return p.Class[i] }
-	if n == 2 {
-		subject, claimed = p.Classes[1], func(int) int { return 1 }
-	}
-	type bin struct{ weight, squares, said, right float64 }
-	bins := make([]bin, min(10, max(4, len(s.counted)/40)))
-	for _, i := range s.counted {
-		said, w := p.Probabilities[i*n+claimed(i)], s.rows.Weight(i)
-		b := &bins[min(len(bins)-1, int(said*float64(len(bins))))]
-		*b = bin{b.weight + w, b.squares + w*w, b.said + w*said, b.right + w*float64(indicator(s.class[i] == claimed(i)))}
-	}
-	bins = slices.DeleteFunc(bins, func(b bin) bool { return b.weight == 0 })
-	xs, ys := each(bins, func(b bin) float64 { return b.said / b.weight }), each(bins, func(b bin) float64 { return b.right / b.weight })
-	c := &chart.Chart{X: chart.Shares("probability given to " + subject), Y: chart.Shares("share of rows where it is true")}
-	c.Line([]float64{0, 1}, []float64{0, 1}, named(guideStyle, "ideal"))
-	c.Boxes(chart.Style{Name: "95% interval", Colour: chart.Faded(chart.Blue, 0.25)}, each(upTo(len(bins)), func(k int) chart.Box {
-		low, high := wilson(ys[k], bins[k].weight*bins[k].weight/bins[k].squares)
-		return chart.Box{Left: xs[k] - 0.008, Right: xs[k] + 0.008, Bottom: low, Top: high}
-	})...)
-	c.Line(xs, ys, chart.Style{Colour: chart.Blue})
-	c.Dots(xs, ys, nil, chart.Style{Name: "observed", Colour: chart.Blue})
-	s.add("calibration", "Calibration", c, "Rows are grouped by the probability that the model gives. If it can be taken at its word, the intervals cross the diagonal.")
-	return nil
-}
-
-// wilson returns the 95% score interval of a share among n rows (Wilson, 1927).
-func wilson(share, n float64) (low, high float64) {
-	const z = 1.96
-	centre, half := share+z*z/(2*n), z*math.Sqrt(max(0, share*(1-share))/n+z*z/(4*n*n))
-	return (centre - half) / (1 + z*z/n), (centre + half) / (1 + z*z/n)
 }
 
 func (s *study) scoreLabel() string {

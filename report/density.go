@@ -19,6 +19,12 @@ var densityStyle = chart.Style{Name: "the model's density", Colour: chart.Vermil
 
 func (s *study) addDensity(ctx context.Context) error {
 	columns := s.along()
+	// A model that cannot draw rows in the data's columns has no density in their units either.
+	if drawn, err := s.draw(ctx, nil, 1); err != nil {
+		return err
+	} else if drawn == nil {
+		columns = nil
+	}
 	if len(columns) == 2 {
 		if err := s.addLevels(ctx, columns); err != nil {
 			return err
@@ -34,7 +40,7 @@ func (s *study) addDensity(ctx context.Context) error {
 	}
 	logs := s.prediction.LogDensity
 	if s.Input.Width != 1 {
-		c := s.histogram(chart.Bulk("log density", pick(logs, s.shown)), logs, 1, oneGroup).chart("rows", rowStyle)
+		c := s.histogram(chart.Bulk("log density", pick(logs, s.shown)), logs, 1, oneGroup).counts(rowStyle)
 		s.add("scores", "How likely the rows are", c, "Rows far to the left are ones that the model did not expect.")
 	}
 	s.listUnusual("log density", logs)
@@ -46,13 +52,9 @@ func (s *study) addMarginal(ctx context.Context, j int) error {
 	axis := s.cells.axis(j)
 	h := s.histogram(axis, columnOf(s.rows, j), 1, oneGroup)
 	floats.Scale(1/(h.binWidth()*floats.Sum(each(s.counted, s.rows.Weight))), h.heights[0])
-	prepared, _, err := s.prepare(ctx, s.rows.Subset(s.shown[:1]))
-	if err != nil {
-		return err
-	}
 	density, caption := s.exactDensity, ""
-	if s.cells.width() > 1 || prepared.Prepared {
-		density, caption = s.drawnDensity, "The line is counted from random draws of the model, so it takes in all values of any other columns."
+	if s.cells.width() > 1 {
+		density, caption = s.drawnDensity, "The line is counted from random draws of the model, so it takes in all values of the other columns."
 	}
 	xs, ys, err := density(ctx, j, axis)
 	if ys == nil {
@@ -74,7 +76,7 @@ func (s *study) exactDensity(ctx context.Context, j int, axis chart.Axis) (xs, y
 	return xs, each(p.LogDensity, math.Exp), nil
 }
 
-// drawnDensity counts draws, which integrates the other columns out and undoes any scaling.
+// drawnDensity counts draws, which integrates the other columns out.
 func (s *study) drawnDensity(ctx context.Context, j int, axis chart.Axis) (xs, ys []float64, err error) {
 	const bins, drawnValues, mostDraws = 80, 4_000_000, 400_000 // a bin is then within 1 or 2%
 	count := min(mostDraws, drawnValues/s.cells.width())
@@ -82,12 +84,11 @@ func (s *study) drawnDensity(ctx context.Context, j int, axis chart.Axis) (xs, y
 	if drawn == nil {
 		return nil, nil, err
 	}
-	values := s.restore(ctx, drawn, j, axis)
-	if values == nil {
-		return nil, nil, ctx.Err()
+	if drawn, err = s.Input.Align(drawn); err != nil {
+		return nil, nil, err
 	}
 	h := histogram{axis, [][]float64{make([]float64, bins)}}
-	for _, x := range values {
+	for _, x := range columnOf(drawn, j) {
 		h.add(0, x, 1/(h.binWidth()*float64(count)))
 	}
 	return each(upTo(bins), func(k int) float64 { return axis.Min + (float64(k)+0.5)*h.binWidth() }), h.heights[0], nil
@@ -97,7 +98,7 @@ func (s *study) drawnDensity(ctx context.Context, j int, axis chart.Axis) (xs, y
 func (s *study) draw(ctx context.Context, at *data.Set, count int) (drawn *data.Set, err error) {
 	drawn, err = model.Sample(job.Quiet(ctx), s.model, at, model.Sampling{Count: count, Seed: s.options.Seed})
 	if errors.Is(err, data.ErrInvalid) {
-		job.Notice(ctx, "a picture of random draws is left out: %v", err)
+		job.Notice(ctx, "a picture is left out: %v", err)
 		drawn, err = nil, nil
 	}
 	return drawn, err

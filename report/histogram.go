@@ -37,7 +37,14 @@ func oneGroup(int) int { return 0 }
 
 func (h histogram) binWidth() float64 { return (h.axis.Max - h.axis.Min) / float64(len(h.heights[0])) }
 
-// chart draws the groups over one another.
+// counts draws a histogram whose heights are numbers of rows.
+func (h histogram) counts(styles ...chart.Style) *chart.Chart {
+	c := h.chart("rows", styles...)
+	c.Y.Unit = chart.Whole
+	return c
+}
+
+// chart draws the groups over one another. A bin that is not empty is always high enough to be seen.
 func (h histogram) chart(label string, styles ...chart.Style) *chart.Chart {
 	c := &chart.Chart{X: h.axis, Y: chart.Span(label, slices.Concat(h.heights...), []float64{0})}
 	c.Y.Min = 0
@@ -45,7 +52,11 @@ func (h histogram) chart(label string, styles ...chart.Style) *chart.Chart {
 		style.Colour = chart.Faded(style.Colour, 0.6)
 		c.Boxes(style, each(upTo(len(h.heights[g])), func(k int) chart.Box {
 			left := h.axis.Min + float64(k)*h.binWidth()
-			return chart.Box{Left: left + 0.04*h.binWidth(), Right: left + 0.96*h.binWidth(), Top: h.heights[g][k]}
+			top := h.heights[g][k]
+			if top > 0 {
+				top = max(top, c.Y.Max/150)
+			}
+			return chart.Box{Left: left + 0.04*h.binWidth(), Right: left + 0.96*h.binWidth(), Top: top}
 		})...)
 	}
 	return c

@@ -93,7 +93,7 @@ func (r *Report) addSpectrum(p *mercer.Portrait) {
 	ranks := each(upTo(len(p.Eigenvalues)), func(k int) float64 { return float64(k + 1) })
 	sizes := each(p.Eigenvalues, func(x float64) float64 { return math.Log10(math.Abs(x)) })
 	c := &chart.Chart{
-		X: chart.Span("rank", ranks, []float64{0, 8}),
+		X: chart.Span("rank", ranks, []float64{1, 8}),
 		Y: chart.Span("size of the eigenvalue", []float64{math.Floor(slices.Min(sizes)), math.Ceil(slices.Max(sizes))}),
 	}
 	if c.Y.Unit, c.Note = chart.Decades, "Of its matrix on evenly spaced points"; p.OfRows {

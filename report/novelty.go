@@ -22,28 +22,31 @@ func (s *study) unusual(scores []float64, count int) []int {
 }
 
 func (s *study) addNovelty(context.Context) error {
-	const alwaysShown = 100
 	scores := s.prediction.Score
 	if scores == nil {
 		return nil
 	}
-	rows := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.shown, s.unusual(scores, alwaysShown)))))
-	xs, ys := each(rows, func(i int) float64 { return float64(s.rows.ID(i) + 1) }), pick(scores, rows)
+	xs, ys := each(s.shown, func(i int) float64 { return float64(s.rows.ID(i) + 1) }), pick(scores, s.shown)
 	axis := chart.Span(s.scoreLabel(), ys, []float64{0})
 
-	c := s.histogram(axis, scores, 2, s.novel).chart("rows", noveltyStyles...)
+	c := s.histogram(axis, scores, 2, s.novel).counts(noveltyStyles...)
 	c.Vertical(0, thresholdStyle)
 	s.add("scores", "Novelty scores", c, "Rows that score below the threshold are flagged.")
 
-	c, sampled := &chart.Chart{X: chart.Span("row", xs), Y: axis}, ""
-	c.Dots(xs, ys, each(rows, s.novel), noveltyStyles...)
+	c = &chart.Chart{X: chart.Span("row", xs), Y: axis}
+	c.X.Unit = chart.Whole
 	c.Horizontal(0, thresholdStyle)
-	if len(rows) < len(s.counted) {
-		sampled = fmt.Sprintf("The dots are the %d most unusual rows, and a sample of the rest.", alwaysShown)
-	}
-	s.add("sequence", "Scores in the order of the rows", c, "A run of low scores is an episode, and a slope is drift.", sampled)
+	s.drawFlags(c, xs, ys)
+	s.add("sequence", "Scores in the order of the rows", c, "A run of low scores is an episode, and a slope is drift.", s.sampled(c, xs, ys))
 	s.listUnusual("score", scores)
 	return nil
+}
+
+// drawFlags draws the shown rows, with the novel ones on top.
+func (s *study) drawFlags(c *chart.Chart, xs, ys []float64) {
+	flags := each(s.shown, s.novel)
+	order := slices.SortedStableFunc(slices.Values(upTo(len(flags))), func(a, b int) int { return flags[a] - flags[b] })
+	c.Dots(pick(xs, order), pick(ys, order), pick(flags, order), noveltyStyles...)
 }
 
 // listUnusual adds a table of the rows with the lowest scores, with the columns that matter most.
@@ -79,7 +82,7 @@ func (s *study) drawNormal(view *plane, field chart.Field, p *model.Prediction) 
 		view.Region(field, 0, chart.Style{Colour: chart.Faded(chart.Blue, regionOpacity)})
 		view.Contour(field, thresholdStyle, 0)
 	}
-	view.Dots(view.xs, view.ys, each(s.shown, s.novel), noveltyStyles...)
 	view.drawRings()
-	s.add("regions", title, view.Chart, caption, view.caption, view.ringCaption(), s.sampled(view.Chart, view.xs, view.ys))
+	s.drawFlags(view.Chart, view.xs, view.ys)
+	s.add("regions", title, view.Chart, caption, view.caption, s.ringCaption(view), s.sampled(view.Chart, view.xs, view.ys))
 }

@@ -28,7 +28,7 @@ type page struct {
 	Sections  []section
 }
 
-type headline struct{ Title, Value, Baseline string }
+type headline struct{ Title, Value, Beside string }
 
 type figure struct {
 	*Picture
@@ -37,15 +37,29 @@ type figure struct {
 
 // WriteHTML writes the report as one page, which has no script and loads nothing.
 func (r *Report) WriteHTML(w io.Writer) error {
-	const mostHeadlines = 4
 	p := page{Title: r.Title, Summary: r.Summary, Sections: r.sections}
 	p.Figures = each(r.Pictures, func(picture *Picture) figure {
 		return figure{picture, template.HTML(picture.chart.SVG(""))} // the library has escaped its text
 	})
-	for k := 0; r.Scores != nil && k < len(r.Scores.Figures) && len(p.Headlines) < mostHeadlines; k++ {
-		if f := r.Scores.Figures[k]; f.Name != metrics.F1.Name && f.Name != metrics.PRArea.Name {
-			p.Headlines = append(p.Headlines, headline{f.Title, account.Figure(f.Metric, &f.Value), account.Figure(f.Metric, f.Baseline)})
-		}
+	if r.Scores != nil {
+		p.Headlines = headlines(r.Scores)
 	}
 	return pageTemplate().Execute(w, p)
+}
+
+// headlines picks the figures that tell most, each beside what it is to be compared with.
+func headlines(scores *metrics.Report) (list []headline) {
+	const room = 4
+	for _, f := range scores.Figures {
+		h := headline{Title: f.Title, Value: account.Figure(f.Metric, &f.Value)}
+		if f.Baseline != nil {
+			h.Beside = "baseline " + account.Figure(f.Metric, f.Baseline)
+		} else if f.Name == metrics.Coverage.Name {
+			h.Beside = "meant to be " + words.Percent(scores.MeantCoverage)
+		}
+		if len(list) < room && f.Name != metrics.F1.Name && f.Name != metrics.PRArea.Name {
+			list = append(list, h)
+		}
+	}
+	return list
 }

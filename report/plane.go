@@ -25,7 +25,7 @@ func (s *study) slice(ctx context.Context, columns []int) (*plane, error) {
 		},
 	}
 	if view.Note != "" {
-		view.caption = "The other columns are held at their medians or commonest values, which a row's own differ from: a dot on another tint need not be a mistake."
+		view.caption = "Rows differ from the slice in their other columns, so the tint behind one need not be its answer."
 	}
 	if rings := s.rings(); rings != nil {
 		xs, ys := s.restore(ctx, rings, columns[0], view.X), s.restore(ctx, rings, columns[1], view.Y)
@@ -101,7 +101,7 @@ func (s *study) project(ctx context.Context) (*plane, error) {
 	if d.X.Width() > widest || len(d.Text) > 0 || s.task == model.Novelty || !s.speaksFor(ctx, inner, d) {
 		return view, ctx.Err()
 	}
-	view.caption += " Rows lie off the plane, so a dot on another tint need not be a mistake."
+	view.caption += " Rows lie off the plane, so the tint behind one need not be its answer."
 	view.predict = func(ctx context.Context, xs, ys []float64) (*model.Prediction, error) {
 		return ask(ctx, inner, space.points(first, second, xs, ys))
 	}
@@ -119,7 +119,7 @@ func (s *study) projectOnScore(ctx context.Context, space *space, inner model.Mo
 	direction := space.direction(nil, nil)
 	view := &plane{
 		xs: pick(s.prediction.Score, s.shown), ys: space.along(direction, space.rows),
-		caption: "Across is the model's own score, so a dot on the other tint is a mistake. Upward is the direction in which the rows vary most.",
+		caption: "Across is the model's own score, so the tint behind each row is its answer. Upward is the direction in which the rows vary most.",
 	}
 	view.Chart = &chart.Chart{
 		X: chart.Bulk(s.scoreLabel(), view.xs), Y: chart.Bulk("first principal component", view.ys),
@@ -162,11 +162,4 @@ func (s *study) cut() (float64, bool) {
 		return 0, true
 	}
 	return (below + above) / 2, below < above && words.Finite(below+above)
-}
-
-func indicator(holds bool) int {
-	if holds {
-		return 1
-	}
-	return 0
 }

@@ -2,11 +2,13 @@ package report
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/chart"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/pipeline"
 	"github.com/kernfit/kernfit/prep"
@@ -18,7 +20,7 @@ const (
 	widestSlice = 12
 	// A grid has between so many points a side. Outlines are interpolated between them.
 	leastSide, mostSide = 30, 110
-	mostRings           = 400
+	mostRings           = 250
 	regionOpacity       = 0.16
 )
 
@@ -58,21 +60,21 @@ func (s *study) addRegions(ctx context.Context) (err error) {
 		s.drawNormal(view, field, p)
 		return nil
 	}
-	title, caption := "The classes", "Each dot is a row, in the colour of its true class."
+	title, caption := "The classes", "Dots are rows, by their true class."
 	if s.Scores == nil {
-		caption = "Each dot is a row, in the colour of its predicted class."
+		caption = "Dots are rows, by their predicted class."
 	}
 	if p != nil {
-		title, caption = "Decision regions", caption+" The tint behind is the class that the model answers there."
+		title, caption = "Decision regions", caption+" The tint is the model's answer."
 		s.drawRegions(view.Chart, field, p)
 	}
 	groups := each(s.shown, func(i int) int { return s.styleOf[s.class[i]] })
-	view.Dots(view.xs, view.ys, groups, s.styles...)
 	view.drawRings()
+	view.Dots(view.xs, view.ys, groups, s.styles...)
 	if len(s.styles) > chart.Colours {
 		s.tagClasses(view, groups)
 	}
-	s.add("regions", title, view.Chart, caption, view.caption, view.ringCaption(), s.sampled(view.Chart, view.xs, view.ys))
+	s.add("regions", title, view.Chart, caption, view.caption, s.ringCaption(view), s.sampled(view.Chart, view.xs, view.ys))
 	return nil
 }
 
@@ -149,24 +151,19 @@ func lead(p *model.Prediction, i, k int) float64 {
 
 // tagClasses names each class in its midst, since colours repeat.
 func (s *study) tagClasses(view *plane, groups []int) {
+	const apart = 0.05 // of each axis, or a tag would cover another
+	var tags [][2]float64
 	for k, style := range s.styles[:min(len(s.styles), mostClassStyles)] {
-		if members := slices.DeleteFunc(upTo(len(groups)), func(i int) bool { return groups[i] != k }); len(members) > 0 {
-			view.Tag(median(pick(view.xs, members)), median(pick(view.ys, members)), style.Name)
+		members := slices.DeleteFunc(upTo(len(groups)), func(i int) bool { return groups[i] != k })
+		x, y := median(pick(view.xs, members)), median(pick(view.ys, members))
+		covers := func(tag [2]float64) bool {
+			return math.Abs(tag[0]-x) < apart*(view.X.Max-view.X.Min) && math.Abs(tag[1]-y) < apart*(view.Y.Max-view.Y.Min)
+		}
+		if view.X.Holds(x) && view.Y.Holds(y) && !slices.ContainsFunc(tags, covers) {
+			view.Tag(x, y, style.Name)
+			tags = append(tags, [2]float64{x, y})
 		}
 	}
-}
-
-// median leaves out missing values. It is NaN if all are.
-func median(values []float64) float64 {
-	if known := present(values); len(known) > 0 {
-		return known[len(known)/2]
-	}
-	return math.NaN()
-}
-
-// present returns the values that are not missing, in ascending order.
-func present(values []float64) []float64 {
-	return slices.DeleteFunc(slices.Sorted(slices.Values(values)), math.IsNaN)
 }
 
 func (view *plane) drawRings() {
@@ -175,21 +172,26 @@ func (view *plane) drawRings() {
 	}
 }
 
-func (view *plane) ringCaption() string {
-	if view.ringXs == nil {
+func (s *study) ringCaption(view *plane) string {
+	switch all := s.description.SupportVectors; {
+	case view.ringXs == nil:
 		return ""
+	case len(view.ringXs) < all:
+		return fmt.Sprintf("Rings mark %d of the %s that the model rests on.", len(view.ringXs), words.Count(all, "training row"))
 	}
-	return "Rings mark training rows that the model rests on."
+	return "Rings mark the training rows that the model rests on."
 }
 
-// rings returns the prepared support vectors of a machine, unless they are so many as to hide the rows.
+// rings returns the prepared support vectors of a machine, or some of them if all would hide the rows.
 func (s *study) rings() *data.Set {
 	_, classifier := model.As[*svm.Classifier](s.model)
 	_, detector := model.As[*svm.Detector](s.model)
-	if n := s.description.SupportVectors; !classifier && !detector || n == 0 || n > mostRings {
+	// The points of a reduced model are no training rows.
+	if !classifier && !detector || s.description.SupportVectors == 0 || s.description.Reduction != nil {
 		return nil
 	}
-	return s.support().Rows
+	rows := s.support().Rows
+	return rows.Subset(s.random().Perm(rows.Len())[:min(mostRings, rows.Len())])
 }
 
 // addProfile shows the score or the probabilities along one column.
@@ -220,9 +222,4 @@ func (s *study) addProfile(ctx context.Context, column int) error {
 	}
 	s.add("profile", "The answer along "+c.X.Label, c, "How the model's answer changes with this column.")
 	return nil
-}
-
-// strided returns value k of each row, where a row has n.
-func strided(values []float64, k, n int) []float64 {
-	return each(upTo(len(values)/n), func(i int) float64 { return values[i*n+k] })
 }

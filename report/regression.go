@@ -68,7 +68,7 @@ func (s *study) addRegression(ctx context.Context) error {
 		}
 		if o.truth == nil {
 			h := s.histogram(chart.Bulk("predicted "+o.name, pick(o.value, s.shown)), o.value, 1, oneGroup)
-			s.add("predictions", "The predictions", h.chart("rows", rowStyle), "How the model's answers for these rows are spread.")
+			s.add("predictions", "The predictions", h.counts(rowStyle), "How the model's answers for these rows are spread.")
 			continue
 		}
 		s.addAgreement(o)
@@ -107,7 +107,7 @@ func (s *study) addFit(ctx context.Context, o output, j int) error {
 		caption += " " + s.sampled(c, own, ys)
 	}
 	c.Line(xs, curve, chart.Style{Name: "prediction", Colour: chart.Vermilion})
-	s.add("fit", fmt.Sprintf("%s along %s", o.name, c.X.Label), c, caption)
+	s.add("fit", fmt.Sprintf("The fit along %s", c.X.Label), c, caption)
 	return nil
 }
 
@@ -188,7 +188,7 @@ func (s *study) addResiduals(o output) {
 	c.Horizontal(0, guideStyle)
 	s.add("residuals", "Residuals", c, "A level cloud is good. A bend is a pattern that the model misses, and a funnel means that its errors grow.", s.sampled(c, xs, ys))
 
-	spread := s.histogram(c.Y, residuals, 1, oneGroup).chart("rows", rowStyle)
+	spread := s.histogram(c.Y, residuals, 1, oneGroup).counts(rowStyle)
 	spread.Vertical(0, guideStyle)
 	s.add("errors", "The spread of the errors", spread, "Rows to the right of the line are predicted too low, and those to the left too high.")
 }

@@ -39,7 +39,11 @@ func (s *study) support() *model.Expansion {
 // precomputed reports whether the columns are kernel values, which mean nothing one by one.
 func (s *study) precomputed() bool {
 	e := s.support()
-	return e != nil && e.Kernel == kernel.Kernel(kernel.Precomputed{})
+	if e == nil {
+		return false
+	}
+	_, byID := e.Kernel.(kernel.Precomputed)
+	return byID
 }
 
 // affordable returns the number of extra rows that a picture may have predicted.
@@ -76,8 +80,12 @@ func (s *study) answer(p *model.Prediction) ([]float64, chart.Axis) {
 	case s.task == model.Density:
 		floor := max(-math.MaxFloat32, median(pick(s.prediction.LogDensity, s.shown))) - 50 // keeps one far row, or a density of 0, from deciding the order
 		return each(p.LogDensity, func(log float64) float64 { return max(log, floor) }), chart.Axis{Label: "mean change in log density"}
-	case p.ClassScores != nil:
-		return p.ClassScores, chart.Axis{Label: "mean change in the class scores"}
+	case p.Class != nil && p.Score == nil:
+		halves := make([]float64, p.Rows*len(p.Classes))
+		for i, k := range p.Class {
+			halves[i*len(p.Classes)+k] = 0.5
+		}
+		return halves, chart.Axis{Label: "rows whose predicted class changes", Unit: chart.Percent}
 	}
 	return p.Score, chart.Axis{Label: "mean change in score"}
 }
@@ -101,7 +109,8 @@ func (s *study) measureRelevance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	before, _ := s.answer(p)
+	var before []float64
+	before, s.changes = s.answer(p)
 	step := job.Steps(ctx, "shuffling columns", width)
 	for j := range width {
 		shuffled := *rows
@@ -123,15 +132,14 @@ func (s *study) measureRelevance(ctx context.Context) error {
 }
 
 func (s *study) addRelevance() {
-	if len(s.Input.Text) > 0 || s.relevance == nil {
+	if s.readsText() || s.relevance == nil {
 		s.addWeights()
 	}
 	if s.relevance == nil {
 		return
 	}
 	top := s.relevance[:min(mostBars, len(s.relevance))]
-	_, axis := s.answer(s.prediction)
-	c := bars(axis, each(top, func(r relevance) string { return s.cells.name(r.column) }), each(top, func(r relevance) float64 { return r.change }),
+	c := bars(s.changes, each(top, func(r relevance) string { return s.cells.name(r.column) }), each(top, func(r relevance) float64 { return r.change }),
 		chart.Style{}, chart.Style{Colour: chart.Blue})
 	if len(top) < len(s.relevance) {
 		c.Note = fmt.Sprintf("The first %d of %s", len(top), words.Count(len(s.relevance), "column"))
@@ -143,7 +151,7 @@ func (s *study) addRelevance() {
 // addWeights shows the heaviest terms of a linear model of text, or of more columns than can be shuffled.
 func (s *study) addWeights() {
 	e := s.support()
-	if e == nil || e.Outputs() > 1 || s.relevance != nil && e.Rows.X.Width() <= widest {
+	if e == nil || e.Outputs() > 1 {
 		return
 	}
 	weights, err := e.LinearWeights()
@@ -156,11 +164,12 @@ func (s *study) addWeights() {
 		return
 	}
 	slices.SortStableFunc(top, func(a, b int) int { return cmp.Compare(w.Values[b], w.Values[a]) })
+	name := func(k int) string { return inputName(e.Rows.Schema(), w.Column(k)) }
 	down, up := chart.Series(0, "lowers the answer"), chart.Series(1, "raises it")
 	if classes := s.prediction.Classes; classes != nil {
 		down.Name, up.Name = "points to "+classes[0], "points to "+classes[1]
 	}
-	c := bars(chart.Axis{Label: "weight"}, each(top, func(k int) string { return inputName(e.Rows.Schema(), w.Column(k)) }), pick(w.Values, top), down, up)
+	c := bars(chart.Axis{Label: "weight"}, each(top, name), pick(w.Values, top), down, up)
 	s.add("weights", "The heaviest terms", c, fmt.Sprintf("The %d largest of the model's %s, on the scale of the prepared columns.",
 		len(top), words.Count(weights.Width(), "weight")))
 }

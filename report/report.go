@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -129,7 +130,7 @@ func (s *study) drawings() []func(context.Context) error {
 // describe adds the words and tables.
 func (s *study) describe(ctx context.Context) {
 	subject := cmp.Or(words.Listing(s.Input.Targets), s.Input.Target)
-	if s.Title = "A model of " + subject; subject == "" || !s.task.Supervised() {
+	if s.Title = "Predicting " + subject; subject == "" || !s.task.Supervised() {
 		s.Title = fmt.Sprintf("A %s model", s.task)
 	}
 	s.Title = cmp.Or(s.options.Title, s.Title)
@@ -140,10 +141,13 @@ func (s *study) describe(ctx context.Context) {
 	} else {
 		opening, scores := "On "+words.Count(s.Scores.Rows, "row"), account.New()
 		if s.rows.Source != "" {
-			opening += " of " + s.rows.Source
+			opening += " of " + filepath.Base(s.rows.Source) // a page gets passed on, and the folder is nobody's business
 		}
 		account.AddScores(ctx, scores, opening, s.Scores)
-		s.Summary, s.sections = append(s.Summary, account.Verdict(opening, s.Scores)), []section{{"Scores", scores.Blocks}}
+		s.Summary = append(s.Summary, account.Verdict(opening, s.Scores))
+		if len(s.Scores.Figures) > 1 {
+			s.sections = []section{{"Scores", scores.Blocks}}
+		}
 		if s.Scores.Rows == s.description.Rows {
 			s.Summary = append(s.Summary, "That is as many rows as it was fitted to. If they are the same rows, these figures flatter it; judge it on others.")
 		}

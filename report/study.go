@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +21,8 @@ const (
 	mostDots = 1000
 	// leastDotsOfAClass keeps a rare class in sight.
 	leastDotsOfAClass = 25
+	// unusualDots is the number of a detector's lowest scores that are always shown.
+	unusualDots = 50
 	// mostClassStyles is the number of classes that a key has room for. The rest are drawn alike.
 	mostClassStyles = 12
 )
@@ -49,6 +50,7 @@ type study struct {
 
 	cells     *cells // of the shown rows; nil if they have too many columns
 	relevance []relevance
+	changes   chart.Axis // what relevance is measured in
 }
 
 func newStudy(ctx context.Context, m model.Model, d *data.Set, options Options) (s *study, err error) {
@@ -100,11 +102,14 @@ func (s *study) score() (err error) {
 	return err
 }
 
-// pickDots takes rows at random, then more of any class that got few, and gives the commonest classes a style each.
+// pickDots takes rows at random, then the most unusual or more of any class that got few, and gives the commonest classes a style each.
 func (s *study) pickDots() {
 	order := slices.Clone(s.counted)
 	s.random().Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
 	s.shown = slices.Clone(order[:min(mostDots, len(order))])
+	if p := s.prediction; p.Novel != nil && p.Score != nil {
+		s.shown = append(s.shown, slices.DeleteFunc(s.unusual(p.Score, unusualDots), func(i int) bool { return slices.Contains(s.shown, i) })...)
+	}
 	if s.class == nil {
 		return
 	}
@@ -141,48 +146,14 @@ func (s *study) sampled(c *chart.Chart, xs, ys []float64) string {
 		}
 	}
 	switch {
+	case len(s.shown) < len(s.counted) && s.prediction.Novel != nil:
+		return fmt.Sprintf("The dots are the %d most unusual of the %s, and a sample of the rest.", unusualDots, words.Count(len(s.counted), "row"))
 	case len(s.shown) < len(s.counted):
 		return fmt.Sprintf("The dots are a sample of the %s.", words.Count(len(s.counted), "row"))
 	case inside < len(xs):
 		return fmt.Sprintf("Left out, as far off or lacking a value: %s.", words.Count(len(xs)-inside, "row"))
 	}
 	return ""
-}
-
-// largest returns the positions, below n, of the count largest values of size, in descending order.
-func largest(n, count int, size func(int) float64) []int {
-	top := make([]int, 0, count+1)
-	for i := range n {
-		if len(top) < count || size(i) > size(top[count-1]) {
-			at, _ := slices.BinarySearchFunc(top, size(i), func(k int, x float64) int { return cmp.Or(cmp.Compare(x, size(k)), -1) })
-			top = slices.Insert(top, at, i)
-			top = top[:min(count, len(top))]
-		}
-	}
-	return top
-}
-
-// each returns f of every element.
-func each[T, U any](elements []T, f func(T) U) []U {
-	results := make([]U, len(elements))
-	for k, e := range elements {
-		results[k] = f(e)
-	}
-	return results
-}
-
-// pick returns the values at some positions.
-func pick[T any](values []T, positions []int) []T {
-	return each(positions, func(i int) T { return values[i] })
-}
-
-// upTo returns 0, 1, …, n−1.
-func upTo(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }
 
 // ask predicts rows that a picture has made up. They may lie outside the domain of

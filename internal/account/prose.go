@@ -15,7 +15,7 @@ import (
 // Introduction says in a few sentences what the model does, and what it learned from.
 func (d Description) Introduction() string {
 	target := cmp.Or(words.Listing(d.Input.Targets), d.Input.Target, "the target")
-	purpose := "says how likely a row is, by"
+	purpose := "says how likely a row is, going by"
 	switch d.Estimator.Task() {
 	case model.Classification:
 		classes := words.Count(len(d.Classes), "class")
@@ -26,7 +26,7 @@ func (d Description) Introduction() string {
 	case model.Regression:
 		purpose = fmt.Sprintf("predicts %s from", target)
 	case model.Novelty:
-		purpose = "flags rows that are unlike those it has seen, by"
+		purpose = "flags rows that are unlike those it has seen, going by"
 	}
 	text := fmt.Sprintf("This model %s %s.", purpose, d.columns())
 	switch {

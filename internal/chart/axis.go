@@ -30,6 +30,7 @@ type Unit int
 // The units.
 const (
 	Plain   Unit = iota
+	Whole        // numbers, with no ticks between them
 	Percent      // shares, where 1 is 100%
 	Days         // since 1970, as dates
 	Decades      // exponents of 10
@@ -146,11 +147,11 @@ func roundStep(x float64) (step float64, exponent int) {
 
 func (a Axis) numberTicks(most float64) (ticks plot.ConstantTicks) {
 	step, exponent := roundStep((a.Max - a.Min) / most)
-	if a.Unit == Decades {
-		step = max(step, 1)
+	if (a.Unit == Whole || a.Unit == Decades) && step < 1 && a.Max-a.Min >= 1 {
+		step, exponent = 1, 0
 	}
 	for k := math.Ceil(a.Min / step); k*step <= a.Max; k++ {
-		x := k*step + 0 // −0 becomes 0
+		x := k * step
 		ticks = append(ticks, plot.Tick{Value: x, Label: a.number(x, exponent)})
 	}
 	return ticks
@@ -160,10 +161,12 @@ func (a Axis) numberTicks(most float64) (ticks plot.ConstantTicks) {
 func (a Axis) number(x float64, exponent int) string {
 	size := max(-a.Min, a.Max)
 	switch {
+	case a.Unit == Percent && x == 0:
+		return "0%"
 	case a.Unit == Percent:
 		return strconv.FormatFloat(100*x, 'f', max(0, -exponent-2), 64) + "%"
 	case a.Unit == Decades:
-		return strconv.FormatFloat(math.Pow10(int(x)), 'g', 4, 64)
+		return strconv.FormatFloat(math.Pow10(int(x)), 'g', 6, 64)
 	case x == 0:
 		return "0"
 	case exponent > 6 || size < 1e-4:

@@ -101,7 +101,7 @@ func (c *Chart) Frame(b Box, s Style) {
 func (c *Chart) Tile(b Box, strength float64, label string) {
 	c.Boxes(Style{Colour: Tint(Blue, strength)}, b)
 	ink := color.Color(Ink)
-	if strength > 0.7 {
+	if strength > 0.75 {
 		ink = color.White
 	}
 	c.add(func(canvas draw.Canvas, place func(x, y float64) vg.Point) {
@@ -160,7 +160,10 @@ func (c *Chart) Dots(xs, ys []float64, group []int, styles ...Style) {
 			}
 		}
 	})
-	for _, s := range styles {
+	for k, s := range styles {
+		if group != nil && !slices.Contains(group, k) {
+			continue
+		}
 		c.addKey(s.Name, func(canvas draw.Canvas, at vg.Point) {
 			var path vg.Path
 			s.Shape.outline(&path, at, 3)
@@ -173,7 +176,7 @@ func (s Style) paintDots(canvas draw.Canvas, path vg.Path) {
 	switch {
 	case path == nil:
 	case s.Shape == Ring:
-		canvas.SetLineStyle(draw.LineStyle{Color: Faded(s.Colour, 0.6), Width: 0.5})
+		canvas.SetLineStyle(draw.LineStyle{Color: Faded(s.Colour, 0.5), Width: 0.45})
 		canvas.Stroke(path)
 	default:
 		canvas.SetColor(Faded(s.Colour, 0.8))
