@@ -16,7 +16,7 @@ import (
 )
 
 func (s *study) addConfusion(context.Context) error {
-	const mostClasses = 30
+	const fewClasses, mostClasses = 3, 30
 	if s.Scores == nil {
 		return nil
 	}
@@ -37,14 +37,11 @@ func (s *study) addConfusion(context.Context) error {
 	for y, k := range actual {
 		total := floats.Sum(matrix.Counts[k])
 		for x, n := range pick(matrix.Counts[k], predicted) {
-			label := words.Amount(n)
-			if len(actual) <= 4 && n > 0 {
-				label += " (" + words.Percent(n/total) + ")"
-			}
-			if n > 0 {
-				c.Tile(chart.Cell(x, y, 0.96), 0.08+0.92*math.Sqrt(n/total), label)
-			} else if len(actual) <= 4 {
-				c.Tile(chart.Cell(x, y, 0.96), 0.03, label)
+			label, share := words.Amount(n), n/max(total, math.SmallestNonzeroFloat64)
+			if len(actual) <= fewClasses {
+				c.Tile(chart.Cell(x, y, 0.96), 0.05+0.95*share, label+" ("+words.Percent(share)+")")
+			} else if n > 0 { // among many cells, a root keeps rare mistakes in sight
+				c.Tile(chart.Cell(x, y, 0.96), 0.08+0.92*math.Sqrt(share), label)
 			}
 		}
 	}
