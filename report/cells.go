@@ -155,12 +155,12 @@ func (s *study) checkColumns() error {
 	if len(names) > 2 || len(names) == 2 && s.column(names[0]) == s.column(names[1]) && s.column(names[0]) >= 0 {
 		return data.Invalid("a picture has room for one column or two different ones, and not for %s", words.Listing(names))
 	}
-	if len(names) > 0 && s.Input.Width > widest {
+	if len(names) > 0 && s.input.Width > widest {
 		return data.Invalid("a model of more than %s is not drawn along single ones", words.Count(widest, "column"))
 	}
 	for _, name := range names {
 		if s.column(name) < 0 {
-			numeric := each(upTo(s.Input.Width), func(j int) string { return inputName(s.Input, j) })
+			numeric := each(upTo(s.input.Width), func(j int) string { return inputName(s.input, j) })
 			return data.Invalid("the model has no numeric input %q to draw along; it has %s", name, cmp.Or(words.Listing(numeric), "none"))
 		}
 	}
@@ -169,8 +169,8 @@ func (s *study) checkColumns() error {
 
 // column returns the position of a numeric input, or −1.
 func (s *study) column(name string) int {
-	return slices.IndexFunc(upTo(s.Input.Width), func(j int) bool {
-		return inputName(s.Input, j) == name || s.Input.Columns == nil && inputName(s.Input, j) == "column "+name
+	return slices.IndexFunc(upTo(s.input.Width), func(j int) bool {
+		return inputName(s.input, j) == name || s.input.Columns == nil && inputName(s.input, j) == "column "+name
 	})
 }
 
@@ -184,12 +184,12 @@ func (s *study) along() []int {
 	}
 	order := each(s.relevance, func(r relevance) int { return r.column })
 	if s.relevance == nil {
-		order = upTo(s.Input.Width)
+		order = upTo(s.input.Width)
 	}
 	// A column of 0 and 1 has nothing between its ends, so it comes last.
 	var rich, poor []int
 	for _, j := range order {
-		if j >= s.Input.Width {
+		if j >= s.input.Width {
 			continue
 		}
 		switch levels := len(slices.Compact(present(s.cells.numbers[j]))); {

@@ -85,7 +85,7 @@ func (s *study) addCurves(ctx context.Context) error {
 			style = chart.Series(position, "")
 		}
 		label := func(m metrics.Metric, area float64) chart.Style {
-			return named(style, words.Clip(s.classes[k], 14)+": area "+account.Figure(m, &area))
+			return named(style, chart.Shorten(s.classes[k], 13)+": area "+account.Figure(m, &area))
 		}
 		xs, ys, recalls, precisions := []float64{0}, []float64{0}, []float64{}, []float64{}
 		for _, point := range thin(curve) {

@@ -39,7 +39,7 @@ func (s *study) addDensity(ctx context.Context) error {
 		return s.addNovelty(ctx)
 	}
 	logs := s.prediction.LogDensity
-	if s.Input.Width != 1 {
+	if s.cells == nil || s.cells.width() > 1 || s.Pictures == nil {
 		c := s.histogram(chart.Bulk("log density", pick(logs, s.shown)), logs, 1, oneGroup).counts(rowStyle)
 		s.add("scores", "How likely the rows are", c, "Rows far to the left are ones that the model did not expect.")
 	}
@@ -50,8 +50,13 @@ func (s *study) addDensity(ctx context.Context) error {
 // addMarginal draws the density of one column over the histogram of the rows.
 func (s *study) addMarginal(ctx context.Context, j int) error {
 	axis := s.cells.axis(j)
-	h := s.histogram(axis, columnOf(s.rows, j), 1, oneGroup)
-	floats.Scale(1/(h.binWidth()*floats.Sum(each(s.counted, s.rows.Weight))), h.heights[0])
+	values := columnOf(s.rows, j)
+	h := s.histogram(axis, values, 1, oneGroup)
+	known := slices.DeleteFunc(slices.Clone(s.counted), func(i int) bool { return math.IsNaN(values[i]) })
+	if len(known) == 0 {
+		return nil
+	}
+	floats.Scale(1/(h.binWidth()*floats.Sum(each(known, s.rows.Weight))), h.heights[0])
 	density, caption := s.exactDensity, ""
 	if s.cells.width() > 1 {
 		density, caption = s.drawnDensity, "The line is counted from random draws of the model, so it takes in all values of the other columns."
@@ -84,7 +89,7 @@ func (s *study) drawnDensity(ctx context.Context, j int, axis chart.Axis) (xs, y
 	if drawn == nil {
 		return nil, nil, err
 	}
-	if drawn, err = s.Input.Align(drawn); err != nil {
+	if drawn, err = s.input.Align(drawn); err != nil {
 		return nil, nil, err
 	}
 	h := histogram{axis, [][]float64{make([]float64, bins)}}

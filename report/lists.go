@@ -60,6 +60,7 @@ func present(values []float64) []float64 {
 	return slices.DeleteFunc(slices.Sorted(slices.Values(values)), math.IsNaN)
 }
 
+// indicator returns 1 or 0.
 func indicator(holds bool) int {
 	if holds {
 		return 1

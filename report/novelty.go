@@ -22,24 +22,37 @@ func (s *study) unusual(scores []float64, count int) []int {
 }
 
 func (s *study) addNovelty(context.Context) error {
-	scores := s.prediction.Score
-	if scores == nil {
+	if s.prediction.Score == nil {
 		return nil
 	}
+	scores, raised := s.visibleScores()
 	xs, ys := each(s.shown, func(i int) float64 { return float64(s.rows.ID(i) + 1) }), pick(scores, s.shown)
 	axis := chart.Span(s.scoreLabel(), ys, []float64{0})
 
 	c := s.histogram(axis, scores, 2, s.novel).counts(noveltyStyles...)
 	c.Vertical(0, thresholdStyle)
-	s.add("scores", "Novelty scores", c, "Rows that score below the threshold are flagged.")
+	s.add("scores", "Novelty scores", c, "Rows that score below the threshold are flagged.", raised)
 
 	c = &chart.Chart{X: chart.Span("row", xs), Y: axis}
 	c.X.Unit = chart.Whole
 	c.Horizontal(0, thresholdStyle)
 	s.drawFlags(c, xs, ys)
-	s.add("sequence", "Scores in the order of the rows", c, "A run of low scores is an episode, and a slope is drift.", s.sampled(c, xs, ys))
-	s.listUnusual("score", scores)
+	s.add("sequence", "Scores in the order of the rows", c, "A run of low scores is an episode, and a slope is drift.", raised, s.sampled(c, xs, ys))
+	s.listUnusual("score", s.prediction.Score)
 	return nil
+}
+
+// visibleScores raises scores so low that they would squeeze the normal ones against the threshold, and says so if it does.
+func (s *study) visibleScores() (scores []float64, remark string) {
+	const reach = 6 // in widths of the range that holds the threshold and the higher half of the scores
+	scores = s.prediction.Score
+	shown := pick(scores, s.shown)
+	low, high := min(0, median(shown)), max(0, slices.Max(shown))
+	floor := low - reach*(high-low)
+	if !(floor < low) || slices.Min(shown) >= floor {
+		return scores, ""
+	}
+	return each(scores, func(x float64) float64 { return max(x, floor) }), "Scores below " + words.Rounded(floor) + " are drawn at that value."
 }
 
 // drawFlags draws the shown rows, with the novel ones on top.
@@ -66,7 +79,7 @@ func (s *study) listUnusual(name string, scores []float64) {
 	}
 	table.Add(append([]string{"", name}, each(columns, func(j int) string { return words.Clip(s.cells.name(j), words.WidestName) })...)...)
 	for _, i := range s.unusual(scores, rows) {
-		add(strings.TrimPrefix(s.rows.Place(i), s.rows.Source+", "), words.Rounded(scores[i]), newCells(s.Input, s.rows.Subset([]int{i})))
+		add(strings.TrimPrefix(s.rows.Place(i), s.rows.Source+", "), words.Rounded(scores[i]), newCells(s.input, s.rows.Subset([]int{i})))
 	}
 	if len(columns) > 0 {
 		add("typical", words.Rounded(median(pick(scores, s.shown))), s.cells.typical())

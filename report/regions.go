@@ -38,7 +38,7 @@ type plane struct {
 func (s *study) addRegions(ctx context.Context) (err error) {
 	var view *plane
 	columns := s.along()
-	if s.options.Columns == nil && (s.Input.Width > widestSlice || s.readsText()) {
+	if s.options.Columns == nil && (s.input.Width > widestSlice || s.readsText()) {
 		columns = nil
 	}
 	switch {
@@ -69,6 +69,9 @@ func (s *study) addRegions(ctx context.Context) (err error) {
 		s.drawRegions(view.Chart, field, p)
 	}
 	groups := each(s.shown, func(i int) int { return s.styleOf[s.class[i]] })
+	if len(s.styles) > mostClassStyles {
+		caption += fmt.Sprintf(" Only the %d commonest classes have colours.", mostClassStyles)
+	}
 	view.drawRings()
 	view.Dots(view.xs, view.ys, groups, s.styles...)
 	if len(s.styles) > chart.Colours {
@@ -84,7 +87,7 @@ func (s *study) readsText() bool {
 	if p, ok := model.As[*pipeline.Model](s.model); ok {
 		categories = len(p.Transforms[0].(*prep.Encoding).Categories)
 	}
-	return len(s.Input.Text) > categories
+	return len(s.input.Text) > categories
 }
 
 // survey predicts a grid over the plane.
@@ -151,13 +154,14 @@ func lead(p *model.Prediction, i, k int) float64 {
 
 // tagClasses names each class in its midst, since colours repeat.
 func (s *study) tagClasses(view *plane, groups []int) {
-	const apart = 0.05 // of each axis, or a tag would cover another
+	const height, letter = 0.06, 0.02 // of a tag, as shares of the axes
 	var tags [][2]float64
 	for k, style := range s.styles[:min(len(s.styles), mostClassStyles)] {
 		members := slices.DeleteFunc(upTo(len(groups)), func(i int) bool { return groups[i] != k })
 		x, y := median(pick(view.xs, members)), median(pick(view.ys, members))
 		covers := func(tag [2]float64) bool {
-			return math.Abs(tag[0]-x) < apart*(view.X.Max-view.X.Min) && math.Abs(tag[1]-y) < apart*(view.Y.Max-view.Y.Min)
+			width := letter * float64(min(12, len(style.Name)+1))
+			return math.Abs(tag[0]-x) < width*(view.X.Max-view.X.Min) && math.Abs(tag[1]-y) < height*(view.Y.Max-view.Y.Min)
 		}
 		if view.X.Holds(x) && view.Y.Holds(y) && !slices.ContainsFunc(tags, covers) {
 			view.Tag(x, y, style.Name)
@@ -186,8 +190,8 @@ func (s *study) ringCaption(view *plane) string {
 func (s *study) rings() *data.Set {
 	_, classifier := model.As[*svm.Classifier](s.model)
 	_, detector := model.As[*svm.Detector](s.model)
-	// The points of a reduced model are no training rows.
-	if !classifier && !detector || s.description.SupportVectors == 0 || s.description.Reduction != nil {
+	// The points of a reduced model are no training rows, and many classes are busy enough without rings.
+	if !classifier && !detector || s.description.SupportVectors == 0 || s.description.Reduction != nil || len(s.styles) > chart.Colours {
 		return nil
 	}
 	rows := s.support().Rows

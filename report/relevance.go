@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// effort is the number of multiplications that the extra predictions of one picture may take: a second or two.
+	// effort is the number of multiplications that the extra predictions of one picture may take.
 	effort = 4e10
 	// mostPredictions bounds them where the model is cheap.
 	mostPredictions = 30_000
@@ -56,7 +56,7 @@ func (s *study) affordable() int {
 		}
 	}
 	const kernelCost = 30
-	cost := terms * float64(s.Input.Width+kernelCost)
+	cost := terms * float64(s.input.Width+kernelCost)
 	if s.prediction.FunctionSD != nil {
 		cost += terms * terms / 2
 	}
@@ -80,6 +80,8 @@ func (s *study) answer(p *model.Prediction) ([]float64, chart.Axis) {
 	case s.task == model.Density:
 		floor := max(-math.MaxFloat32, median(pick(s.prediction.LogDensity, s.shown))) - 50 // keeps one far row, or a density of 0, from deciding the order
 		return each(p.LogDensity, func(log float64) float64 { return max(log, floor) }), chart.Axis{Label: "mean change in log density"}
+	case p.ClassScores != nil && s.input.Width > widestSlice: // one column of many seldom changes a label
+		return p.ClassScores, chart.Axis{Label: "mean change in the class scores"}
 	case p.Class != nil && p.Score == nil:
 		halves := make([]float64, p.Rows*len(p.Classes))
 		for i, k := range p.Class {
@@ -90,7 +92,7 @@ func (s *study) answer(p *model.Prediction) ([]float64, chart.Axis) {
 	return p.Score, chart.Axis{Label: "mean change in score"}
 }
 
-func (s *study) targetName() string { return cmp.Or(s.Input.Target, "target") }
+func (s *study) targetName() string { return cmp.Or(s.input.Target, "target") }
 
 // measureRelevance ranks the columns, unless there is only one or that would take too long.
 func (s *study) measureRelevance(ctx context.Context) error {

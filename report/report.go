@@ -101,7 +101,7 @@ func New(ctx context.Context, m model.Model, d *data.Set, options Options) (*Rep
 		return nil, err
 	}
 	s.describe(ctx)
-	job.Progress(ctx, "drawing", -1)
+	job.Progress(ctx, "drawing", unmeasured)
 	for _, draw := range s.drawings() {
 		if err := cmp.Or(ctx.Err(), draw(ctx)); err != nil {
 			return nil, err
@@ -129,7 +129,7 @@ func (s *study) drawings() []func(context.Context) error {
 
 // describe adds the words and tables.
 func (s *study) describe(ctx context.Context) {
-	subject := cmp.Or(words.Listing(s.Input.Targets), s.Input.Target)
+	subject := cmp.Or(words.Listing(s.input.Targets), s.input.Target)
 	if s.Title = "Predicting " + subject; subject == "" || !s.task.Supervised() {
 		s.Title = fmt.Sprintf("A %s model", s.task)
 	}

@@ -132,6 +132,7 @@ func TestEachModelGetsThePicturesThatSuitIt(t *testing.T) {
 		{"oneclass", cloud(120, 2), "scores sequence regions relevance"},
 		{"oneclass", cloud(120, 20), "scores sequence regions relevance"},
 		{"kde", cloud(120, 1), "density"},
+		{"tame | kde", cloud(120, 1), "scores"},
 		{"standardize | histogram", cloud(120, 2), "regions density density-2 scores relevance"},
 	} {
 		t.Run(c.spec, func(t *testing.T) {
@@ -162,6 +163,18 @@ func TestMissingFarAndUnseenValuesAreDrawn(t *testing.T) {
 	d.Target.Labels[5], d.Target.Labels[6] = "", "unseen"
 	checkDrawn(t, reportOn(t, m, d, Options{}))
 	checkDrawn(t, reportOn(t, m, d, Options{Columns: []string{"c", "b"}}))
+}
+
+func TestOneFarRowDoesNotSqueezeTheNoveltyScores(t *testing.T) {
+	d := cloud(200, 1)
+	m := fit(t, "calibrate(kde)", d)
+	r := reportOn(t, m, d.WithX(must(data.NewDense(201, 1, append(columnOf(d, 0), 1e6))), d.Columns), Options{})
+	if p := must(r.Picture("scores")); p.chart.X.Min < -100 || !strings.Contains(p.Caption, "drawn at that value") {
+		t.Errorf("the axis starts at %v, and the caption is %q", p.chart.X.Min, p.Caption)
+	}
+	if first := r.sections[0].Blocks[0].Rows[1]; first[0] != "row 201" || first[2] != "1000000" {
+		t.Errorf("the most unusual row is %q", first)
+	}
 }
 
 func TestTheSummarySaysWhenAModelIsNoBetterThanTheBaseline(t *testing.T) {

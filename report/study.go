@@ -25,6 +25,8 @@ const (
 	unusualDots = 50
 	// mostClassStyles is the number of classes that a key has room for. The rest are drawn alike.
 	mostClassStyles = 12
+	// unmeasured is the progress of a stage whose length is not known.
+	unmeasured = -1
 )
 
 // A study is a report in the making, with what its pictures share.
@@ -33,7 +35,7 @@ type study struct {
 	options     Options
 	model       model.Model
 	description account.Description
-	Input       data.Schema
+	input       data.Schema
 	task        model.Task
 
 	rows       *data.Set         // with the model's columns
@@ -56,16 +58,16 @@ type study struct {
 func newStudy(ctx context.Context, m model.Model, d *data.Set, options Options) (s *study, err error) {
 	summary, task := m.Summary(), m.Estimator().Task()
 	s = &study{
-		Report: &Report{}, options: options, model: m, task: task, Input: summary.Input,
+		Report: &Report{}, options: options, model: m, task: task, input: summary.Input,
 		description: account.Description{Estimator: m.Estimator(), Summary: summary},
 	}
-	if s.rows, err = s.Input.Align(d); err != nil {
+	if s.rows, err = s.input.Align(d); err != nil {
 		return nil, err
 	}
 	if err := s.checkColumns(); err != nil {
 		return nil, err
 	}
-	job.Progress(ctx, "predicting", -1)
+	job.Progress(ctx, "predicting", unmeasured)
 	if s.prediction, err = m.Predict(ctx, s.rows); err != nil {
 		return nil, err
 	}
@@ -73,7 +75,7 @@ func newStudy(ctx context.Context, m model.Model, d *data.Set, options Options) 
 		return nil, err
 	}
 	s.pickDots()
-	s.cells = newCells(s.Input, s.rows.Subset(s.shown))
+	s.cells = newCells(s.input, s.rows.Subset(s.shown))
 	return s, s.measureRelevance(ctx)
 }
 

@@ -69,6 +69,9 @@ func Verdict(opening string, scores *metrics.Report) string {
 	if f.Name == metrics.NovelFraction.Name {
 		return fmt.Sprintf("%s, %s are %s.", opening, value, f.Title)
 	}
+	if scores.Targets != nil {
+		value += " on average over the targets"
+	}
 	if f.Baseline == nil || !scores.Task.Supervised() {
 		return fmt.Sprintf("%s, its %s is %s.", opening, f.Title, value)
 	}
@@ -82,7 +85,7 @@ func gain(f metrics.Figure) string {
 	case !f.Better(f.Value, *f.Baseline):
 		return "By that measure it is no better than the baseline."
 	case !f.Share:
-		return fmt.Sprintf("Its errors are %s smaller than the baseline's.", words.Percent(1-f.Value / *f.Baseline))
+		return fmt.Sprintf("Its errors are %s smaller than the baseline's.", words.Percent(1 - f.Value / *f.Baseline))
 	case f.Value == 1:
 		return "It makes no mistake on these rows."
 	}

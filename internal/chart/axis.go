@@ -114,6 +114,7 @@ func (a Axis) nameTicks(style *text.Style, length vg.Length, horizontal bool) (t
 		name := fit(*style, a.Names[k], room)
 		if horizontal && style.Width(name) > 0.9*each {
 			style.Rotation, style.XAlign, style.YAlign = math.Pi/4, text.XRight, text.YTop
+			style.Font.Size = max(7, min(style.Font.Size, 0.6*each))
 		}
 		ticks = append(ticks, plot.Tick{Value: float64(k), Label: name})
 	}
@@ -195,8 +196,8 @@ func (a Axis) dateTicks(most float64) (ticks plot.ConstantTicks) {
 		}
 	}
 	first, last := Date(a.Min), Date(a.Max)
-	for _, minutes := range []time.Duration{1, 5, 15, 60, 180, 360, 720, 1440, 2 * 1440, 7 * 1440, 14 * 1440} {
-		if step, layout := minutes*time.Minute, time.DateOnly; step.Hours() >= 24*days {
+	for _, minutes := range []int{1, 5, 15, 60, 180, 360, 720, 1440, 2 * 1440, 7 * 1440, 14 * 1440} {
+		if step, layout := time.Duration(minutes)*time.Minute, time.DateOnly; step.Hours() >= 24*days {
 			if step.Hours() < 24 {
 				layout = "2 Jan 15:04"
 			}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"image/color"
 	"io"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -45,9 +46,10 @@ func (c *Chart) SVG(title string) []byte {
 	canvas := vgsvg.New(width, height)
 	c.draw(draw.New(canvas), title)
 	var out bytes.Buffer
-	_, _ = canvas.WriteTo(&out) // a buffer takes everything
-	element := out.Bytes()[bytes.Index(out.Bytes(), []byte("<svg")):]
-	return bytes.Replace(element, []byte("</svg>"), []byte(fallbackFonts+"</svg>"), 1)
+	_, _ = canvas.WriteTo(&out)                             // a buffer takes everything
+	_, element, _ := bytes.Cut(out.Bytes(), []byte("<svg")) // HTML has no place for the XML declaration
+	element, _, _ = bytes.Cut(element, []byte("</svg>"))
+	return slices.Concat([]byte("<svg"), element, []byte(fallbackFonts+"</svg>\n"))
 }
 
 // WritePNG writes the chart under a title, which may be empty.
@@ -95,9 +97,20 @@ func lettering(size vg.Length, ink color.Color) text.Style {
 // fit makes one line of users' text, no wider than room.
 func fit(style text.Style, line string, room vg.Length) string {
 	const longest = 120 // no line has room for more letters
-	line = words.Clip(words.Printable(line), longest)
-	for cells := longest; cells > 1 && style.Width(line) > room; cells-- {
-		line = words.Clip(line, cells)
+	line = Shorten(words.Printable(line), longest)
+	short := line
+	for letters := longest - 1; letters > 1 && style.Width(short) > room; letters-- {
+		short = Shorten(line, letters)
 	}
-	return line
+	return short
+}
+
+// Shorten cuts the middle out of a long name, since names of a kind tend to differ at one end.
+func Shorten(name string, letters int) string {
+	all := []rune(name)
+	if len(all) <= letters {
+		return name
+	}
+	tail := 2 * letters / 5
+	return string(all[:letters-1-tail]) + "…" + string(all[len(all)-tail:])
 }

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"image/color"
+	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -137,12 +138,9 @@ func (c *Chart) Tag(x, y float64, name string) {
 // Dots marks points, each in the style that group names, or all in the first if group is nil.
 // Points outside the axes are left out.
 func (c *Chart) Dots(xs, ys []float64, group []int, styles ...Style) {
-	// A path for every dot would treble an SVG, and one for every style would let the last hide the others.
+	// A path for every dot would bloat an SVG, and one for every style would let the last hide the others.
 	const batch = 64
-	radius := vg.Length(2.4)
-	if len(xs) > 400 {
-		radius = 1.8
-	}
+	radius := vg.Length(max(18, math.Round(36-6*math.Log10(float64(len(xs)+1)))) / 10) // the more dots, the smaller
 	c.add(func(canvas draw.Canvas, place func(x, y float64) vg.Point) {
 		for from := 0; from < len(xs); from += batch {
 			paths := make([]vg.Path, len(styles))

@@ -97,7 +97,7 @@ func (s Shape) outline(path *vg.Path, at vg.Point, radius vg.Length) {
 	addLoop(path, corners)
 }
 
-// snap rounds to a tenth of a point, which nobody sees and which shortens an SVG by a third.
+// snap rounds to a tenth of a point, which nobody sees and which shortens an SVG.
 func snap(p vg.Point) vg.Point {
 	return vg.Point{X: vg.Length(math.Round(float64(p.X)*10) / 10), Y: vg.Length(math.Round(float64(p.Y)*10) / 10)}
 }
@@ -130,7 +130,7 @@ func drawKeys(canvas *draw.Canvas, keys []key) {
 	}
 	style, x := lettering(textSize, Ink), canvas.Min.X
 	style.YAlign = text.YCenter
-	room := max(62, min(150, 2.4*width/vg.Length(len(keys))))
+	room := max(70, min(150, 2.8*width/vg.Length(len(keys))))
 	for _, k := range keys {
 		name := fit(style, k.name, room)
 		if x+sampleWidth+style.Width(name) > canvas.Max.X {
