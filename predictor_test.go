@@ -132,13 +132,19 @@ func TestPredictorTakesFreeText(t *testing.T) {
 }
 
 func TestPredictorTakesSparseRows(t *testing.T) {
-	x, _ := data.NewSparse(1000, []int{0, 2, 3, 5, 6}, []int32{0, 999, 0, 5, 700, 5}, []float64{1, 2, 3, 1, 1, 2})
+	for _, width := range []int{1000, 1 << 30} { // the wider rows are narrowed first
+		testSparseRows(t, width)
+	}
+}
+
+func testSparseRows(t *testing.T, width int) {
+	x, _ := data.NewSparse(width, []int{0, 2, 3, 5, 6}, []int32{0, 999, 0, 5, 700, 5}, []float64{1, 2, 3, 1, 1, 2})
 	d := &data.Set{X: x, Numbering: data.FromOne, Target: &data.Target{Values: []float64{0, 0, 1, 1}}}
 	for _, spec := range []string{"svc", "svc(kernel=linear)", "standardize | svc(kernel=rbf(gamma=0.1))"} {
 		m := fitted(t, spec, d)
 		predictor := model.NewPredictor(m)
 		for _, row := range []data.Vector{x.Row(0), x.Row(2), {}, {Index: []int32{5, 2000}, Values: []float64{1, 1}}} {
-			one, _ := data.NewSparse(2001, []int{0, len(row.Index)}, row.Index, row.Values)
+			one, _ := data.NewSparse(width+2000, []int{0, len(row.Index)}, row.Index, row.Values)
 			want, _ := m.Predict(t.Context(), &data.Set{X: one, Numbering: data.FromOne})
 			if got, err := predictor.PredictSparse(t.Context(), row.Index, row.Values); err != nil || differ(got, want) {
 				t.Errorf("%s at %v: %+v, %v; Predict gives %+v", spec, row, got, err, want)

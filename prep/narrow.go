@@ -48,27 +48,32 @@ func (Narrow) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 
 // Apply implements [Transform].
 func (n *Narrowing) Apply(_ context.Context, d *data.Set) (*data.Set, error) {
-	starts, index, values := make([]int, 1, d.Len()+1), make([]int32, 0, d.X.Stored()), make([]float64, 0, d.X.Stored())
+	starts, all := make([]int, 1, d.Len()+1), data.Vector{Index: make([]int32, 0, d.X.Stored()), Values: make([]float64, 0, d.X.Stored())}
 	for i := range d.Len() {
-		row, rest := d.X.Row(i), 0.0
-		for k, x := range row.Values {
-			if j, used := slices.BinarySearch(n.Used, row.Column(k)); used {
-				index, values = append(index, int32(j)), append(values, x)
-			} else {
-				rest = math.Hypot(rest, x)
-			}
-		}
-		if rest != 0 {
-			index, values = append(index, int32(len(n.Used))), append(values, rest)
-		}
-		starts = append(starts, len(values))
+		all = n.appendRow(all, d.X.Row(i))
+		starts = append(starts, len(all.Values))
 	}
-	x, err := data.NewSparse(len(n.Used)+1, starts, index, values)
+	x, err := data.NewSparse(len(n.Used)+1, starts, all.Index, all.Values)
 	if err != nil {
 		return nil, err
 	}
 	n.once.Do(n.nameColumns)
 	return withFeatures(d, x, n.columns), nil
+}
+
+func (n *Narrowing) appendRow(out, row data.Vector) data.Vector {
+	rest := 0.0
+	for k, x := range row.Values {
+		if j, used := slices.BinarySearch(n.Used, row.Column(k)); used {
+			out.Index, out.Values = append(out.Index, int32(j)), append(out.Values, x)
+		} else {
+			rest = math.Hypot(rest, x)
+		}
+	}
+	if rest != 0 {
+		out.Index, out.Values = append(out.Index, int32(len(n.Used))), append(out.Values, rest)
+	}
+	return out
 }
 
 func (n *Narrowing) nameColumns() {

@@ -69,7 +69,7 @@ func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 		if len(used) > 0 {
 			x = pickColumns(used, x, e.Used)
 		}
-		b.reset(x.Index != nil || indicators > denseIndicators)
+		b.reset(x.Index != nil || len(x.Values) < width || indicators > denseIndicators)
 		b.add(x, width)
 		for k, value := range b.row.Values {
 			if j := b.vector().Column(k); math.IsInf(value, 0) {
@@ -99,6 +99,15 @@ func pickColumns(out []float64, x data.Vector, columns []int) data.Vector {
 		out[k] = x.At(j)
 	}
 	return data.Vector{Values: out}
+}
+
+// Before implements [RowTransform].
+func (n *Narrowing) Before(next model.RowFunc, _ []string) model.RowFunc {
+	var out data.Vector
+	return func(x data.Vector, text []string) *model.Prediction {
+		out = n.appendRow(data.Vector{Values: out.Values[:0], Index: out.Index[:0]}, x)
+		return next(out, text)
+	}
 }
 
 // affineRows returns [data.Matrix.Affine] for one row at a time. Its result is the caller's to change, until the next call.

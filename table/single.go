@@ -111,7 +111,7 @@ func (s *Single) setCell(k int, cell string) bool {
 
 // ignorable reports whether the JSON of a cell that is no input leaves the reading of the others as it is.
 func ignorable(value string) bool {
-	return !rawjson.IsNested(value) && !(strings.Contains(value, ",") && isNumber(strings.TrimSpace(rawjson.String(value))))
+	return !rawjson.IsNested(value) && (!strings.Contains(value, ",") || !isNumber(strings.TrimSpace(rawjson.String(value))))
 }
 
 func (s *Single) readObject(text string) bool {

@@ -31,7 +31,8 @@ func TestServeAnswersAsPredictDoesAndDrainsOnSIGTERM(t *testing.T) {
 	must(t, command.Start())
 	greeting, err := bufio.NewReader(output).ReadString('\n')
 	must(t, err)
-	url := strings.TrimSpace(greeting[strings.Index(greeting, "http://"):]) + "/predict?keep=floor"
+	_, url, _ := strings.Cut(strings.TrimSpace(greeting), ".kf at ")
+	url += "/predict?keep=floor"
 
 	bare, err := http.Post(url, "text/csv", strings.NewReader("floor\n1\n"))
 	must(t, err)
