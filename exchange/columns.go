@@ -18,6 +18,8 @@ type columnMap struct {
 	width     int // of the input
 	numbering data.Numbering
 	changed   bool
+	// narrowed says that the last column of the input is no real one, but the rest of a [prep.Narrowing].
+	narrowed bool
 }
 
 // A mappedColumn is (x − origin)·factor of the input's column source.
@@ -44,6 +46,8 @@ func (m *columnMap) follow(step any) bool {
 		return true
 	case *prep.Encoding:
 		return len(step.Used) == 0 || m.pick(step.Used)
+	case *prep.Narrowing:
+		return m.narrow(step.Used)
 	case *prep.Affine:
 		return m.scale(step.Origin, step.Factor)
 	case kernel.On:
@@ -68,6 +72,15 @@ func (m *columnMap) pick(from []int) bool {
 	return true
 }
 
+// narrow needs no range file, since the dropped columns are zero in every support row.
+func (m *columnMap) narrow(used []int) bool {
+	changed := m.changed
+	m.columns = append(m.columns, mappedColumn{m.width, 0, 1})
+	ok := m.pick(append(slices.Clone(used), m.width))
+	m.width, m.changed, m.narrowed = m.width+1, changed, true
+	return ok
+}
+
 // scale fails where a dropped column would become a constant other than 0.
 func (m *columnMap) scale(origin, factor []float64) bool {
 	if len(factor) != len(m.columns) {
@@ -86,7 +99,7 @@ func (m *columnMap) scale(origin, factor []float64) bool {
 
 // atSources returns mapped rows with each column back at its place in the input.
 func (m *columnMap) atSources(x *data.Matrix) *data.Matrix {
-	if !m.changed {
+	if !m.changed && !m.narrowed {
 		return x
 	}
 	from := slices.Repeat([]int{-1}, m.width)
@@ -109,6 +122,9 @@ func (m *columnMap) rangeFile() (*libsvm.Range, error) {
 	for _, c := range m.columns {
 		if c.factor == 0 {
 			continue
+		}
+		if m.narrowed && c.source == m.width-1 {
+			return nil, errors.New("the scaling of features that no training row has")
 		}
 		// An interval that is tiny beside its origin, as a constant column's is, is rounded; see [kernel.ConstantSpread].
 		const allowed = 1e-3
