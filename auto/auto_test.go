@@ -174,3 +174,17 @@ func TestContracts(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSizeOfTheWeightsDoesNotMisleadTheSearch(t *testing.T) {
+	train, test := draw(100, func(r *rand.Rand) []float64 {
+		u, v := r.NormFloat64(), r.NormFloat64()
+		return []float64{u, v, u*v + r.NormFloat64()/5}
+	})
+	want := score(t, metrics.RMSE, must(auto.Fit(t.Context(), train)), test)
+	for _, weight := range []float64{1e-8, 1e6} {
+		train.Weights = slices.Repeat([]float64{weight}, train.Len())
+		if got := score(t, metrics.RMSE, must(auto.Fit(t.Context(), train)), test); got > 1.1*want {
+			t.Errorf("with weights of %g the RMSE is %v, and without them %v", weight, got, want)
+		}
+	}
+}

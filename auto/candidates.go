@@ -28,7 +28,7 @@ const (
 func (s search) finalists(ctx context.Context, d *data.Set, a approach) ([]model.Estimator, error) {
 	if a.onlyText {
 		// Every row has length 1, so the range of c is known, and in one sweep each fold's terms are counted once.
-		return s.candidates(a, nil, s.scaled(d, 0.1, 0.3, 1, 3, 10, 30)...), nil
+		return s.candidates(a, nil, s.costs(d, 0.1, 0.3, 1, 3, 10, 30)...), nil
 	}
 	if a.kernel != (kernel.RBF{}) {
 		return s.candidates(a, nil, tune.Auto), nil
@@ -49,12 +49,12 @@ func (s search) finalists(ctx context.Context, d *data.Set, a approach) ([]model
 	for _, factor := range []float64{1.0 / 16, 1.0 / 4, 1} {
 		a.kernel = narrowed(standard, factor)
 		c := 1 / math.Sqrt(factor) // a wider kernel needs a larger c to fit at all
-		list = append(list, s.candidates(a, nil, s.scaled(d, 0.25*c, c, 4*c)...)...)
+		list = append(list, s.candidates(a, nil, s.costs(d, 0.25*c, c, 4*c)...)...)
 	}
 	if d.X.Width() <= fewColumns {
 		for _, factor := range []float64{1 << 5, 1 << 8, 1 << 11, 1 << 14} {
 			a.kernel = narrowed(standard, factor) // such detail shows only above little noise, so the tube is narrow too
-			list = append(list, s.candidates(a, &s.scaled(d, 0.02)[0], s.scaled(d, 1)...)...)
+			list = append(list, s.candidates(a, &s.scaled(d, 0.02)[0], s.costs(d, 1)...)...)
 		}
 	}
 	return list, nil
@@ -78,6 +78,15 @@ func (s search) candidates(a approach, epsilon *float64, costs ...float64) (list
 		list = append(list, pipeline.Pipeline{Steps: a.steps, Estimator: s.recipe.calibrated(machine)})
 	}
 	return list
+}
+
+// costs suits values of c to the target and the weights of d.
+func (s search) costs(d *data.Set, values ...float64) []float64 {
+	values, scale := s.scaled(d, values...), d.WeightScale()
+	for k := range values {
+		values[k] = kernel.Tidy(values[k] / scale)
+	}
+	return values
 }
 
 // scaled multiplies values by the standard deviation of a regression's target.

@@ -109,7 +109,7 @@ func (s search) compare(ctx context.Context, d *data.Set, list []approach) (appr
 	for _, a := range list {
 		costs := []float64{0} // the default
 		if a.kernel == (kernel.RBF{}) {
-			costs = s.scaled(d, 1, 10)
+			costs = s.costs(d, 1, 10)
 		}
 		candidates = append(candidates, s.candidates(a, nil, costs...)...)
 		owners = append(owners, slices.Repeat([]approach{a}, len(costs))...)

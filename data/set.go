@@ -4,6 +4,7 @@ package data
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 )
 
@@ -144,6 +145,18 @@ func (s *Set) Weight(i int) float64 {
 		return 1
 	}
 	return s.Weights[i]
+}
+
+// WeightScale returns the power of ten nearest to the mean weight. A cost per row has to be divided by it to act as it does without weights.
+func (s *Set) WeightScale() float64 {
+	total := 0.0
+	for _, w := range s.Weights {
+		total += w / float64(len(s.Weights))
+	}
+	if total == 0 {
+		return 1
+	}
+	return math.Pow10(int(math.Round(math.Log10(total))))
 }
 
 // Subset returns the given rows, in the given order. Their numbers are shared, not copied.

@@ -52,7 +52,7 @@ func explore(ctx context.Context, c *contest, e model.Estimator, plan folds.Plan
 	if err != nil {
 		return nil, err
 	}
-	s, err := newSpace(e, func(e model.Estimator) (model.Estimator, error) { return c.complete(ctx, e, order) })
+	s, err := newSpace(e, c.data.WeightScale(), func(e model.Estimator) (model.Estimator, error) { return c.complete(ctx, e, order) })
 	if err != nil {
 		return []*entry{{estimator: e, err: err}}, ctx.Err()
 	}

@@ -58,7 +58,7 @@ type dial struct {
 
 // newDial returns the range of the field key, given its owner with the defaults filled in.
 // It has no values if there is no default to go by.
-func newDial(owner reflect.Value, key string) dial {
+func newDial(owner reflect.Value, key string, weightScale float64) dial {
 	if r, ok := reflect.TypeAssert[Ranger](owner.Addr()); ok {
 		if values := r.Range(key); len(values) > 0 {
 			return dial{values: values}
@@ -80,6 +80,10 @@ func newDial(owner reflect.Value, key string) dial {
 		return dial{values: []float64{0.5, 0.25, 0, -0.25, -0.5, -1, -2}}
 	case !isNumber || standard == 0 || math.IsInf(standard, 0):
 		return dial{}
+	case key == "c": // the defaults take weights for repeated rows, but they may be shares or a survey's
+		standard /= weightScale
+	case key == "lambda":
+		standard *= weightScale
 	}
 	l, known := ladders[key]
 	if !known {

@@ -42,7 +42,7 @@ type space struct {
 }
 
 // newSpace takes the ranges of e's Autos from the defaults that complete fills in.
-func newSpace(e model.Estimator, complete func(model.Estimator) (model.Estimator, error)) (*space, error) {
+func newSpace(e model.Estimator, weightScale float64, complete func(model.Estimator) (model.Estimator, error)) (*space, error) {
 	places := autos(e)
 	if len(places) > maxDials {
 		return nil, data.Invalid("auto stands in %d places of one candidate; at most %d can be searched together", len(places), maxDials)
@@ -63,7 +63,7 @@ func newSpace(e model.Estimator, complete func(model.Estimator) (model.Estimator
 		owner, d := part{}, dial{}
 		if same := owners[a.owner.Type()]; a.nth < len(same) {
 			owner = same[a.nth]
-			d = newDial(owner.value, a.key)
+			d = newDial(owner.value, a.key, weightScale)
 		}
 		if len(d.values) == 0 {
 			return nil, data.Invalid("auto has no range for %s; list the values to try, as in %[1]s={1,2,4}", a.key)
