@@ -61,14 +61,31 @@ func (m *Matrix) IsSparse() bool { return m.starts != nil }
 
 // Row returns row i. It shares the matrix's storage and must not be changed.
 func (m *Matrix) Row(i int) Vector {
+	values, index := m.row(i)
+	return Vector{values, index}
+}
+
+func (m *Matrix) row(i int) (values []float64, index []int32) {
 	if m.view != nil {
 		i = m.view[i]
 	}
 	if m.starts == nil {
-		return Vector{Values: m.values[i*m.columns : (i+1)*m.columns]}
+		return m.values[i*m.columns : (i+1)*m.columns], nil
 	}
 	from, to := m.starts[i], m.starts[i+1]
-	return Vector{Values: m.values[from:to], Index: m.index[from:to]}
+	return m.values[from:to], m.index[from:to]
+}
+
+// RowDot is Row(i).DotDense(w). On short rows it takes half the time, since a Vector is too large for registers.
+func (m *Matrix) RowDot(i int, w []float64) float64 {
+	values, index := m.row(i)
+	return dotDense(values, index, w)
+}
+
+// AddRow is Row(i).AddTo(w, weight), and is quicker in the same way.
+func (m *Matrix) AddRow(i int, w []float64, weight float64) {
+	values, index := m.row(i)
+	addTo(values, index, w, weight)
 }
 
 // Flat returns all values, row after row, if that is how they are stored, and otherwise nil. They must not be changed.

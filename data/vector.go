@@ -96,25 +96,29 @@ func (v Vector) Dot(w Vector) float64 {
 }
 
 // DotDense returns the inner product of v with w, which must cover v's columns.
-func (v Vector) DotDense(w []float64) float64 {
-	if v.Index == nil {
-		return simd.Dot(v.Values, w)
+func (v Vector) DotDense(w []float64) float64 { return dotDense(v.Values, v.Index, w) }
+
+func dotDense(values []float64, index []int32, w []float64) (sum float64) {
+	if index == nil {
+		return simd.Dot(values, w)
 	}
-	sum, values := 0.0, v.Values[:len(v.Index)]
-	for k, j := range v.Index {
+	values = values[:len(index)]
+	for k, j := range index {
 		sum += values[k] * w[j]
 	}
 	return sum
 }
 
 // AddTo adds weight·v to w, which must cover v's columns.
-func (v Vector) AddTo(w []float64, weight float64) {
-	if v.Index == nil {
-		simd.AddScaled(w, v.Values, weight)
+func (v Vector) AddTo(w []float64, weight float64) { addTo(v.Values, v.Index, w, weight) }
+
+func addTo(values []float64, index []int32, w []float64, weight float64) {
+	if index == nil {
+		simd.AddScaled(w, values, weight)
 		return
 	}
-	values := v.Values[:len(v.Index)]
-	for k, j := range v.Index {
+	values = values[:len(index)]
+	for k, j := range index {
 		w[j] += weight * values[k]
 	}
 }

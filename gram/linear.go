@@ -41,11 +41,11 @@ func addLinearProduct(out []float64, x *data.Matrix, rows, columns []int32, weig
 	defer zeroWeights.Put(pooled)
 	w := *pooled
 	for k, j := range columns {
-		x.Row(int(j)).AddTo(w, weights[k])
+		x.AddRow(int(j), w, weights[k])
 	}
 	par.Ranges(len(rows), par.Grain(len(x.Row(0).Values))/4+1, func(from, to int) {
 		for k := from; k < to; k++ {
-			out[k] += x.Row(int(rows[k])).DotDense(w)
+			out[k] += x.RowDot(int(rows[k]), w)
 		}
 	})
 	if !x.IsSparse() || len(columns) > x.Width()/16 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // A descent starts a linear machine on wide rows. A gradient is one row's product with w = Σ βx, so
@@ -31,8 +32,9 @@ type descent struct {
 	along, penalty     float64
 	// value is the objective, up to the penalty's part.
 	value float64
-	// low and high bound the last pass's projected gradients.
+	// A coordinate at a bound stays active while its gradient is between low and high.
 	low, high float64
+	gradients []float64
 }
 
 // A coordinate fills one cache line with what a step needs to know of its variable.
@@ -46,9 +48,11 @@ type coordinate struct {
 // Measured on text, and on a million generated sparse rows.
 const (
 	// overRelaxation lengthens each step, and penaltyShare is the penalty over the mean curvature.
-	overRelaxation, penaltyShare = 1.2, 0.1
+	overRelaxation, penaltyShare = 1.2, 0.02
 	// After patience passes' worth of visits, the main solver takes over if fewer than handover variables still move.
 	patience, handover = 30, 1000
+	// low and high are this share of the last pass's extremes. All coordinates are first surveyed at a relative gap of firstSurvey.
+	reach, firstSurvey = 0.1, 0.01
 )
 
 // descend moves the solver's β towards the optimum.
@@ -71,7 +75,7 @@ func newDescent(s *solver, x *data.Matrix) *descent {
 	if len(s.Sums) > 0 {
 		stride := 1 + len(s.Rows)/4096 // any point near the mean serves
 		for r := 0; r < len(s.Rows); r += stride {
-			x.Row(int(s.Rows[r])).AddTo(mean, 1/float64((len(s.Rows)+stride-1)/stride))
+			x.AddRow(int(s.Rows[r]), mean, 1/float64((len(s.Rows)+stride-1)/stride))
 		}
 	}
 	half := data.Vector{Values: mean}.DotDense(mean) / 2
@@ -90,43 +94,56 @@ func newDescent(s *solver, x *data.Matrix) *descent {
 			d.penalty += penaltyShare * c.curvature / float64(len(s.beta))
 		}
 		if c.beta != 0 {
-			x.Row(int(c.row)).AddTo(d.w, c.beta)
+			x.AddRow(int(c.row), d.w, c.beta)
 			d.along, d.value = d.along+c.beta*c.a, d.value-c.beta*c.target
 		}
 	}
 	d.value += data.Vector{Values: d.w}.DotDense(d.w) / 2
-	d.activate()
+	d.order, d.low, d.high = make([]int32, len(s.beta)), math.Inf(-1), math.Inf(1)
+	for v := range d.order {
+		d.order[v] = int32(v)
+	}
 	return d
 }
 
-func (d *descent) activate() {
-	d.order = d.order[:0]
-	for v := range d.coordinates {
-		d.order = append(d.order, int32(v))
-	}
-	d.low, d.high = math.Inf(-1), math.Inf(1)
-}
-
 func (d *descent) run(ctx context.Context) error {
-	n, visits, recheck := len(d.coordinates), 0, 1e-2
+	n, visits, recheck := len(d.coordinates), 0, firstSurvey
 	for visits < 2000*n && d.value*0 == 0 {
-		whole := len(d.order) == n
 		visits += len(d.order) + 64
 		s := d.pass(ctx)
-		if err := ctx.Err(); err != nil {
+		if err := ctx.Err(); err != nil || (visits > patience*n && s.moved < handover) {
 			return err
 		}
+		tolerance := d.Tolerance([2]float64{d.multiplier[0] + d.along, d.multiplier[1] + d.along}) / 2
 		share := s.gap / math.Abs(d.value)
-		solved := share <= d.Gap/2 || s.high-s.low <= d.Tolerance([2]float64{d.multiplier[0] + d.along, d.multiplier[1] + d.along})/2
-		switch {
-		case solved && whole, visits > patience*n && s.moved < handover:
-			return nil
-		case !whole && (solved || share < recheck):
-			recheck = share / 10
-			d.activate()
+		if share > recheck && s.high-s.low > tolerance {
+			continue
 		}
+		all := d.survey()
+		excess := all.gap / math.Abs(d.value) / (0.8 * d.Gap) // the margin is for meeting the sums exactly
+		if excess <= 1 || all.high-all.low <= tolerance {
+			return nil
+		}
+		visits, recheck = visits+n/2, share/min(max(excess, 1.5), 10)
 	}
 	return nil
+}
+
+// survey measures all coordinates where they stand, on all cores, and makes active those that may move.
+func (d *descent) survey() (s sweep) {
+	d.gradients = simd.Grow(d.gradients, len(d.coordinates))
+	par.Ranges(len(d.coordinates), 1024, func(from, to int) {
+		for v := from; v < to; v++ {
+			d.gradients[v] = d.gradient(&d.coordinates[v])
+		}
+	})
+	d.order = d.order[:0]
+	for v, g := range d.gradients {
+		if _, active := d.weigh(&d.coordinates[v], g, &s); active {
+			d.order = append(d.order, int32(v))
+		}
+	}
+	return s
 }
 
 // A sweep is what one pass met on its way.
@@ -150,12 +167,16 @@ func (d *descent) pass(ctx context.Context) (s sweep) {
 			break
 		}
 		for i := int(at) * stretch; i < min(len(d.order), int(at+1)*stretch); i++ {
-			if !d.visit(&d.coordinates[d.order[i]], &s) {
+			c := &d.coordinates[d.order[i]]
+			g := d.gradient(c)
+			if moves, active := d.weigh(c, g, &s); moves {
+				d.step(c, g)
+			} else if !active {
 				d.order[i] = -1
 			}
 		}
 	}
-	d.order, d.low, d.high = slices.DeleteFunc(d.order, func(v int32) bool { return v < 0 }), s.low, s.high
+	d.order, d.low, d.high = slices.DeleteFunc(d.order, func(v int32) bool { return v < 0 }), reach*s.low, reach*s.high
 	for group := range d.Sums {
 		d.multiplier[group] -= d.penalty * d.excess[group]
 		d.value += d.penalty * d.excess[group] * d.excess[group]
@@ -163,29 +184,29 @@ func (d *descent) pass(ctx context.Context) (s sweep) {
 	return s
 }
 
-// visit reports whether the coordinate stays active.
-func (d *descent) visit(c *coordinate, s *sweep) bool {
-	row, group := d.x.Row(int(c.row)), c.group&1
-	g := row.DotDense(d.w) - c.a*(d.excess[0]+d.excess[1]) - d.along - c.target + d.penalty*d.excess[group] - d.multiplier[group]
+func (d *descent) gradient(c *coordinate) float64 {
+	group := c.group & 1
+	return d.x.RowDot(int(c.row), d.w) - c.a*(d.excess[0]+d.excess[1]) - d.along - c.target + d.penalty*d.excess[group] - d.multiplier[group]
+}
+
+// weigh adds a coordinate with gradient g to a sweep, and reports whether it can move and whether it should stay active.
+func (d *descent) weigh(c *coordinate, g float64, s *sweep) (moves, active bool) {
 	switch {
-	case g > 0 && c.beta <= c.lower:
-		return g <= d.high
-	case g < 0 && c.beta >= c.upper:
-		return g >= d.low
+	case g >= 0 && c.beta <= c.lower:
+		return false, g <= d.high
+	case g <= 0 && c.beta >= c.upper:
+		return false, g >= d.low
 	case g > 0:
 		s.gap, s.high = s.gap+g*(c.beta-c.lower), max(s.high, g)
 	case g < 0:
 		s.gap, s.low = s.gap+g*(c.beta-c.upper), min(s.low, g)
-	default:
-		return true
 	}
-	d.step(c, row, g)
 	s.moved++
-	return true
+	return g != 0, true
 }
 
 // step moves a coordinate with gradient g towards its minimum.
-func (d *descent) step(c *coordinate, row data.Vector, g float64) {
+func (d *descent) step(c *coordinate, g float64) {
 	curvature := c.curvature + d.penalty
 	next := c.beta - overRelaxation*g/curvature
 	if next < c.lower {
@@ -194,7 +215,7 @@ func (d *descent) step(c *coordinate, row data.Vector, g float64) {
 		next = c.upper
 	}
 	delta := next - c.beta
-	row.AddTo(d.w, delta)
+	d.x.AddRow(int(c.row), d.w, delta)
 	c.beta, d.along, d.value = next, d.along+delta*c.a, d.value+delta*(g+delta*curvature/2)
 	if len(d.Sums) > 0 {
 		d.excess[c.group&1] += delta

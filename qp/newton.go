@@ -86,7 +86,7 @@ func (m *newton) run(ctx context.Context) (solved bool, err error) {
 		size := math.Abs(simd.Dot(w, w)/2 - simd.Dot(m.beta, m.Target))
 		var multipliers [2]float64
 		copy(multipliers[:], m.u[m.width:])
-		near := gap <= m.Gap*size/2 || violation <= m.Tolerance(multipliers)/4
+		near := gap <= 0.8*m.Gap*size || violation <= m.Tolerance(multipliers)/4
 		switch {
 		case near && decrement <= 1e-14*size:
 			return true, nil
@@ -112,8 +112,8 @@ func (m *newton) best(v int, z float64) float64 {
 }
 
 // variable returns a variable's row, and the place in u of its sum's multiplier, which is past the end if it has none.
-func (m *newton) variable(v int) (row data.Vector, multiplier int) {
-	return m.x.Row(int(m.Rows[m.row(int32(v))])), m.width + m.group(v)
+func (m *newton) variable(v int) (row, multiplier int) {
+	return int(m.Rows[m.row(int32(v))]), m.width + m.group(v)
 }
 
 // refresh sets β from z, and updates the sums and outer products for what
@@ -139,8 +139,8 @@ func (m *newton) refresh() (moved, gap, violation float64) {
 }
 
 func (m *newton) change(v int, b float64, isFree bool) {
-	row, multiplier := m.variable(v)
-	row.AddTo(m.sums, b-m.beta[v])
+	i, multiplier := m.variable(v)
+	m.x.AddRow(i, m.sums, b-m.beta[v])
 	if multiplier < m.size {
 		m.sums[multiplier] -= b - m.beta[v]
 	}
@@ -151,12 +151,16 @@ func (m *newton) change(v int, b float64, isFree bool) {
 	if m.isFree[v] = isFree; isFree {
 		sign = 1
 	}
+	row := m.x.Row(i)
 	for k, x := range row.Values {
-		head := data.Vector{Values: row.Values[:k+1]}
-		if row.Index != nil {
-			head.Index = row.Index[:k+1]
+		if row.Index == nil {
+			simd.AddScaled(m.outer[k*m.size:], row.Values[:k+1], sign*x)
+			continue
 		}
-		head.AddTo(m.outer[row.Column(k)*m.size:], sign*x)
+		outer := m.outer[int(row.Index[k])*m.size:]
+		for at, j := range row.Index[:k+1] {
+			outer[j] += sign * x * row.Values[at]
+		}
 	}
 	if multiplier < m.size {
 		row.AddTo(m.outer[multiplier*m.size:], -sign)
@@ -197,7 +201,7 @@ func (m *newton) advance(direction []float64, decrement float64) {
 	par.Ranges(len(m.dz), 2048, func(from, to int) {
 		for v := from; v < to; v++ {
 			row, multiplier := m.variable(v)
-			if m.dz[v] = -row.DotDense(dw); multiplier < m.size {
+			if m.dz[v] = -m.x.RowDot(row, dw); multiplier < m.size {
 				m.dz[v] += direction[multiplier]
 			}
 		}

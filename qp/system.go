@@ -162,7 +162,7 @@ func (t *thinSystem) outerProducts(ctx context.Context, from, to int) (*linalg.S
 	for first := from; first < to; first += thinBlock {
 		for k := range thinBlock {
 			if clear(scaled); first+k < to {
-				t.x.Row(int(t.rows[first+k])).AddTo(scaled, math.Sqrt(t.inverse[first+k]))
+				t.x.AddRow(int(t.rows[first+k]), scaled, math.Sqrt(t.inverse[first+k]))
 			}
 			block.SetRow(k, scaled)
 		}
@@ -176,12 +176,12 @@ func (t *thinSystem) outerProducts(ctx context.Context, from, to int) (*linalg.S
 func (t *thinSystem) solve(b []float64) []float64 {
 	grain := par.Grain(t.x.Width())
 	w := t.root.Solve(linalg.Sum(len(b), grain, t.x.Width(), func(k int, sum []float64) {
-		t.x.Row(int(t.rows[k])).AddTo(sum, b[k]*t.inverse[k])
+		t.x.AddRow(int(t.rows[k]), sum, b[k]*t.inverse[k])
 	}))
 	x := make([]float64, len(b))
 	par.Ranges(len(b), grain, func(from, to int) {
 		for k := from; k < to; k++ {
-			x[k] = (b[k] - t.x.Row(int(t.rows[k])).DotDense(w)) * t.inverse[k]
+			x[k] = (b[k] - t.x.RowDot(int(t.rows[k]), w)) * t.inverse[k]
 		}
 	})
 	return x

@@ -46,7 +46,7 @@ func (c columns) apply(ctx context.Context, w []float64) ([]float64, error) {
 	par.Ranges(n, par.Grain(c.stored()/n*outputs), func(from, to int) {
 		for k := range outputs {
 			for i := from; i < to; i++ {
-				scores[k*n+i] = c.x.Row(i).DotDense(w[k*width:][:width])
+				scores[k*n+i] = c.x.RowDot(i, w[k*width:][:width])
 			}
 		}
 	})

@@ -160,7 +160,7 @@ func (t *training) collapse(e *model.Expansion, rows *data.Set) (err error) {
 	for k := range outputs {
 		identity[k*outputs+k] = 1
 		if t.origin != nil {
-			e.Bias[k] -= weights.Row(k).DotDense(t.origin)
+			e.Bias[k] -= weights.RowDot(k, t.origin)
 		}
 	}
 	e.Rows = &data.Set{X: weights, Columns: slices.Clone(t.Columns), Numbering: t.Numbering}

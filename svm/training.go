@@ -96,7 +96,7 @@ func (t training) with(o options, resolved kernel.Kernel) (*training, error) {
 // linearGap: its last few violators would cost more than all the rest.
 const (
 	largeLinear = 2000
-	linearGap   = 5e-4
+	linearGap   = 8e-4
 )
 
 func (t *training) isLinear() bool {
