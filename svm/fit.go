@@ -29,7 +29,7 @@ func fit[M model.Model](ctx context.Context, f formulation, d *data.Set, oneVsRe
 	if err != nil {
 		return none, err
 	}
-	if low, ok := f.options().solver.(LowRank); ok {
+	if low, ok := r.solver.(LowRank); ok {
 		err = low.prepare(ctx, r)
 	} else {
 		r.matrix, err = gram.New(ctx, resolved, t.Set, gram.Options{Groups: t.class, Fits: machinesPerRow(len(t.classes))})

@@ -61,7 +61,7 @@ func (s NuSVC) plan(t *training) (*plan, error) {
 		return nil, err
 	}
 	limit, tightest := t.largestNu(weights)
-	s.Nu, s.Kernel, s.Start = cmp.Or(s.Nu, kernel.Tidy(limit/2)), t.kernel, nil
+	s.Nu, s.Kernel, s.Solver, s.Start = cmp.Or(s.Nu, kernel.Tidy(limit/2)), t.kernel, t.solver, nil
 	if s.Nu > limit*(1+1e-12) {
 		return nil, data.Invalid("nusvc: nu is %v, but can be at most %.6g here: the limit is twice the smaller class's share, and is set by %s",
 			s.Nu, limit, tightest)

@@ -53,7 +53,7 @@ func (s NuSVR) plan(t *training) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.C, s.Nu, s.Kernel, s.Start = r.c, cmp.Or(s.Nu, 0.5), t.kernel, nil
+	s.C, s.Nu, s.Kernel, s.Solver, s.Start = r.c, cmp.Or(s.Nu, 0.5), t.kernel, t.solver, nil
 	return r.plan(s, func() machine {
 		// Each sign's variables sum to half of C·ν·n. Where that is more than the
 		// coefficients need, both of a row's variables take the rest, and ε is 0.

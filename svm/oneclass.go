@@ -63,7 +63,7 @@ func (s OneClass) plan(t *training) (*plan, error) {
 	if s.C != 0 && s.Nu != 0 {
 		return nil, data.Invalid("oneclass: give nu or c, not both")
 	}
-	if s.Kernel, s.Start = t.kernel, nil; s.C == 0 {
+	if s.Kernel, s.Solver, s.Start = t.kernel, t.solver, nil; s.C == 0 {
 		s.Nu = cmp.Or(s.Nu, 0.05)
 	}
 	build := func(int) machine {

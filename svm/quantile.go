@@ -52,7 +52,7 @@ func (s Quantile) plan(t *training) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Tau, s.C, s.Kernel, s.Start = cmp.Or(s.Tau, 0.5), r.c, t.kernel, nil
+	s.Tau, s.C, s.Kernel, s.Solver, s.Start = cmp.Or(s.Tau, 0.5), r.c, t.kernel, t.solver, nil
 	return r.plan(s, func() machine {
 		p := newProblem(everyRow(t.Len()), t.Len())
 		for i, y := range t.Target.Values {

@@ -39,11 +39,13 @@ type LowRank struct {
 	Seed uint64 `json:"seed,omitempty"`
 }
 
+const defaultRank = 200
+
 func (LowRank) method() qp.Method { return qp.Interior }
 
 // prepare turns the run into a linear one on the factor's rows, whose weights it then puts on the pivots.
 func (l LowRank) prepare(ctx context.Context, r *run) error {
-	rank := min(cmp.Or(l.Rank, 200), r.Len())
+	rank := min(l.Rank, r.Len())
 	if rank < 0 {
 		return data.Invalid("lowrank: rank is %d; it must be at least 1", l.Rank)
 	}

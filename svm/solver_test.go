@@ -53,6 +53,13 @@ func TestALowRankModelHasOnlyRankRows(t *testing.T) {
 	}
 }
 
+func TestTheCompleteSettingsHaveTheDefaultRank(t *testing.T) {
+	m := train(t, svm.SVC{Solver: svm.LowRank{Seed: 3}}, blobs(40, 2, 2))
+	if got := m.Estimator().(svm.SVC).Solver; got != (svm.LowRank{Rank: 200, Seed: 3}) {
+		t.Errorf("the solver is %+v", got)
+	}
+}
+
 func TestTheInteriorSolverRefusesWhatItCannotDo(t *testing.T) {
 	d := blobs(400, 2, 1)
 	_, err := svm.SVC{Kernel: kernel.Tanh{Gamma: 1, Offset: -1}, Solver: svm.Interior{}}.Fit(t.Context(), d)

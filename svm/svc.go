@@ -58,7 +58,7 @@ func (s SVC) plan(t *training) (*plan, error) {
 	if !(s.C >= 0) {
 		return nil, data.Invalid("svc: c is %v; it must be above 0", s.C)
 	}
-	s.Kernel, s.Start = t.kernel, nil
+	s.Kernel, s.Solver, s.Start = t.kernel, t.solver, nil
 	if s.C == 0 {
 		s.C = t.unitCost()
 	}

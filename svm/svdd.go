@@ -60,7 +60,7 @@ func (s SVDD) plan(t *training) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Nu, s.Kernel, s.Start = cmp.Or(s.Nu, 0.05), t.kernel, nil
+	s.Nu, s.Kernel, s.Solver, s.Start = cmp.Or(s.Nu, 0.05), t.kernel, t.solver, nil
 	sum := s.Nu * t.totalWeight()
 	build := func(int) machine {
 		p := newProblem(everyRow(t.Len()), t.Len())

@@ -36,6 +36,7 @@ type training struct {
 	classification
 	kernel   kernel.Kernel // resolved
 	tol, gap float64
+	solver   Solver // complete
 	method   qp.Method
 }
 
@@ -84,7 +85,11 @@ func (t training) with(o options, resolved kernel.Kernel) (*training, error) {
 	}
 	t.kernel, t.tol, t.gap = resolved, cmp.Or(o.tol, 1e-3), o.gap
 	if o.solver != nil {
-		t.method = o.solver.method()
+		t.solver, t.method = o.solver, o.solver.method()
+	}
+	if low, ok := o.solver.(LowRank); ok {
+		low.Rank = cmp.Or(low.Rank, defaultRank)
+		t.solver = low
 	}
 	if t.isLinear() && t.Len() > largeLinear && o.tol == 0 && o.gap == 0 {
 		t.gap = linearGap
