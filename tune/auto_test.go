@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gp"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
@@ -118,5 +119,19 @@ func TestARangerGivesItsOwnRange(t *testing.T) {
 	m := must(among(svm.SVC{Kernel: stripes{tune.Auto}}).Fit(t.Context(), d))
 	if k := m.Estimator().(svm.SVC).Kernel; k != (stripes{5}) {
 		t.Errorf("the kernel is %v", k)
+	}
+}
+
+// A Gaussian process reports its width as a length.
+func TestAutoHasARangeForTheGammaOfAGaussianProcess(t *testing.T) {
+	rows, y := make([][]float64, 30), make([]float64, 30)
+	for i := range rows {
+		rows[i], y[i] = []float64{1000 * float64(i)}, math.Sin(float64(i)/3)
+	}
+	d := must(data.FromRows(rows)).WithTarget(&data.Target{Values: y})
+	m := must(among(gp.Regression{Kernel: kernel.RBF{Gamma: tune.Auto}, Restarts: new(0)}).Fit(t.Context(), d))
+	between := must(m.Predict(t.Context(), must(data.FromRows([][]float64{{4500}}))))
+	if got := between.Value[0]; math.Abs(got-math.Sin(1.5)) > 0.01 {
+		t.Errorf("the prediction is %v, and the function %v", got, math.Sin(1.5))
 	}
 }

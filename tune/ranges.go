@@ -71,7 +71,10 @@ func newDial(owner reflect.Value, key string, weightScale float64) dial {
 		return otherLadder.dial(1)
 	}
 	if rbf, ok := reflect.TypeAssert[kernel.RBF](owner); ok && standard == 0 {
-		standard = math.Sqrt(0.5 / rbf.Gamma)
+		// The default is given in the width's other form.
+		if standard = math.Sqrt(0.5 / rbf.Gamma); key == "gamma" {
+			standard = 0.5 / (rbf.Length * rbf.Length)
+		}
 	}
 	switch {
 	case key == "degree":
