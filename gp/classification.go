@@ -8,6 +8,7 @@ import (
 	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
 )
 
 // Classification gives the later of two classes the chance σ(f(x)), where f is a Gaussian
@@ -103,12 +104,12 @@ func numberClasses(d *data.Set) (*data.Set, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	names, class := d.Target.Classes()
+	names, class, err := multiclass.Classes(d)
 	switch {
-	case len(names) < 2:
-		return nil, nil, data.Invalid("all rows are of class %s; a classifier needs at least two", names[0])
 	case len(names) > mostClasses:
 		return nil, nil, data.Invalid("the target has %d classes, and gpc takes at most %d; if it is a number to predict, use gp", len(names), mostClasses)
+	case err != nil:
+		return nil, nil, err
 	}
 	numbers := &data.Target{Name: d.Target.Name, Values: make([]float64, len(class))}
 	for i, k := range class {

@@ -3,6 +3,7 @@ package gp
 import (
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -120,5 +121,12 @@ func TestClassesWithoutOverlapGiveFiniteProbabilities(t *testing.T) {
 	for inducing, doubt := range map[int]float64{0: 0.25, 16: 0.01} { // Laplace's approximation is timid here
 		p := must(must(Classification{Inducing: inducing}.Fit(t.Context(), d)).Predict(t.Context(), must(data.FromRows([][]float64{{0.2}, {0.8}}))))
 		near(t, "probabilities", p.Probabilities, []float64{1, 0, 0, 1}, doubt)
+	}
+}
+
+func TestMeasurementsAreNotTakenForClasses(t *testing.T) {
+	_, err := Classification{}.Fit(t.Context(), generate(1, 30, 1, noisyWave))
+	if err == nil || !strings.Contains(err.Error(), "measurements") {
+		t.Errorf("the error is %v", err)
 	}
 }

@@ -36,6 +36,12 @@ func restoreDensity(p *model.Prediction, transforms []prep.Transform) {
 	}
 }
 
+// LogVolume returns the logarithm of the factor by which the steps multiply volumes, and whether they can be undone.
+func (m *Model) LogVolume() (logVolume float64, reversible bool) {
+	_, logVolume, reversible = reverse(m.Transforms)
+	return logVolume, reversible
+}
+
 // Restore implements [model.Restorer].
 func (m *Model) Restore(d *data.Set) (*data.Set, error) {
 	undo, _, ok := reverse(m.Transforms)

@@ -13,6 +13,7 @@ import (
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/multiclass"
 )
 
 // Bayes classifies by one density per class: the probability of a class is in proportion to its share of the rows times its density.
@@ -47,10 +48,11 @@ func (b Bayes) Fit(ctx context.Context, d *data.Set) (*Classifier, error) {
 		return nil, err
 	}
 	m := &Classifier{Input: kept(d).Schema(), Rows: d.Len()}
-	classes, shares := m.divide(d)
-	if len(classes) < 2 {
-		return nil, data.Invalid("every row is of class %s; a classifier needs at least two classes", m.Classes[0])
+	var class []int
+	if m.Classes, class, err = multiclass.Classes(d); err != nil {
+		return nil, err
 	}
+	classes, shares := divide(d, class, len(m.Classes))
 	if b.Base, err = inCommon(ctx, b.Base, d.WithTarget(nil), classes, shares); err != nil {
 		return nil, err
 	}
@@ -67,11 +69,9 @@ func (b Bayes) Fit(ctx context.Context, d *data.Set) (*Classifier, error) {
 	return m, nil
 }
 
-// divide sets Classes, and returns the rows of each and its share of the weight.
-func (m *Classifier) divide(d *data.Set) (classes []*data.Set, shares []float64) {
-	var class []int
-	m.Classes, class = d.Target.Classes()
-	members, shares := make([][]int, len(m.Classes)), make([]float64, len(m.Classes))
+// divide returns the rows of each of count classes, and its share of the weight.
+func divide(d *data.Set, class []int, count int) (classes []*data.Set, shares []float64) {
+	members, shares := make([][]int, count), make([]float64, count)
 	total, _ := sampleSize(d.Weights, d.Len())
 	for i, k := range class {
 		members[k], shares[k] = append(members[k], i), shares[k]+d.Weight(i)/total

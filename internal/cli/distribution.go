@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -13,9 +12,7 @@ import (
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/pipeline"
-	"github.com/kernfit/kernfit/prep"
 	"github.com/kernfit/kernfit/smooth"
-	"github.com/kernfit/kernfit/spec"
 )
 
 // distributionFlags ask predict for more of a distribution than its usual columns.
@@ -91,19 +88,6 @@ func (f distributionFlags) addConditional(ctx context.Context, r *records.List, 
 		})
 	}
 	return err
-}
-
-// distributionIn returns the density inside m, if that is in the units of the data.
-func distributionIn(m model.Model) (smooth.Distribution, error) {
-	density, ok := model.As[smooth.Distribution](m)
-	if !ok {
-		return nil, data.Invalid("%s is no density; kde and histogram are", spec.Format(m.Estimator()))
-	}
-	changes := func(t prep.Transform) bool { return t != prep.Transform(prep.Raw{}) }
-	if p, ok := model.As[*pipeline.Model](m); ok && slices.ContainsFunc(p.Transforms[1:], changes) {
-		return nil, data.Invalid("this density is fitted to prepared columns; fit it without steps, since it follows the data's scale by itself")
-	}
-	return density, nil
 }
 
 // densityRecords lists a density's quantiles at some levels or, with none, its values on a grid.
