@@ -2,6 +2,7 @@ package gp
 
 import (
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -46,4 +47,28 @@ func TestTheWeightsHaveTheTextbookPosterior(t *testing.T) {
 	mean.Scale(1/4.0, &mean)
 	near(t, "mean", m.Weights, mean.RawMatrix().Data, 1e-10)
 	near(t, "covariance", mat.DenseCopyOf(must(m.WeightCovariance(t.Context()))).RawMatrix().Data, covariance.RawMatrix().Data, 1e-12)
+}
+
+func TestAWideColumnDoesNotHideANarrowOneFromALinearModel(t *testing.T) {
+	for _, width := range []float64{1e2, 1e4} {
+		d := generate(1, 100, 2, func(x []float64, r *rand.Rand) float64 {
+			x[1] *= width
+			return 2*x[0] + 0.1*r.NormFloat64()
+		})
+		line := must(Linear{}.Fit(t.Context(), d))
+		process := must(Regression{Kernel: kernel.Linear{}}.Fit(t.Context(), d))
+		near(t, "noise", []float64{*line.Evidence.Noise, *process.Evidence.Noise}, []float64{0.01, 0.01}, 0.005)
+	}
+}
+
+func TestAColumnThatDrownsTheOthersIsPointedOut(t *testing.T) {
+	d := generate(1, 30, 2, func(x []float64, _ *rand.Rand) float64 {
+		x[1] += 1.7e9
+		return x[0]
+	})
+	var heard string
+	must(Regression{Kernel: kernel.Linear{}}.Fit(listening(t, &heard), d))
+	if !strings.Contains(heard, "standardize") {
+		t.Errorf("the notices are %q", heard)
+	}
 }

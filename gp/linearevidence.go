@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -114,7 +115,12 @@ func (e *linearEvidence) learn(ctx context.Context, l Linear) (values []float64,
 	if err != nil {
 		return nil, false, err
 	}
-	s, err := newSpace([]kernel.Parameter{{Value: start, Fixed: l.Variance > 0, Positive: true, Low: start / reach, High: start * reach}, noise}, nil, nil)
+	multiples := []float64{1}
+	if l.Variance == 0 {
+		multiples = append(multiples, raises(imbalance(kernel.Linear{}, e.rows))...)
+	}
+	variance := kernel.Parameter{Value: start, Fixed: l.Variance > 0, Positive: true, Low: start / reach, High: start * reach * slices.Max(multiples)}
+	s, err := newSpace([]kernel.Parameter{variance, noise}, nil, nil)
 	if err != nil || len(s.axes) == 0 {
 		return s.start, false, err
 	}
@@ -135,6 +141,14 @@ func (e *linearEvidence) learn(ctx context.Context, l Linear) (values []float64,
 		}
 		return slopes, err
 	}
-	best, err := loss{s, of, gradient}.descend(ctx, point{x: s.origin()}, 1e-6)
-	return s.tidy(best.x), best.stalled, err
+	var best point
+	for k, multiple := range multiples {
+		x, first := s.origin(), s.axes[0]
+		x[0] = first.coordinate(first.level(first.Value * multiple))
+		peak, failure := loss{s, of, gradient}.descend(ctx, point{x: x}, 1e-6)
+		if k == 0 || peak.loss < best.loss {
+			best, err = peak, failure
+		}
+	}
+	return s.tidy(best.x), best.stalled, cmp.Or(ctx.Err(), err)
 }

@@ -43,7 +43,7 @@ func (s *search) learn(ctx context.Context) error {
 		return nil
 	}
 	sizes := s.sizes(s.learningRows(ctx))
-	s.points = s.starts()
+	s.points = append(s.starts(), s.raisedStarts(ctx)...)
 	for stage, size := range sizes {
 		job.Progress(ctx, "learning the kernel", float64(stage)/float64(len(sizes)))
 		rows, err := s.subsample(ctx, size)

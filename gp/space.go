@@ -20,6 +20,8 @@ type axis struct {
 	position, ordinal int
 	// centre and spread are the mean and standard deviation of the level's prior. Without one, spread is 0.
 	centre, spread float64
+	// slack is added to the spread of the prior that [space.guided] gives.
+	slack float64
 }
 
 func (a axis) level(value float64) float64 {
@@ -182,7 +184,7 @@ func (s space) guided() space {
 	s.axes = slices.Clone(s.axes)
 	for i := range s.axes {
 		if a := &s.axes[i]; a.spread == 0 {
-			a.centre, a.spread = a.level(a.Value), spread
+			a.centre, a.spread = a.level(a.Value), spread+a.slack
 		}
 	}
 	return s
