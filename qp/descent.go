@@ -48,7 +48,7 @@ type coordinate struct {
 // Measured on text, and on a million generated sparse rows.
 const (
 	// overRelaxation lengthens each step, and penaltyShare is the penalty over the mean curvature.
-	overRelaxation, penaltyShare = 1.2, 0.02
+	overRelaxation, penaltyShare = 1.2, 0.03
 	// After patience passes' worth of visits, the main solver takes over if fewer than handover variables still move.
 	patience, handover = 30, 1000
 	// low and high are this share of the last pass's extremes. All coordinates are first surveyed at a relative gap of firstSurvey.
@@ -107,7 +107,8 @@ func newDescent(s *solver, x *data.Matrix) *descent {
 }
 
 func (d *descent) run(ctx context.Context) error {
-	n, visits, recheck := len(d.coordinates), 0, firstSurvey
+	// A survey is due when the active coordinates' gap falls to recheck, or their violation to calm.
+	n, visits, recheck, calm := len(d.coordinates), 0, firstSurvey, 0.0
 	for visits < 2000*n && d.value*0 == 0 {
 		visits += len(d.order) + 64
 		s := d.pass(ctx)
@@ -116,7 +117,8 @@ func (d *descent) run(ctx context.Context) error {
 		}
 		tolerance := d.Tolerance([2]float64{d.multiplier[0] + d.along, d.multiplier[1] + d.along}) / 2
 		share := s.gap / math.Abs(d.value)
-		if share > recheck && s.high-s.low > tolerance {
+		calm = max(calm, (s.high-s.low)/20)
+		if share > recheck && s.high-s.low > max(calm, tolerance) {
 			continue
 		}
 		all := d.survey()
@@ -124,7 +126,7 @@ func (d *descent) run(ctx context.Context) error {
 		if excess <= 1 || all.high-all.low <= tolerance {
 			return nil
 		}
-		visits, recheck = visits+n/2, share/min(max(excess, 1.5), 10)
+		visits, recheck, calm = visits+n/2, min(recheck, share/min(max(excess, 1.5), 10)), 0
 	}
 	return nil
 }
