@@ -91,6 +91,9 @@ func (s *search) run(ctx context.Context, separately bool) {
 	for octaves := 2.0; octaves >= -4; octaves-- {
 		shift(centre, octaves)
 	}
+	if _, conditional := s.criterion.(conditionalLikelihood); conditional {
+		s.scanInputs(ctx, centre)
+	}
 	for _, octaves := range []float64{1, -1, 0.5, -0.5, 0.25, -0.25} {
 		for range 8 {
 			if separately && math.Abs(octaves) < 1 || !shift(s.best, octaves) {
@@ -110,6 +113,16 @@ func (s *search) run(ctx context.Context, separately bool) {
 	}, s.best, &optimize.Settings{
 		GradientThreshold: 1e-5, FuncEvaluations: mostTrials, Converger: &optimize.FunctionConverge{Absolute: 1e-5, Iterations: 2},
 	}, &optimize.LBFGS{})
+}
+
+// scanInputs narrows all but the last bandwidth, which is the target's. A relation that
+// bends fast needs narrow inputs, where as narrow a target would hide the gain.
+func (s *search) scanInputs(ctx context.Context, from []float64) {
+	theta := slices.Clone(from)
+	for range 6 {
+		floats.AddConst(-math.Ln2, theta[:len(theta)-1])
+		s.loss(ctx, theta, nil)
+	}
 }
 
 // tie is the gain in the loss that rounding may cause. The smoother of two such choices, which is tried first, stays.

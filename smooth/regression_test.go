@@ -126,3 +126,11 @@ func BenchmarkFitAndPredict(b *testing.B) {
 		})
 	}
 }
+
+func TestAConditionalDensityFindsARelationThatBendsFast(t *testing.T) {
+	inputs := generate(150, 1, func(random *rand.Rand, _ float64) float64 { return 100 * random.Float64() })
+	d := withTarget(inputs, func(random *rand.Rand, x []float64) float64 { return math.Sin(x[0]) + 0.1*random.NormFloat64() })
+	if h := must(smooth.Conditional{}.Fit(t.Context(), d)).Settings.Bandwidth[0]; h > 1 {
+		t.Errorf("the bandwidth %v smooths away a wave of length 2π", h)
+	}
+}
