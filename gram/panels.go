@@ -91,11 +91,16 @@ func (p *Probe) Values() []float64 {
 		return nil
 	}
 	p.values = simd.Grow(p.values, simd.RoundUp(p.rows, simd.Lanes[float64]()))
-	evaluate(p.values, p.plan, p, &p.memory)
+	evaluate(p.values, p.plan, shelved{p}, &p.memory)
 	return p.values[:p.rows]
 }
 
-func (p *Probe) Statistic(out []float64, source int) { p.shelves[source].Fill(out, &p.queries[source]) }
+// shelved gives a probe's statistics to a plan.
+type shelved struct{ *Probe }
+
+func (p shelved) Statistic(out []float64, source int) {
+	p.shelves[source].Fill(out, &p.queries[source])
+}
 
 // Sums sets out[k] to Σ cₖᵢ·k(x, xᵢ) at the probe's row x. Coefficients has a row per output and a column per stored row.
 func (p *Probe) Sums(out []float64, coefficients *data.Matrix) {

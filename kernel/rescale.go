@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/kernfit/kernfit/data"
@@ -58,9 +59,22 @@ func (k Rescale) Embed(d *data.Set) (*data.Set, error) {
 
 // Resolve implements [Resolver].
 func (k Rescale) Resolve(d *data.Set) (Kernel, error) {
+	if _, err := k.measure(d); err != nil {
+		return nil, err
+	}
+	scaled, err := k.Embed(d)
+	if err != nil {
+		return nil, err
+	}
+	k.Kernel, err = Resolve(k.Kernel, scaled)
+	return k, err
+}
+
+// measure sets Origin and Factor, and returns the columns' variances.
+func (k *Rescale) measure(d *data.Set) ([]float64, error) {
 	mean, variance := d.X.Moments(d.Weights)
 	common, share := commonValues(d)
-	k.Origin, k.Factor = mean, variance
+	k.Origin, k.Factor = mean, make([]float64, len(mean))
 	for j, v := range variance {
 		if math.IsInf(v, 0) || math.IsNaN(v) {
 			return nil, data.Invalid("column %s: its values are too large to square; divide them by a constant", d.ColumnName(j))
@@ -78,12 +92,31 @@ func (k Rescale) Resolve(d *data.Set) (Kernel, error) {
 			k.Factor[j] = 1 / math.Sqrt(v)
 		}
 	}
-	scaled, err := k.Embed(d)
-	if err != nil {
-		return nil, err
+	return variance, nil
+}
+
+// UsualVariance is the columns' total variance, where none counts for more
+// than twice the median column's spread. It sets the default regularisation of
+// a linear model. The plain total would be that of the widest column, such as a
+// date, and would leave all the others without effect. It is 1 where nothing varies.
+func UsualVariance(d *data.Set) (total float64) {
+	var k Rescale
+	variance, err := k.measure(d)
+	var spreads []float64
+	for j, v := range variance {
+		if v > 0 {
+			spreads = append(spreads, 1/k.Factor[j])
+		}
 	}
-	k.Kernel, err = Resolve(k.Kernel, scaled)
-	return k, err
+	if err != nil || spreads == nil {
+		return 1
+	}
+	slices.Sort(spreads)
+	widest := 2 * spreads[(len(spreads)-1)/2]
+	for _, v := range variance {
+		total += min(v, widest*widest)
+	}
+	return total
 }
 
 // ConstantSpread is the spread that a model without a target gives to a column

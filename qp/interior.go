@@ -218,12 +218,13 @@ func (m *interior) longest(step point) float64 {
 	return length
 }
 
-// settle hands β to the solver, with the variables that have come within rounding of a bound put on it.
+// settle hands β to the solver, with the variables put on their bound that are
+// within rounding of it, or so near that the move is nothing beside the bound's price.
 func (m *interior) settle() {
 	copy(m.beta, m.value)
 	near := 1e-11 * max(slices.Max(m.value), -slices.Min(m.value))
 	for k, b := range m.bounds {
-		if m.distance[k] < near {
+		if m.distance[k] < near || m.distance[k]*m.system.size() < 1e-9*m.price[k] {
 			if m.beta[b.v] = m.Lower[b.v]; b.sign < 0 {
 				m.beta[b.v] = m.Upper[b.v]
 			}

@@ -45,6 +45,13 @@ func TestTheThreeSolversAgree(t *testing.T) {
 	}
 }
 
+func TestEverySolverPredictsAConstantTarget(t *testing.T) {
+	d := blobs(50, 1, 0)
+	for _, solver := range []svm.Solver{svm.SMO{}, svm.Interior{}, svm.LowRank{}} {
+		near(t, fmt.Sprintf("%T", solver), predict(t, train(t, svm.SVR{Solver: solver}, d), d).Value, d.Target.Values, 1e-9)
+	}
+}
+
 func TestALowRankModelHasOnlyRankRows(t *testing.T) {
 	d := blobs(2000, 3, 2)
 	low, full := train(t, svm.SVC{Solver: svm.LowRank{Rank: 30}}, d), train(t, svm.SVC{}, d)

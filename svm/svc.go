@@ -19,7 +19,7 @@ import (
 type SVC struct {
 	// C is the price of a margin error. +Inf asks for a hard margin, and then
 	// classes that overlap are an error. It defaults to 1, or for the linear
-	// kernel to one over the columns' total variance.
+	// kernel to one over [kernel.UsualVariance].
 	C           float64           `json:"c,omitempty"`
 	Kernel      kernel.Kernel     `json:"kernel,omitempty"`
 	ClassWeight multiclass.Weight `json:"class_weight,omitzero"`

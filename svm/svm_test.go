@@ -187,6 +187,18 @@ func TestATinyCostIsStillSolved(t *testing.T) {
 	near(t, "scores", predict(t, rough, d).Score, want, 0.01*(slices.Max(want)-slices.Min(want)))
 }
 
+func TestAWideColumnDoesNotSilenceTheOthersInALinearMachine(t *testing.T) {
+	d, rows := blobs(300, 2, 2), make([][]float64, 300)
+	for i := range rows {
+		rows[i] = []float64{d.X.Row(i).At(0), float64(19000 + i*37%300*5)} // the second is a date that means nothing
+	}
+	dated, _ := data.FromRows(rows)
+	dated.Target = d.Target
+	if right := countRight(predict(t, train(t, svm.SVC{Kernel: kernel.Linear{}}, dated), dated), dated); right < 285 {
+		t.Errorf("%d of 300 rows are right", right)
+	}
+}
+
 func TestAClassWeightIsAWeightOnItsRows(t *testing.T) {
 	d := blobs(200, 2, 1)
 	byClass := train(t, svm.SVC{Kernel: gaussian, ClassWeight: multiclass.Weight{Of: map[string]float64{"1": 4}}}, d)

@@ -15,7 +15,7 @@ import (
 //	minimise ½‖w‖² + C·Σ max(0, |yᵢ − f(xᵢ)| − ε).
 type SVR struct {
 	// C is the price of an error beyond the tube. It defaults to the target's
-	// standard deviation, which for the linear kernel is divided by the columns' total variance.
+	// standard deviation, which for the linear kernel is divided by [kernel.UsualVariance].
 	C float64 `json:"c,omitempty"`
 	// Epsilon is the half-width of the tube in which errors are free, in the
 	// target's units. It defaults to a tenth of the target's standard deviation.

@@ -113,7 +113,7 @@ func (t *training) isLinear() bool {
 // columns' units, and a sum of kernels or a count of substrings has any size.
 func (t *training) unitCost() float64 {
 	if t.isLinear() {
-		return kernel.Tidy(1 / min(kernel.Spread(t.Set, kernel.SquaredDistance), math.MaxFloat64))
+		return kernel.Tidy(1 / kernel.UsualVariance(t.Set))
 	}
 	switch t.kernel.(type) {
 	case kernel.Formula, kernel.Rescale, kernel.Precomputed:
