@@ -15,7 +15,8 @@ const module = "github.com/kernfit/kernfit"
 // layers lists the packages from the bottom up. Each imports only from earlier
 // rows. A name that ends in / stands for all the packages under it.
 var layers = []string{
-	"internal/simd internal/par internal/atomicfile internal/fields internal/decimal internal/rawjson internal/onnx internal/words internal/browsertest job",
+	"internal/par",
+	"internal/simd internal/atomicfile internal/fields internal/decimal internal/rawjson internal/onnx internal/words internal/browsertest job",
 	"data internal/chart internal/linalg",
 	"kernel internal/lines",
 	"gram",

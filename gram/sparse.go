@@ -171,7 +171,7 @@ func (q *sparsePanel[T]) clear(width, lines int) {
 		q.slots = make([]int32, width)
 	}
 	if len(q.lines) < lines*simd.Lanes[T]() {
-		q.lines = simd.Make[T](2 * lines * simd.Lanes[T]())
+		q.lines = simd.Make[T](3 * lines / 2 * simd.Lanes[T]())
 	}
 }
 

@@ -69,13 +69,13 @@ func (e *smo[T]) load(ctx context.Context, w *workingSet, violation float64) err
 	}
 	if known -= known % line; known == 0 || n > e.stride {
 		// The stride leaves room to grow, and is off a power of two so that the rows use all of the cache's sets.
-		capacity := n + simd.RoundUp(n/4, line)
-		known, e.stride = 0, capacity+64/simd.Size[T]()
-		if capacity*e.stride > len(e.tile) { // growing in steps would touch all the pages of each
-			side := max(capacity, min(e.variables, largestSet)) + line
-			e.tile = simd.Make[T](side * side)
-		}
+		known, e.stride = 0, n+2*line+64/simd.Size[T]()
 	}
+	if size := n * e.stride; size > cap(e.tile) {
+		side := max(n, min(e.variables, largestSet+4*line)) + 3*line
+		known, e.tile = 0, simd.Reserve[T](side*side)
+	}
+	e.tile = simd.Extend(e.tile, n*e.stride)
 	if e.tileRows = append(e.tileRows[:0], w.rows...); known < n {
 		if err := e.Square(ctx, e.tile, e.stride, w.rows, known); err != nil {
 			return err

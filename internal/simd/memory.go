@@ -1,6 +1,10 @@
 package simd
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/kernfit/kernfit/internal/par"
+)
 
 // A Word is a type of plain bits.
 type Word interface {
@@ -30,16 +34,37 @@ func From[T Word](first *T, n int) []T {
 // Make returns n zeros that start on a cache line, since a vector that
 // straddles two costs twice as much to load. Large ones get huge pages.
 func Make[T Word](n int) []T {
-	size, align := int(unsafe.Sizeof(T(0))), 64
-	if n*size >= hugePage {
-		align = hugePage
+	size := int(unsafe.Sizeof(T(0)))
+	if n*size < hugePage {
+		return aligned[T](n, 64)[:n:n]
 	}
+	x := aligned[T](n, hugePage)
+	adviseHuge(As[uint8](x))
+	return x[:n:n]
+}
+
+// aligned returns at least n zeros, whose bytes start and end at multiples of align.
+func aligned[T Word](n, align int) []T {
+	size := int(unsafe.Sizeof(T(0)))
 	x := make([]T, RoundUp(n*size, align)/size+align/size)
 	skip := int(-uintptr(unsafe.Pointer(&x[0]))%uintptr(align)) / size
-	if align == hugePage {
-		adviseHuge(As[uint8](x[skip:])[:RoundUp(n*size, align)])
+	return x[skip:][:RoundUp(n*size, align)/size]
+}
+
+// Reserve returns an empty slice with room for n values, for a buffer of which
+// a short job may use little. Only what [Extend] reaches costs any time. A huge
+// page would cost its whole size, and on a virtual machine often far more.
+func Reserve[T Word](n int) []T { return aligned[T](n, page)[:0:n] }
+
+// Extend returns x, which came from [Reserve], with at least n values. It has
+// the new pages mapped at once, which takes a third of the time of faulting on each.
+func Extend[T Word](x []T, n int) []T {
+	if n <= len(x) {
+		return x
 	}
-	return x[skip : skip+n : skip+n]
+	fresh := As[uint8](x[:n])[len(As[uint8](x))/page*page:]
+	par.Ranges(len(fresh), 64*page, func(from, to int) { populate(fresh[from:to]) })
+	return x[:n]
 }
 
 // Grow returns x with length n, in new memory if it does not fit. Its values are arbitrary.
@@ -50,4 +75,4 @@ func Grow[T Word](x []T, n int) []T {
 	return x[:n]
 }
 
-const hugePage = 2 << 20
+const page, hugePage = 4 << 10, 2 << 20

@@ -1,9 +1,13 @@
 package simd
 
-import "syscall"
+import "golang.org/x/sys/unix"
 
 // adviseHuge asks for transparent huge pages. Touching fresh memory in 4 KB
 // pages costs more than computing the kernel entries that go into it.
 func adviseHuge(memory []byte) {
-	_ = syscall.Madvise(memory, syscall.MADV_HUGEPAGE) // only advice: the memory works without it
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // only advice: the memory works without it
+}
+
+func populate(memory []byte) {
+	_ = unix.Madvise(memory, unix.MADV_POPULATE_WRITE) // before Linux 5.14 it fails, and the pages come one by one
 }

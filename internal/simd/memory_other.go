@@ -3,3 +3,5 @@
 package simd
 
 func adviseHuge([]byte) {}
+
+func populate([]byte) {}
