@@ -1,23 +1,42 @@
 package auto
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/prep"
 )
 
-// NoticeLeaks warns of two faults that make any validation look too good: an input that
-// is the target under another name or coding, and rows of one subject that are not grouped.
-func NoticeLeaks(ctx context.Context, d *data.Set) {
-	if d.Groups == nil && d.Times == nil {
-		for _, name := range prep.SharedIDs(d) {
-			job.Notice(ctx, "rows share their %s, which flatters cross-validation; to predict for new ones, give --group %[1]q", name)
-		}
-	}
+// Guard deals with two faults that make any validation look too good. Where rows
+// share a subject's id and have no groups or times, it returns them grouped by
+// that id. It also warns of an input that is the target under another name or coding.
+func Guard(ctx context.Context, d *data.Set) *data.Set {
 	noticeCopies(ctx, d)
+	ids := prep.SharedIDs(d)
+	if d.Groups != nil || d.Times != nil || ids == nil {
+		return d
+	}
+	job.Notice(ctx, "rows that share their %s are kept in one fold, so that scores hold for new ones; to part them, ignore that column", ids[0])
+	grouped := *d
+	grouped.Groups = make([]string, d.Len())
+	text := slices.IndexFunc(d.Text, func(c data.TextColumn) bool { return c.Name == ids[0] })
+	number := slices.IndexFunc(d.Columns, func(c data.Column) bool { return c.Name == ids[0] })
+	for i := range grouped.Groups {
+		id := ""
+		if text >= 0 {
+			id = strings.ToLower(strings.TrimSpace(d.Text[text].Values[i]))
+		} else if x := d.X.Row(i).At(number); !math.IsNaN(x) {
+			id = data.NumberLabel(x)
+		}
+		grouped.Groups[i] = cmp.Or(id, " "+strconv.Itoa(i)) // a row without an id is on its own
+	}
+	return &grouped
 }
 
 func noticeCopies(ctx context.Context, d *data.Set) {

@@ -2,6 +2,7 @@ package auto_test
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -21,9 +22,26 @@ func TestCopiesOfTheTargetAreNamed(t *testing.T) {
 	for target, want := range map[string][]string{"class": {"code", "word"}, "size": {"again"}, "other": nil} {
 		var got []string
 		ctx := job.WithNotices(t.Context(), func(message string) { got = append(got, strings.Fields(message)[1]) })
-		auto.NoticeLeaks(ctx, must(data.FromMaps(rows, target)))
+		auto.Guard(ctx, must(data.FromMaps(rows, target)))
 		if slices.Sort(got); !slices.Equal(got, want) {
 			t.Errorf("copies of %s: got %v, want %v", target, got, want)
+		}
+	}
+}
+
+func TestRowsThatShareAnIDAreGrouped(t *testing.T) {
+	for _, id := range []func(patient int) any{
+		func(patient int) any { return 1000 + 7*patient },
+		func(patient int) any { return "P" + strconv.Itoa(patient) },
+	} {
+		var rows []map[string]any
+		for i := range 120 {
+			rows = append(rows, map[string]any{"patient_id": id(i / 3), "dose": float64(i*i%17) / 4, "ill": i / 3 % 2})
+		}
+		d := must(data.FromMaps(rows, "ill"))
+		groups := auto.Guard(t.Context(), d).Groups
+		if len(groups) != 120 || groups[0] != groups[2] || groups[2] == groups[3] || d.Groups != nil {
+			t.Errorf("with ids such as %v the groups are %q", id(0), groups)
 		}
 	}
 }

@@ -91,7 +91,7 @@ func (a *app) prepare(ctx context.Context, path string, f trainingFlags) (t trai
 	}
 	t.source, t.parsed = sourceName(path), time.Now()
 	if t.estimator.Task().Supervised() {
-		auto.NoticeLeaks(ctx, t.rows.Set)
+		t.rows.Set = auto.Guard(ctx, t.rows.Set)
 	}
 	if recipe, ok := t.estimator.(auto.Recipe); ok && recipe.Goal == "" {
 		recipe.Goal = auto.For(t.rows.Set).Goal
