@@ -11,7 +11,8 @@ import (
 // Rescale applies Kernel to columns that are freed of their units and offsets.
 // It is what a kernel without a width resolves to, unless the data is Prepared.
 //
-// A column is measured from its mean, in standard deviations. Where one value
+// A column is measured from its mean, in standard deviations, leaving out a few
+// wild cells that would make those a hundred times as large. Where one value
 // fills more than half of a column, as in counts and indicators, it is measured
 // from that value, in the root mean square distance of the other cells. Rare
 // words and categories are then not blown up, and sparse rows stay sparse.
@@ -74,6 +75,7 @@ func (k Rescale) Resolve(d *data.Set) (Kernel, error) {
 func (k *Rescale) measure(d *data.Set) ([]float64, error) {
 	mean, variance := d.X.Moments(d.Weights)
 	common, share := commonValues(d)
+	bulkMean, bulkVariance := withoutWild(d, mean, variance)
 	k.Origin, k.Factor = mean, make([]float64, len(mean))
 	for j, v := range variance {
 		if math.IsInf(v, 0) || math.IsNaN(v) {
@@ -89,7 +91,7 @@ func (k *Rescale) measure(d *data.Set) ([]float64, error) {
 		case share[j] > 0.5+1e-9 && share[j] < 1:
 			k.Origin[j], k.Factor[j] = common[j], math.Sqrt((1-share[j])/(v+gap*gap))
 		default:
-			k.Factor[j] = 1 / math.Sqrt(v)
+			k.Origin[j], k.Factor[j] = bulkMean[j], 1/math.Sqrt(bulkVariance[j])
 		}
 	}
 	return variance, nil
@@ -166,6 +168,9 @@ func commonValues(d *data.Set) (common, share []float64) {
 // variance for SquaredDistance, and the mean of ‖x‖² for Dot. It is 1 where that is 0.
 func Spread(d *data.Set, of Statistic) float64 {
 	mean, variance := d.X.Moments(d.Weights)
+	if of == SquaredDistance {
+		_, variance = withoutWild(d, mean, variance)
+	}
 	total := 0.0
 	for j, v := range variance {
 		if total += v; of == Dot {

@@ -48,3 +48,20 @@ func TestALinearTermIsRescaledWithItsNeighbour(t *testing.T) {
 		t.Errorf("beside a written width, x·y is %v, want 16", got)
 	}
 }
+
+func TestAFewWildCellsDoNotFlattenTheirColumn(t *testing.T) {
+	rows := make([][]float64, 102)
+	for i := range rows {
+		rows[i] = []float64{float64(10 + 2*(i%4/2*2-1))}
+	}
+	rows[100][0], rows[101][0] = 999999, 999999
+	d, _ := data.FromRows(rows)
+	resolved, _ := kernel.Resolve(kernel.RBF{}, d)
+	k, _ := resolved.(kernel.Rescale)
+	if math.Abs(k.Origin[0]-10) > 1e-9 || math.Abs(k.Factor[0]-0.5) > 1e-9 {
+		t.Errorf("cells of 8 and 12 are measured from %v, times %v", k.Origin, k.Factor)
+	}
+	if apart := k.Eval(d.Row(0), d.Row(2)); apart > 0.5 {
+		t.Errorf("8 and 12 have a kernel value of %v", apart)
+	}
+}
