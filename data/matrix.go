@@ -168,3 +168,12 @@ func pickOrNumber(values, rows []int) []int {
 	}
 	return pick(values, rows)
 }
+
+// Positions returns the numbers from from up to, but without, to: the rows of a stretch, as a subset names them.
+func Positions[T int | int32](from, to int) []T {
+	positions := make([]T, to-from)
+	for k := range positions {
+		positions[k] = T(from + k)
+	}
+	return positions
+}

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
 )
 
 func TestEveryEvidenceHasTheGradientOfItsDifferences(t *testing.T) {
 	k := kernel.Sum{Terms: []kernel.Kernel{kernel.ARD{}, kernel.Product{Factors: []kernel.Kernel{kernel.RBF{}, kernel.Periodic{Period: 0.7}}}}}
 	numbers := generate(1, 90, 2, noisyWave)
-	repeated := numbers.Subset(append(sequence(90), 3, 3, 8))
+	repeated := numbers.Subset(append(data.Positions[int](0, 90), 3, 3, 8))
 	repeated.Target.Values[92] += 0.2
 	trainings := map[string]*training{}
 	for name, r := range map[string]*Regression{"constant": {Kernel: k}, "fixed": {Kernel: k, Mean: Fixed(1)}, "trend": {Kernel: k, Mean: Trend}} {

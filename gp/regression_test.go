@@ -62,7 +62,7 @@ func TestThePosteriorIsThatOfTheDefinition(t *testing.T) {
 
 func TestAWeightCountsAsRepeatedRowsInTheLikelihood(t *testing.T) {
 	d := generate(1, 30, 1, noisyWave)
-	twice := d.Subset(append(sequence(30), sequence(30)...))
+	twice := d.Subset(append(data.Positions[int](0, 30), data.Positions[int](0, 30)...))
 	d.Weights = slices.Repeat([]float64{2}, 30)
 	_, _, want := textbook(smooth, slices.Repeat([]float64{0.1}, 60), twice, twice)
 	near(t, "evidence", evidenceOf(must(Regression{Kernel: smooth, Noise: new(0.1), Mean: Fixed(0)}.Fit(t.Context(), d))), []float64{want}, 1e-9)
@@ -108,7 +108,7 @@ func TestRepeatedInputsWithoutNoiseGiveTheirMean(t *testing.T) {
 }
 
 func TestCopiesOfRowsDoNotHideTheNoise(t *testing.T) {
-	copied := generate(1, 150, 1, noisyWave).Subset(append(sequence(150), sequence(50)...))
+	copied := generate(1, 150, 1, noisyWave).Subset(append(data.Positions[int](0, 150), data.Positions[int](0, 50)...))
 	within(t, "noise with copies", *must(Regression{}.Fit(t.Context(), copied)).Settings.Noise, 0.007, 0.02)
 
 	rounded := generate(1, 400, 1, func(x []float64, r *rand.Rand) float64 {

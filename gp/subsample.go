@@ -48,7 +48,7 @@ func (t *training) subsample(ctx context.Context, count int) (*data.Set, error) 
 	if err != nil {
 		return nil, err
 	}
-	free := sequence(len(others))
+	free := data.Positions[int](0, len(others))
 	for patch := 0; patch < patches && ctx.Err() == nil; patch++ {
 		slices.SortFunc(free, func(a, b int) int { return cmp.Compare(distances.At(a, patch), distances.At(b, patch)) })
 		size := (count - len(chosen)) / (patches - patch)

@@ -164,7 +164,7 @@ func (t *training) settle(ctx context.Context) ([]int, error) {
 // finish completes a model's shared part, given the rows that its mean is a sum over.
 func (t *training) finish(p *Posterior, support []int, coefficients, bias []float64) (err error) {
 	if support == nil {
-		support = sequence(t.rows.Len())
+		support = data.Positions[int](0, t.rows.Len())
 	}
 	k := t.prior.covariance()
 	p.Mean = &model.Expansion{Kernel: k, Rows: model.SupportRows(t.rows, support, k), Bias: bias}
@@ -179,12 +179,4 @@ func (t *training) finish(p *Posterior, support []int, coefficients, bias []floa
 	p.Rows, p.Input, p.Evidence.Converged = t.rows.Len(), t.rows.Schema(), !t.stalled
 	p.Evidence.Relevance = relevance(t.parameters, t.rows)
 	return p.Mean.Check()
-}
-
-func sequence(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
 }

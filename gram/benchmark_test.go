@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
@@ -39,7 +40,7 @@ func BenchmarkFusedProduct(b *testing.B) {
 
 func timeProduct[T Float](b *testing.B, o *Operator[T], n, moved, width int, peak float64) {
 	b.Helper()
-	out, rows, weights := make([]float64, n), sequence(0, n), make([]float64, moved)
+	out, rows, weights := make([]float64, n), data.Positions[int32](0, n), make([]float64, moved)
 	for b.Loop() {
 		if err := o.AddProduct(b.Context(), out, rows, rows[:moved], weights); err != nil {
 			b.Fatal(err)

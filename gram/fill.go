@@ -49,7 +49,7 @@ func (b *Basis) Fill(ctx context.Context, out *linalg.Symmetric) error {
 	return par.Try(out.Panels(), func(k int) error {
 		s, p := borrow[float64](), out.Panels()-1-k // the longest first
 		defer s.release()
-		rows := sequence(p*linalg.Lanes, min(n, (p+1)*linalg.Lanes))
+		rows := data.Positions[int32](p*linalg.Lanes, min(n, (p+1)*linalg.Lanes))
 		b.rows.Load(&s.panel, rows)
 		return b.fillPanel(ctx, out.Panel(p), s, b.rows.store, len(rows), p*linalg.Lanes+len(rows))
 	})
@@ -122,13 +122,4 @@ func Nugget(ctx context.Context, k kernel.Kernel, d *data.Set) ([]float64, error
 		}
 		return nil
 	})
-}
-
-// sequence returns the numbers from from up to, but without, to.
-func sequence(from, to int) []int32 {
-	numbers := make([]int32, to-from)
-	for k := range numbers {
-		numbers[k] = int32(from + k)
-	}
-	return numbers
 }

@@ -13,7 +13,7 @@ type identity[T simd.Float] struct {
 }
 
 func encodeIdentity[T simd.Float](d *data.Set) *encoded[T] {
-	return &encoded[T]{&identity[T]{sequence(0, d.Len())}, d, func(kernel.Kernel) noise { return noise{size: 1} }}
+	return &encoded[T]{&identity[T]{data.Positions[int32](0, d.Len())}, d, func(kernel.Kernel) noise { return noise{size: 1} }}
 }
 
 func (s *identity[T]) Encode(into store[T], d *data.Set) store[T] {

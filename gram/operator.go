@@ -136,7 +136,7 @@ func (o *Operator[T]) eachPanel(ctx context.Context, rows, columns []int32, visi
 		shared.rows = left.Gather(shared.rows, columns)
 	} else {
 		shared.rows = left.Encode(shared.rows, subset(o.linear, columns))
-		left, rows = left.Encode(nil, subset(o.linear, rows)), sequence(0, len(rows))
+		left, rows = left.Encode(nil, subset(o.linear, rows)), data.Positions[int32](0, len(rows))
 	}
 	lanes := simd.Lanes[T]()
 	grain := lanes * (1 + int(taskCost/(o.Cost()*float64(lanes*(len(columns)+8)))))

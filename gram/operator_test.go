@@ -99,7 +99,7 @@ func TestTilesAndProductsMatchTheKernel(t *testing.T) {
 func matchesKernel[T Float](t *testing.T, o *Operator[T], k kernel.Kernel, d *data.Set, tolerance float64) {
 	t.Helper()
 	const stride = 140
-	rows := sequence(0, d.Len())
+	rows := data.Positions[int32](0, d.Len())
 	slices.Reverse(rows)
 	columns, weights := rows[5:106], make([]float64, 101)
 	for c := range weights {
@@ -227,7 +227,7 @@ func TestTheCacheSavesCallsAndChangesNoBitWhenItIsFull(t *testing.T) {
 		}
 		for range 2 {
 			product, calls = make([]float64, n), 0
-			if err := m.Single().AddProduct(t.Context(), product, sequence(0, n), sequence(0, n), slices.Repeat([]float64{1}, n)); err != nil {
+			if err := m.Single().AddProduct(t.Context(), product, data.Positions[int32](0, n), data.Positions[int32](0, n), slices.Repeat([]float64{1}, n)); err != nil {
 				t.Fatal(err)
 			}
 		}

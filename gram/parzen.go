@@ -60,7 +60,7 @@ const (
 // NewParzen sorts and copies the points.
 func NewParzen(w Windows) *Parzen {
 	n, source := len(w.Points)/w.Width, points{w.Points, w.Width}
-	p := &Parzen{points: points{simd.Make[float64](len(w.Points)), w.Width}, order: sequence(0, n), mapping: mappingOf[float64](w.Shape), depth: deepest}
+	p := &Parzen{points: points{simd.Make[float64](len(w.Points)), w.Width}, order: data.Positions[int32](0, n), mapping: mappingOf[float64](w.Shape), depth: deepest}
 	source.sortByPlace(p.order, blockLines)
 	if w.Sharpness != nil {
 		p.sharpness = take(nil, w.Sharpness, p.order)
@@ -167,7 +167,7 @@ func (p *Parzen) Each(ctx context.Context, queries []float64, without []int32, v
 		}
 		q.without = take(nil, positions, without)
 	}
-	lanes, rows := simd.Lanes[float64](), sequence(0, len(queries)/p.width)
+	lanes, rows := simd.Lanes[float64](), data.Positions[int32](0, len(queries)/p.width)
 	q.queries.sortByPlace(rows, lanes)
 	for _, relative := range []bool{false, true} {
 		par.Ranges(len(rows), lanes, func(from, to int) { q.answer(ctx, rows[from:to], relative) })

@@ -48,7 +48,7 @@ func parzenByDefinition(w Windows, query []float64, without int) (logSum, mean f
 func TestParzenSumsMatchTheirDefinitionInAnyCompany(t *testing.T) {
 	for _, width := range []int{1, 2, 3, 9} {
 		w, queries := scatteredWindows(width)
-		without, want := sequence(0, len(queries)/width), map[int][2]float64{}
+		without, want := data.Positions[int32](0, len(queries)/width), map[int][2]float64{}
 		for i := range without {
 			logSum, mean := parzenByDefinition(w, queries[i*width:][:width], i)
 			want[i] = [2]float64{logSum, mean}

@@ -100,7 +100,7 @@ func newSplitShelf(of kernel.Statistic, sample *data.Matrix) *splitShelf {
 // fullColumns lists the columns that cost less in panels than in an index.
 func fullColumns(x *data.Matrix) (full []int32) {
 	if !x.IsSparse() {
-		return sequence(0, x.Width())
+		return data.Positions[int32](0, x.Width())
 	}
 	sample, counts := sampleRows(x, 256), map[int32]int{}
 	for i := range sample.Len() {

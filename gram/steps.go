@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -61,7 +62,7 @@ func (m mapping[T]) addSum(out []float64, block, spare, weights []T) {
 	}
 }
 
-var everyLine = sequence(0, blockLines)
+var everyLine = data.Positions[int32](0, blockLines)
 
 func (m mapping[T]) applySteps(block, spare []T) { applySteps(block, block, spare, m.steps) }
 

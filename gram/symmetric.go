@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/simd"
 )
@@ -14,7 +15,7 @@ import (
 // where the error in an entry of the result is estimated to be below tolerance.
 func (m *Matrix) MulVec(ctx context.Context, x []float64, tolerance float64) ([]float64, error) {
 	if m.linear != nil {
-		all, y := sequence(0, len(x)), make([]float64, len(x))
+		all, y := data.Positions[int32](0, len(x)), make([]float64, len(x))
 		return y, m.Double().AddProduct(ctx, y, all, all, x)
 	}
 	peak := floats.Norm(x, math.Inf(1))
@@ -33,7 +34,7 @@ func (o *Operator[T]) mulVec(ctx context.Context, x []float64) ([]float64, error
 		s, first := borrow[T](), padded-(k+1)*lanes // the longest first
 		defer s.release()
 		end := min(n, first+lanes)
-		o.rows.Load(&s.panel, sequence(first, end))
+		o.rows.Load(&s.panel, data.Positions[int32](first, end))
 		for from := 0; from < end && ctx.Err() == nil; from += blockLines {
 			block := s.next(o.rows, from, end)
 			o.mapping.apply(block, s.spare)

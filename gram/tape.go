@@ -50,7 +50,7 @@ func (t *tape) buffer() []float64 {
 
 func (t *tape) Load(first, last int) {
 	t.first, t.last = first, last
-	t.left.Load(&t.panel, sequence(first, last))
+	t.left.Load(&t.panel, data.Positions[int32](first, last))
 }
 
 // add takes scale times the weights, which have a line for each right row from from up to to.

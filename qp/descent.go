@@ -78,14 +78,14 @@ func newDescent(s *solver, x *data.Matrix) *descent {
 			x.AddRow(int(s.Rows[r]), mean, 1/float64((len(s.Rows)+stride-1)/stride))
 		}
 	}
-	half := data.Vector{Values: mean}.DotDense(mean) / 2
+	half := simd.Dot(mean, mean) / 2
 	par.Ranges(len(s.beta), 1024, func(from, to int) {
 		for v := from; v < to; v++ {
 			c := &d.coordinates[v]
 			*c = coordinate{beta: s.beta[v], lower: s.Lower[v], upper: s.Upper[v], target: s.Target[v], row: s.Rows[s.row(int32(v))]}
 			row := x.Row(int(c.row))
 			c.a = row.DotDense(mean) - half
-			c.curvature = max(0, data.Vector{Values: row.Values}.DotDense(row.Values)-2*c.a)
+			c.curvature = max(0, simd.Dot(row.Values, row.Values)-2*c.a)
 			c.group = int32(s.group(v))
 		}
 	})
@@ -98,7 +98,7 @@ func newDescent(s *solver, x *data.Matrix) *descent {
 			d.along, d.value = d.along+c.beta*c.a, d.value-c.beta*c.target
 		}
 	}
-	d.value += data.Vector{Values: d.w}.DotDense(d.w) / 2
+	d.value += simd.Dot(d.w, d.w) / 2
 	d.order, d.low, d.high = make([]int32, len(s.beta)), math.Inf(-1), math.Inf(1)
 	for v := range d.order {
 		d.order[v] = int32(v)

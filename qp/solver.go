@@ -19,8 +19,8 @@ type solver struct {
 	freedom     []freedom // by variable
 	coefficient []float64 // by row: the sum of its variables
 	product     []float64 // by row: K·β, which is current for active rows
-	// peak and squares are the largest magnitude and the sum of squares of the
-	// coefficients, or of what they have been, which sets the rounding error in product.
+	// peak is the largest magnitude that a coefficient has had, and squares the
+	// sum of their squares now. They set the rounding error in product.
 	peak, squares float64
 	// spread is the range of product when it last looked solved.
 	spread float64

@@ -129,7 +129,7 @@ func (c column) near(level float64) (near column, below, within float64) {
 
 // order returns the positions of the values, from the least to the largest.
 func (c column) order() []int {
-	order := everyRow(len(c.values))
+	order := data.Positions[int](0, len(c.values))
 	slices.SortFunc(order, func(i, k int) int { return cmp.Compare(c.values[i], c.values[k]) })
 	return order
 }
@@ -152,14 +152,6 @@ func (c column) leastBandwidth(thumb float64) float64 {
 		thumb = min(thumb, (values[k+1]-values[k])/2)
 	}
 	return thumb
-}
-
-func everyRow(n int) []int {
-	rows := make([]int, n)
-	for i := range rows {
-		rows[i] = i
-	}
-	return rows
 }
 
 // pick returns the values at the given positions, or nil for nil.

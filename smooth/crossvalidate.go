@@ -199,7 +199,7 @@ func distinct(d *data.Set) *data.Set {
 		}
 		return order
 	}
-	order := everyRow(d.Len())
+	order := data.Positions[int](0, d.Len())
 	slices.SortFunc(order, compare)
 	var rows []int
 	var weights []float64

@@ -171,7 +171,7 @@ func (m *Density) logSums(ctx context.Context, points []float64, rough bool) ([]
 	width := m.frame.width()
 	logs, left := make([]float64, len(points)/width), []int(nil)
 	if l := m.lattice(); l == nil {
-		left = everyRow(len(logs))
+		left = data.Positions[int](0, len(logs))
 	} else {
 		points, left = l.logSums(logs, points, rough)
 	}

@@ -77,7 +77,7 @@ func (m *Regressor) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) 
 	if err != nil {
 		return nil, err
 	}
-	width, values, left := m.frame.width(), make([]float64, d.Len()), everyRow(d.Len())
+	width, values, left := m.frame.width(), make([]float64, d.Len()), data.Positions[int](0, d.Len())
 	for k := 0; k < len(m.sums) && len(left) > 0; k++ {
 		_, _, queries := dense(points, width).Subset(left).Arrays()
 		err := m.sums[k]().Each(ctx, queries, nil, func(q int, logSum float64, means []float64) {

@@ -62,7 +62,7 @@ func (c *classification) sides(k int) (negative, positive []int32) {
 
 // order lists the machines, largest first, so that no thread is left with a long one at the end.
 func (c *classification) order(machines int) []int32 {
-	order := everyRow(machines)
+	order := data.Positions[int32](0, machines)
 	if len(c.pairs) > 1 && !c.oneVsRest {
 		size := func(k int32) int { return len(c.members[c.pairs[k][0]]) + len(c.members[c.pairs[k][1]]) }
 		slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(size(b), size(a)) })

@@ -68,7 +68,7 @@ func (r *run) assemble(results []result) (Machines, error) {
 	}
 	order := slices.Concat(r.members...)
 	if order == nil {
-		order = everyRow(r.Len())
+		order = data.Positions[int32](0, r.Len())
 	}
 	var support []int
 	for _, i := range order {

@@ -67,7 +67,7 @@ func (s OneClass) plan(t *training) (*plan, error) {
 		s.Nu = cmp.Or(s.Nu, 0.05)
 	}
 	build := func(int) machine {
-		p := newProblem(everyRow(t.Len()), t.Len())
+		p := newProblem(data.Positions[int32](0, t.Len()), t.Len())
 		for i := range p.Upper {
 			p.Upper[i] = cmp.Or(s.C, 1) * t.Weight(i)
 		}

@@ -54,7 +54,7 @@ func (s Quantile) plan(t *training) (*plan, error) {
 	}
 	s.Tau, s.C, s.Kernel, s.Solver, s.Start = cmp.Or(s.Tau, 0.5), r.c, t.kernel, t.solver, nil
 	return r.plan(s, func() machine {
-		p := newProblem(everyRow(t.Len()), t.Len())
+		p := newProblem(data.Positions[int32](0, t.Len()), t.Len())
 		for i, y := range t.Target.Values {
 			p.Target[i], p.Lower[i], p.Upper[i] = y-r.mean, s.C*t.Weight(i)*(s.Tau-1), s.C*t.Weight(i)*s.Tau
 		}

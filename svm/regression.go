@@ -44,7 +44,7 @@ func newRegression(name string, t *training, c float64) (*regression, error) {
 // problem gives each row a variable in [0, C] for targets above the tube, and one in [−C, 0] for those below.
 func (r *regression) problem(epsilon float64) qp.Problem {
 	n := r.Len()
-	p := newProblem(everyRow(n), 2*n)
+	p := newProblem(data.Positions[int32](0, n), 2*n)
 	for i, y := range r.Target.Values {
 		p.Target[i], p.Upper[i] = y-r.mean-epsilon, r.c*r.Weight(i)
 		p.Target[n+i], p.Lower[n+i] = y-r.mean+epsilon, -p.Upper[i]

@@ -69,7 +69,7 @@ func (l LowRank) prepare(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	root, pivots, order := f.Root(), f.Pivots, everyRow(rank)
+	root, pivots, order := f.Root(), f.Pivots, data.Positions[int32](0, rank)
 	slices.SortFunc(order, func(a, b int32) int { return r.compareRows(pivots[a], pivots[b]) })
 	r.compress = func(res *result) {
 		w := make([]float64, rank)

@@ -142,14 +142,6 @@ func newProblem(rows []int32, variables int) qp.Problem {
 	return qp.Problem{Rows: rows, Target: all[:variables], Lower: all[variables : 2*variables], Upper: all[2*variables:]}
 }
 
-func everyRow(n int) []int32 {
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows
-}
-
 func fixedTolerance(tolerance float64) func([2]float64) float64 {
 	return func([2]float64) float64 { return tolerance }
 }
