@@ -96,9 +96,9 @@ func (kind integers) layout(g grid, width int) *layout[float32] {
 	l := &layout[float32]{
 		product: kind.product, width: width, depth: depth, stride: simd.Stride[float32](depth), scale: float32(g.step * g.step),
 	}
-	// Bytes are unsigned in the panel, which adds 128 to each. The right rows' bias takes that back.
+	// Where bytes are unsigned in the panel, that adds 128 to each. The right rows' bias takes that back.
 	excess := 0.0
-	if kind.perWord == 4 {
+	if kind.perWord == 4 && simd.For[float32]().UnsignedPanel {
 		l.flip, excess = 0x80808080, 128
 	}
 	l.write = func(s *dense[float32], i int, x []float64, beyond float64, whole []int16) {

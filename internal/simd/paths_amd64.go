@@ -40,7 +40,7 @@ func vectorPaths() []*Path {
 		Special: Special[float64]{log1p64x8, sinPi64x8, covary64x8, chiSquares64x8, atMost64x8, fade64x8},
 	}, rows, update64x8}
 	if x.HasAVX512VNNI {
-		avx512.single.Shorts, avx512.single.Bytes = shorts32x16, bytes32x16
+		avx512.single.Shorts, avx512.single.Bytes, avx512.single.UnsignedPanel = shorts32x16, bytes32x16, true
 	}
 	if x.HasAVX512VPOPCNTDQ {
 		avx512.single.Bits = bits32x16

@@ -152,6 +152,9 @@ func descend64x8(gradient []float64, ki []float64, kj []float64, up []float64, s
 func partner64x8(gradient []float64, down []float64, halfDiagonal []float64, ki []float64, gi float64, halfKii float64, flat float64) (gain float64, violation float64)
 
 //go:noescape
+func update64x8(block []float64, panel []float64, right []float64, ahead []float64, scale float64)
+
+//go:noescape
 func dots32x8(block []float32, panel []float32, right []float32, depth int, stride int, laneBias []float32, rowBias []float32, scale float32)
 
 //go:noescape
@@ -314,6 +317,9 @@ func center64x4(dst []float64, x []float64, origin []float64) (norm float64)
 func lineDots64x4(out []float64, lines []float64, x []float64)
 
 //go:noescape
+func update64x4(block []float64, panel []float64, right []float64, ahead []float64, scale float64)
+
+//go:noescape
 func zeroIfFinite64x4(x []float64) (sum float64)
 
 //go:noescape
@@ -324,9 +330,3 @@ func dot64x4(x []float64, y []float64) (sum float64)
 
 //go:noescape
 func addScaled64x4(dst []float64, x []float64, weight float64)
-
-//go:noescape
-func update64x4(block []float64, panel []float64, right []float64, ahead []float64, scale float64)
-
-//go:noescape
-func update64x8(block []float64, panel []float64, right []float64, ahead []float64, scale float64)

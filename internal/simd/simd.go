@@ -1,4 +1,4 @@
-// Package simd holds the innermost loops, for AVX-512, for AVX2 and in plain
+// Package simd holds the innermost loops, for AVX-512, AVX2, NEON and in plain
 // Go. The plain Go twins define what each routine computes.
 //
 // The routines work on lines of 256 bytes, which hold one value for each of 64
@@ -10,6 +10,7 @@
 package simd
 
 //go:generate go -C gen run . -out ../routines_amd64.s -stubs ../routines_amd64.go -pkg simd
+//go:generate go -C gen run . -neon -out ../routines_arm64.s -stubs ../routines_arm64.go -pkg simd
 
 import (
 	"fmt"
@@ -45,9 +46,10 @@ type Routines[T Float] struct {
 	Distances Product[T]
 	// Shorts, Bytes and Bits give scale·(laneBias + rowBias − 2x·y), exact before
 	// scaling, where a float32 word is only a container for two int16, four bytes
-	// (unsigned in the panel, signed on the right) or 32 bits, and a bias for an
-	// int32. Each is nil where it would be no faster than Dots.
+	// or 32 bits, and a bias for an int32. Each is nil where it would be no faster than Dots.
 	Shorts, Bytes, Bits Product[T]
+	// UnsignedPanel says that Bytes reads the panel's bytes as unsigned. All other integers are signed.
+	UnsignedPanel bool
 	// SparseDots is Dots for compressed sparse right rows, whose column j meets the panel's line slots[j].
 	SparseDots func(block, panel []T, slots []int32, starts []int, index []int32, values, laneBias, rowBias []T, scale T)
 
@@ -106,7 +108,9 @@ type Path struct {
 const Variable = "KERNFIT_SIMD"
 
 // Paths lists what this processor can run, fastest first.
-var Paths = append(vectorPaths(), &Path{"go", plain[float32](), plain[float64](), plainRows, update})
+var Paths = append(vectorPaths(), plainPath())
+
+func plainPath() *Path { return &Path{"go", plain[float32](), plain[float64](), plainRows, update} }
 
 var current, errForced = choose(os.Getenv(Variable))
 

@@ -148,7 +148,11 @@ func TestIntegerProductsAreExact(t *testing.T) {
 			}},
 			"Bytes": {p.single.Bytes, func(x, y uint32) (sum int32) {
 				for shift := 0; shift < 32; shift += 8 {
-					sum += int32(uint8(x>>shift)) * int32(int8(y>>shift))
+					lane := int32(int8(x >> shift))
+					if p.single.UnsignedPanel {
+						lane &= 0xff
+					}
+					sum += lane * int32(int8(y>>shift))
 				}
 				return sum
 			}},

@@ -33,6 +33,31 @@ func exp2Series(degree int) []float64 {
 	return append([]float64{1}, series[:degree]...)
 }
 
+// polynomial loads the coefficients, which come lowest first, and returns the code for Horner's rule.
+func (t target) polynomial(coefficients []float64) func(x op) reg.VecVirtual {
+	series, degree := make([]op, len(coefficients)), len(coefficients)-1
+	for k, c := range coefficients {
+		if t.neon { // its multiply-add overwrites the coefficient, and a load is cheaper than a copy
+			series[k] = t.stored(t.floatBits(c))
+		} else {
+			series[k] = t.constant(c)
+		}
+	}
+	return func(x op) reg.VecVirtual {
+		p := t.load(series[degree])
+		for k := degree - 1; k >= 0; k-- {
+			if t.neon {
+				next := t.load(series[k])
+				t.fma(x, p, next)
+				p = next
+			} else {
+				t.horner(series[k], x, p)
+			}
+		}
+		return p
+	}
+}
+
 // exp2 loads its constants and returns the code for 2^x, which overwrites x.
 // Below the floor the result is 0, so that no later product is subnormal.
 func (t target) exp2() func(x reg.VecVirtual) reg.VecVirtual { return t.exp2To(11) }
@@ -43,18 +68,7 @@ func (t target) exp2To(degree64 int) func(x reg.VecVirtual) reg.VecVirtual {
 	if t.size == 8 {
 		degree, floor, mantissa = degree64, -960, 52
 	}
-	var series []op
-	for _, c := range exp2Series(degree) {
-		series = append(series, t.constant(c))
-	}
-	lowest := t.constant(floor)
-	polynomial := func(f op) reg.VecVirtual {
-		p := t.load(series[degree])
-		for k := degree - 1; k >= 0; k-- {
-			t.horner(series[k], f, p)
-		}
-		return p
-	}
+	polynomial, lowest := t.polynomial(exp2Series(degree)), t.constant(floor)
 	const greaterOrEqual, roundDown = operand.U8(0x1d), operand.U8(9)
 	compare := t.pick(b.VCMPPS, b.VCMPPD)
 	if t.wide {

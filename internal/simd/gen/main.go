@@ -1,13 +1,31 @@
-// Command gen writes package simd's assembly for amd64. Each routine is
-// described once, and generated for AVX-512 and AVX2 in float32 and float64.
+// Command gen writes package simd's assembly. Each routine is described once,
+// and generated for AVX-512, AVX2 and NEON in float32 and float64.
 // What the routines compute is documented by their plain Go twins.
 package main
 
-import "github.com/mmcloughlin/avo/build"
+import (
+	"flag"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/pass"
+)
 
 func main() {
+	neon := flag.Bool("neon", false, "write for arm64, not amd64")
+	flag.Parse()
 	build.ConstraintExpr("!purego")
-	for _, t := range []target{{wide: true, size: 4}, {wide: true, size: 8}, {size: 4}, {size: 8}} {
+	if *neon {
+		pass.Compile = pass.Concat(pass.FunctionPass(multiplyByLanes), pass.Compile, pass.Func(translate))
+	} else {
+		describe(target{wide: true})
+	}
+	describe(target{neon: *neon})
+	build.Generate()
+}
+
+// describe adds the routines of one instruction set.
+func describe(t target) {
+	for _, t.size = range []int{4, 8} {
 		for _, p := range t.products() {
 			t.product(p)
 		}
@@ -21,18 +39,17 @@ func main() {
 		t.scatter()
 		t.descend()
 		t.partner()
-		if !t.wide { // these are bound by memory, so AVX2 serves both paths
+		if !t.wide { // these are bound by memory, so AVX2 serves AVX-512 too
 			t.pack()
 			t.center()
 			t.lineDots()
 		}
 	}
-	rows := target{size: 8}
-	rows.finite()
-	rows.quantize()
-	rows.dot()
-	rows.addScaled()
-	rows.update()
-	target{wide: true, size: 8}.update()
-	build.Generate()
+	t.update()
+	if !t.wide {
+		t.finite()
+		t.quantize()
+		t.dot()
+		t.addScaled()
+	}
 }

@@ -141,11 +141,16 @@ func (t target) addOut(sums []reg.VecVirtual) {
 			continue
 		}
 		low, high := t.vec(), t.vec()
-		if t.wide {
+		switch {
+		case t.wide:
 			b.VEXTRACTF64X4(operand.U8(1), sum, high.AsY())
 			b.VCVTPS2PD(sum.AsY(), low)
 			b.VCVTPS2PD(high.AsY(), high)
-		} else {
+		case t.neon:
+			b.VPSHUFD(operand.U8(0x4e), sum, high)
+			b.VCVTPS2PD(sum, low)
+			b.VCVTPS2PD(high, high)
+		default:
 			b.VEXTRACTF128(operand.U8(1), sum, high.AsX())
 			b.VCVTPS2PD(sum.AsX(), low)
 			b.VCVTPS2PD(high.AsX(), high)

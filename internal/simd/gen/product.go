@@ -28,6 +28,16 @@ func (t target) products() []product {
 	switch {
 	case t.size == 8:
 		return all
+	case t.neon: // 16-bit products would be no faster than floats
+		return append(all,
+			product{"bytes", func(x, y, sum op) { onNEON("SDOT", x, y, sum) }, t.finishInteger, false},
+			product{"bits", func(x, y, sum op) {
+				p := t.vec()
+				b.VANDPS(x, y, p)
+				onNEON("CNT", p, p)
+				onNEON("UADDLP", p, p)
+				onNEON("UADALP", p, sum)
+			}, t.finishInteger, false})
 	case !t.wide:
 		return append(all, product{"shorts", func(x, y, sum op) {
 			p := t.vec()
@@ -79,7 +89,7 @@ func (t target) finishInteger(sum reg.VecVirtual, laneBias, rowBias, scale op) {
 }
 
 // product keeps the sums of six right rows in registers: for all lanes on
-// AVX-512, and for one cache line of lanes at a time on AVX2.
+// AVX-512, and for one cache line of lanes at a time on the others.
 func (t target) product(p product) {
 	t.begin(p.name, "(block, panel, right []T, depth, stride int, laneBias, rowBias []T, scale T)")
 	w := walk{block: base("block"), right: base("right"), rowBias: base("rowBias"), stride: integer("stride")}
@@ -91,11 +101,7 @@ func (t target) product(p product) {
 	}
 	for _, height := range heights {
 		while(rows, height, func() {
-			vectors := 2
-			if t.wide {
-				vectors = 4
-			}
-			strip, next := b.GP64(), newLabel()
+			vectors, strip, next := t.strip(), b.GP64(), newLabel()
 			b.XORQ(strip, strip)
 			b.Label(string(next))
 			sums := t.accumulate(p, w, strip, height, vectors)
@@ -203,12 +209,12 @@ func (t target) addLine(sums []reg.VecVirtual, lines, number reg.Register, weigh
 	}
 }
 
-// spin keeps twelve independent sums going, which hides the latency of each.
+// spin keeps enough independent sums going to hide the latency of each.
 func (t target) spin() {
 	t.begin("spin", "(rounds int)")
-	sums, x := t.zeros(12), t.zeros(1)[0]
+	sums, x := t.zeros(6*t.strip()), t.zeros(1)[0]
 	while(integer("rounds"), 1, func() {
-		for range line / t.bytes() {
+		for range 12 * line / t.bytes() / len(sums) {
 			for _, sum := range sums {
 				t.fma(x, x, sum)
 			}

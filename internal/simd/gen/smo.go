@@ -82,7 +82,7 @@ func (t target) partner() {
 		case t.wide:
 			t.pick(b.VRCP14PS, b.VRCP14PD)(curvature, curvature)
 			t.mul(curvature, slope, slope)
-		case t.size == 4:
+		case t.size == 4 && !t.neon: // its estimate has only 8 bits
 			b.VRCPPS(curvature, curvature)
 			t.mul(curvature, slope, slope)
 		default:

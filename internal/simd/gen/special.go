@@ -40,16 +40,15 @@ func (t target) format() (mantissa int, bias uint64) {
 
 // oddSeries loads its constants and returns the code for Σ coefficient(k)·x^(2k+1).
 func (t target) oddSeries(terms int, coefficient func(k float64) float64) func(x op) reg.VecVirtual {
-	series := make([]op, terms)
+	series := make([]float64, terms)
 	for k := range series {
-		series[k] = t.constant(coefficient(float64(k)))
+		series[k] = coefficient(float64(k))
 	}
+	polynomial := t.polynomial(series)
 	return func(x op) reg.VecVirtual {
-		square, p := t.vec(), t.load(series[terms-1])
+		square := t.vec()
 		t.mul(x, x, square)
-		for k := terms - 2; k >= 0; k-- {
-			t.horner(series[k], square, p)
-		}
+		p := polynomial(square)
 		t.mul(x, p, p)
 		return p
 	}
@@ -106,10 +105,7 @@ func (t target) sinPi() {
 
 func (t target) covary() {
 	t.begin("covary", "(block, x, u, y, v []T) (sum T)")
-	vectors := 2 // what AVX2 has registers for
-	if t.wide {
-		vectors = 4
-	}
+	vectors := t.strip()
 	sums := t.zeros(vectors)
 	for strip := 0; strip < line; strip += vectors * t.bytes() {
 		block, x, u, y, v := base("block"), base("x"), base("u"), base("y"), base("v")
@@ -142,11 +138,15 @@ func (t target) fade() {
 	while(length("letters"), line/t.size, func() {
 		for v, run := range runs {
 			offset, x := v*t.bytes(), t.vec()
-			if t.wide {
+			switch {
+			case t.wide:
 				match := b.K()
 				t.pick(b.VCMPPS, b.VCMPPD)(equal, at(letters, offset), letter, match)
 				t.pick(b.VBLENDMPS, b.VBLENDMPD)(at(src, offset), floor, match, x)
-			} else {
+			case t.neon:
+				t.pick(b.VCMPPS, b.VCMPPD)(equal, at(letters, offset), letter, x)
+				onNEON("BSL", floor, at(src, offset), x)
+			default:
 				t.pick(b.VCMPPS, b.VCMPPD)(equal, at(letters, offset), letter, x)
 				b.VBLENDVPS(x, at(src, offset), floor, x)
 			}

@@ -14,9 +14,10 @@ import (
 // line is the number of bytes that hold one value for each lane of a panel.
 const line = 256
 
-// A target is an instruction set and a precision.
+// A target is an instruction set and a precision. The set is AVX2 unless it says otherwise.
 type target struct {
-	wide bool // AVX-512, or else AVX2
+	wide bool // AVX-512
+	neon bool // described in x86's instructions, and then translated
 	size int  // bytes in a float
 }
 
@@ -27,15 +28,35 @@ type (
 
 // bytes is the size of a vector.
 func (t target) bytes() int {
-	if t.wide {
+	switch {
+	case t.wide:
 		return 64
+	case t.neon:
+		return 16
 	}
 	return 32
 }
 
+// strip is the number of vectors of a line that a tile takes at once. AVX2 has 16 registers, and the others 32.
+func (t target) strip() int {
+	if t.wide || t.neon {
+		return 4
+	}
+	return 2
+}
+
+// sized returns the same instruction set in another precision.
+func (t target) sized(size int) target {
+	t.size = size
+	return t
+}
+
 func (t target) vec() reg.VecVirtual {
-	if t.wide {
+	switch {
+	case t.wide:
 		return b.ZMM()
+	case t.neon:
+		return b.XMM()
 	}
 	return b.YMM()
 }
@@ -119,7 +140,11 @@ func (t target) load(m op) reg.VecVirtual {
 
 func (t target) broadcast(m op) reg.VecVirtual {
 	v := t.vec()
-	t.pick(b.VBROADCASTSS, b.VBROADCASTSD)(m, v)
+	if t.neon {
+		t.pick(b.VBROADCASTSS, b.VMOVDDUP)(m, v)
+	} else {
+		t.pick(b.VBROADCASTSS, b.VBROADCASTSD)(m, v)
+	}
 	return v
 }
 
@@ -159,21 +184,30 @@ func (t target) table(name string, value func(i int) uint64) operand.Mem {
 	return tables[name]
 }
 
-// bits returns a vector with the same bits in each lane: a register on
-// AVX-512, and memory on AVX2, which has half as many registers.
-func (t target) bits(value uint64) op {
-	if t.wide {
-		return t.broadcast(target{size: t.size}.bits(value))
-	}
+// stored returns memory for a vector with the same bits in each lane.
+func (t target) stored(value uint64) operand.Mem {
 	return t.table(fmt.Sprintf("x%x", value), func(int) uint64 { return value })
 }
 
-func (t target) constant(x float64) op {
-	if t.size == 4 {
-		return t.bits(uint64(math.Float32bits(float32(x))))
+// bits is stored in a register, except on AVX2, which has too few.
+func (t target) bits(value uint64) op {
+	switch {
+	case t.wide:
+		return t.broadcast(target{size: t.size}.stored(value))
+	case t.neon:
+		return t.load(t.stored(value))
 	}
-	return t.bits(math.Float64bits(x))
+	return t.stored(value)
 }
+
+func (t target) floatBits(x float64) uint64 {
+	if t.size == 4 {
+		return uint64(math.Float32bits(float32(x)))
+	}
+	return math.Float64bits(x)
+}
+
+func (t target) constant(x float64) op { return t.bits(t.floatBits(x)) }
 
 // reduce combines the lanes of all the vectors and stores them as the named result.
 func (t target) reduce(combine instruction, result string, vs ...reg.VecVirtual) {
@@ -187,8 +221,12 @@ func (t target) reduce(combine instruction, result string, vs ...reg.VecVirtual)
 		combine(v.AsY(), y, y)
 		v = y
 	}
-	b.VEXTRACTF128(operand.U8(1), v, x)
-	combine(v.AsX(), x, x)
+	if t.neon {
+		x = v
+	} else {
+		b.VEXTRACTF128(operand.U8(1), v, x)
+		combine(v.AsX(), x, x)
+	}
 	b.VPSHUFD(operand.U8(0x4e), x, other)
 	combine(other, x, x)
 	if t.size == 4 {

@@ -15,11 +15,7 @@ func (t target) update() {
 	for _, group := range []struct{ height, spare int }{{6, 4}, {4, 0}, {1, 0}} {
 		b.SUBQ(operand.U32(group.spare*lanes), lines)
 		while(lines, group.height*lanes, func() {
-			vectors := 2
-			if t.wide {
-				vectors = 4
-			}
-			strip, next := b.GP64(), newLabel()
+			vectors, strip, next := t.strip(), b.GP64(), newLabel()
 			b.XORQ(strip, strip)
 			b.Label(string(next))
 			entry := func(k int) operand.Mem { return at(block, k/vectors*line+k%vectors*t.bytes()).Idx(strip, 1) }
@@ -85,18 +81,28 @@ func (t target) lineDots() {
 		pairs := map[int]func(y, x, z op){4: b.VHADDPS, 8: b.VHADDPD}[t.size]
 		pairs(sums[1], sums[0], sums[0])
 		pairs(sums[3], sums[2], sums[2])
-		var low, high op = sums[1], sums[3]
-		if t.size == 4 {
+		var totals []op
+		switch {
+		case t.neon && t.size == 4:
+			pairs(sums[2], sums[0], sums[0])
+			totals = []op{sums[0]}
+		case t.neon:
+			totals = []op{sums[0], sums[2]}
+		case t.size == 4:
 			pairs(sums[2], sums[0], sums[1])
-			low, high = sums[1].AsX(), sums[3].AsX()
-			b.VEXTRACTF128(operand.U8(1), sums[1], high)
-		} else {
-			b.VPERM2F128(operand.U8(0x20), sums[2], sums[0], low)
-			b.VPERM2F128(operand.U8(0x31), sums[2], sums[0], high)
+			b.VEXTRACTF128(operand.U8(1), sums[1], sums[3].AsX())
+			t.add(sums[3].AsX(), sums[1].AsX(), sums[1].AsX())
+			totals = []op{sums[1].AsX()}
+		default:
+			b.VPERM2F128(operand.U8(0x20), sums[2], sums[0], sums[1])
+			b.VPERM2F128(operand.U8(0x31), sums[2], sums[0], sums[3])
+			t.add(sums[3], sums[1], sums[1])
+			totals = []op{sums[1]}
 		}
-		t.add(high, low, low)
-		t.add(at(out, 0), low, low)
-		b.VMOVUPS(low, at(out, 0))
+		for k, total := range totals {
+			t.add(at(out, k*t.bytes()), total, total)
+			b.VMOVUPS(total, at(out, k*t.bytes()))
+		}
 		advance(4*line, lines)
 		advance(4*t.size, out)
 	})
