@@ -1,5 +1,9 @@
-// Command load is the part of serving.py that Python is too slow for.
+//go:build unix
+
+// Command load is the part of serving.py and survey.py that must be in Go.
 //
+//	load trial SPEC TRAIN TEST MODEL
+//	                             the seconds of each stage of a fit through the library, and its scores
 //	load row MODEL DATA          the seconds and allocations of one row through a predictor
 //	load empty                   a server whose handler does nothing; prints its URL
 //	load post URL SECONDS N FILE the answers a second to N clients that post FILE, by status
@@ -26,6 +30,8 @@ import (
 
 func main() {
 	switch args := os.Args[1:]; {
+	case len(args) == 5 && args[0] == "trial":
+		trial(args[1], args[2], args[3], args[4])
 	case len(args) == 3 && args[0] == "row":
 		row(must(kernfit.Load(args[1])), args[2])
 	case len(args) == 1 && args[0] == "empty":
@@ -35,7 +41,7 @@ func main() {
 	case len(args) == 5 && args[0] == "post":
 		post(args[1], must(time.ParseDuration(args[2]+"s")), must(strconv.Atoi(args[3])), must(os.ReadFile(args[4])))
 	default:
-		log.Fatal("usage: load row MODEL DATA | empty | post URL SECONDS N FILE")
+		log.Fatal("usage: load trial SPEC TRAIN TEST MODEL | row MODEL DATA | empty | post URL SECONDS N FILE")
 	}
 }
 
