@@ -15,8 +15,11 @@ import (
 // process. More classes get the softmax of a process each, all with one kernel. The posterior
 // is Laplace's approximation, or a variational one where it is sparse. The package's comment has the settings.
 type Classification struct {
-	Kernel   kernel.Kernel        `json:"kernel,omitempty"`
-	Mean     Mean                 `json:"mean,omitempty"`
+	Kernel kernel.Kernel `json:"kernel,omitempty"`
+	Mean   Mean          `json:"mean,omitempty"`
+	// Doubt is the share of the posterior's variance that probabilities are averaged over. Where an exact
+	// process learns any of its kernel, it is learned too, by leave-one-out. Otherwise it defaults to 1.
+	Doubt    float64              `json:"doubt,omitempty"`
 	Inducing int                  `json:"inducing,omitempty"`
 	Exact    bool                 `json:"exact,omitempty"`
 	Bounds   map[string][]float64 `json:"bounds,omitempty"`
@@ -53,7 +56,7 @@ func (c Classification) Fit(ctx context.Context, d *data.Set) (*Classifier, erro
 	if err != nil {
 		return nil, err
 	}
-	m.Settings = Classification{Kernel: t.prior.kernel, Mean: c.Mean, Inducing: t.inducing, Exact: c.Exact, Seed: c.Seed}
+	m.Settings = Classification{Kernel: t.prior.kernel, Mean: c.Mean, Doubt: c.Doubt, Inducing: t.inducing, Exact: c.Exact, Seed: c.Seed}
 	if inducing == nil {
 		err = m.fitExact(ctx, t, link)
 	} else {
@@ -62,6 +65,11 @@ func (c Classification) Fit(ctx context.Context, d *data.Set) (*Classifier, erro
 	if err != nil {
 		return nil, err
 	}
+	if c.Doubt == 0 && inducing == nil && slices.ContainsFunc(t.parameters, func(p kernel.Parameter) bool { return !p.Fixed }) {
+		if m.Settings.Doubt, err = m.learnDoubt(ctx, t.rows); err != nil {
+			return nil, err
+		}
+	}
 	m.Mean.Rows.Target = nameClasses(m.Mean.Rows.Target, m.Classes)
 	return m, nil
 }
@@ -69,6 +77,9 @@ func (c Classification) Fit(ctx context.Context, d *data.Set) (*Classifier, erro
 // prepare checks the settings and the rows, resolves c.Mean, and lists the classes.
 func (c *Classification) prepare(d *data.Set, classes *[]string) (t *training, link categorical, err error) {
 	t = &training{settings: settings{c.Inducing, c.Exact, c.Bounds, c.Priors, c.Restarts, c.Seed}}
+	if err := checkDoubt(c.Doubt); err != nil {
+		return nil, link, err
+	}
 	if t.rows, *classes, err = numberClasses(d); err != nil {
 		return nil, link, err
 	}

@@ -13,14 +13,6 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 )
 
-func chancesOf(f []float64) []float64 {
-	p, total := make([]float64, len(f)), floats.LogSumExp(f)
-	for c := range p {
-		p[c] = math.Exp(f[c] - total)
-	}
-	return p
-}
-
 // wholeLaplace writes out K and W for all classes at the mode f, with the log likelihood and its gradient.
 func wholeLaplace(d *data.Set, classes int, f []float64) (k, w *mat.Dense, value float64, slope []float64) {
 	n := d.Len()
@@ -116,12 +108,21 @@ func TestTheVariationalBoundIsJustBelowTheEvidence(t *testing.T) {
 	within(t, "bound", must(categorical{classes: 2}.sparse(d, d).value(t.Context(), prior{kernel: smooth})), math.Log(0.5)-0.005, math.Log(0.5))
 }
 
-func TestClassesWithoutOverlapGiveFiniteProbabilities(t *testing.T) {
+func TestClassesWithoutOverlapGiveConfidentProbabilities(t *testing.T) {
 	d := generate(1, 200, 1, func(x []float64, _ *rand.Rand) float64 { return math.Round(x[0]) })
-	for inducing, doubt := range map[int]float64{0: 0.25, 16: 0.01} { // Laplace's approximation is timid here
+	for _, inducing := range []int{0, 16} {
 		p := must(must(Classification{Inducing: inducing}.Fit(t.Context(), d)).Predict(t.Context(), must(data.FromRows([][]float64{{0.2}, {0.8}}))))
-		near(t, "probabilities", p.Probabilities, []float64{1, 0, 0, 1}, doubt)
+		near(t, "probabilities", p.Probabilities, []float64{1, 0, 0, 1}, 0.01)
 	}
+}
+
+func TestManyClassesWithoutOverlapGiveConfidentProbabilities(t *testing.T) {
+	d := generate(1, 90, 1, func(x []float64, _ *rand.Rand) float64 { return math.Floor(3 * x[0]) })
+	rows := must(data.FromRows([][]float64{{0.15}, {0.5}, {0.85}}))
+	m := must(Classification{}.Fit(t.Context(), d))
+	learned := must(m.Predict(t.Context(), rows)).Probabilities
+	near(t, "probabilities", learned, []float64{1, 0, 0, 0, 1, 0, 0, 0, 1}, 0.02)
+	near(t, "those of the complete settings", must(must(m.Settings.Fit(t.Context(), d)).Predict(t.Context(), rows)).Probabilities, learned, 1e-9)
 }
 
 func TestMeasurementsAreNotTakenForClasses(t *testing.T) {

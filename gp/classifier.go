@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -45,7 +46,7 @@ func (m *Classifier) Check() error {
 	if len(m.Classes) < 2 || m.Precision == nil && len(m.Mode) != outputs*m.Mean.Rows.Len() || !simd.Finite(m.Mode) {
 		return data.Invalid("a classifier needs two classes, and a mode for each output and row")
 	}
-	return nil
+	return checkDoubt(m.Settings.Doubt)
 }
 
 // Warm implements [model.Warmer].
@@ -79,7 +80,7 @@ func (m *Classifier) Predict(ctx context.Context, d *data.Set, _ ...model.Extra)
 	n, k := d.Len(), len(m.Classes)
 	p := &model.Prediction{Rows: n, Classes: m.Classes, Class: make([]int, n), Probabilities: make([]float64, n*k)}
 	err = m.eachCross(ctx, f, d, func(first int, prior []float64, cross *linalg.Dense) error {
-		return f.chances(ctx, p.Probabilities[first*k:], means[first*m.Mean.Outputs():], k, prior, cross)
+		return f.chances(ctx, p.Probabilities[first*k:], means[first*m.Mean.Outputs():], k, cmp.Or(m.Settings.Doubt, 1), prior, cross)
 	})
 	if err != nil {
 		return nil, err
@@ -107,18 +108,18 @@ func addScores(p *model.Prediction, means []float64) {
 }
 
 // chances sets those of the k classes at each row of a block, up to a factor for the row.
-func (f *factors) chances(ctx context.Context, p, means []float64, k int, prior []float64, cross *linalg.Dense) error {
+func (f *factors) chances(ctx context.Context, p, means []float64, k int, doubt float64, prior []float64, cross *linalg.Dense) error {
 	if f.coupled != nil {
 		covariances, err := f.coupled.covariances(ctx, prior, cross)
 		if err == nil {
-			par.For(len(prior), func(i int) { expectSoftmax(p[i*k:][:k], means[i*k:], covariances[i*k*k:]) })
+			par.For(len(prior), func(i int) { expectSoftmax(p[i*k:][:k], means[i*k:], covariances[i*k*k:], doubt) })
 		}
 		return err
 	}
 	variances, err := f.variances(ctx, prior, cross)
 	for c, output := range variances {
 		for i, variance := range output {
-			if k == 2 {
+			if variance *= doubt; k == 2 {
 				p[2*i], p[2*i+1] = chance(-means[i], variance), chance(means[i], variance)
 			} else {
 				p[i*k+c] = chance(means[i*k+c], variance)

@@ -170,15 +170,15 @@ func (s *softmax) setPull(pull []float64, i int, covariance []float64) {
 	}
 }
 
-// expectSoftmax sets p to the classes' mean chances, up to a factor, for normal outputs. A class's
-// chance is 1/(1 + Σ odds of each other class), and each of the odds is taken from the mean chance of that pair.
-func expectSoftmax(p, means, covariance []float64) {
+// expectSoftmax sets p to the classes' mean chances, up to a factor, for normal outputs with doubt times the covariance.
+// A class's chance is 1/(1 + Σ odds of each other class), and each of the odds is taken from the mean chance of that pair.
+func expectSoftmax(p, means, covariance []float64, doubt float64) {
 	k := len(p)
 	for c := range p {
 		odds := 1.0
 		for d := range p {
 			if d != c {
-				gap, variance := means[c]-means[d], max(0, covariance[c*k+c]+covariance[d*k+d]-2*covariance[c*k+d])
+				gap, variance := means[c]-means[d], doubt*max(0, covariance[c*k+c]+covariance[d*k+d]-2*covariance[c*k+d])
 				odds += chance(-gap, variance) / chance(gap, variance)
 			}
 		}
