@@ -21,6 +21,8 @@ var layers = []string{
 	"kernel internal/lines",
 	"gram",
 	"model qp",
+	"task",
+	"shard",
 	"prep metrics folds kerneltest modeltest mercer",
 	"multiclass calibrate",
 	"svm gp risk online smooth",

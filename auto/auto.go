@@ -41,6 +41,9 @@ func Fit(ctx context.Context, d *data.Set) (model.Model, error) { return For(d).
 // Task returns the Goal.
 func (r Recipe) Task() model.Task { return cmp.Or(r.Goal, model.Classification) }
 
+// Searches implements [model.Searcher].
+func (Recipe) Searches() {}
+
 // Train implements [model.Estimator]. The summary of a supervised model has
 // the candidates, and the estimate for new rows as its Validation.
 func (r Recipe) Train(ctx context.Context, d *data.Set) (model.Model, error) {

@@ -26,6 +26,8 @@ type search struct {
 
 func (s search) Task() model.Task { return s.recipe.Task() }
 
+func (search) Searches() {}
+
 func (s search) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(s.fit(ctx, d))
 }

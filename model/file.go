@@ -43,8 +43,13 @@ func Save(w io.Writer, m Model) error {
 	if m == nil {
 		return data.Invalid("there is no model to save")
 	}
+	return Encode(w, m)
+}
+
+// Encode is [Save] for any value that is made as the parts of a model are.
+func Encode[T any](w io.Writer, value T) error {
 	var e encoder
-	tree, err := e.encode(reflect.ValueOf(&m).Elem(), place{})
+	tree, err := e.encode(reflect.ValueOf(&value).Elem(), place{})
 	if err != nil {
 		return data.Invalid("the model cannot be saved: %w", err)
 	}
@@ -108,7 +113,7 @@ func Load(r io.Reader) (Model, error) {
 			return nil, err
 		}
 	}
-	return unpack(bytes.NewReader(content.Bytes()), int64(content.Len()))
+	return Decode[Model](bytes.NewReader(content.Bytes()), int64(content.Len()))
 }
 
 // LoadFile is [Load] from a file.
@@ -138,7 +143,7 @@ func loadOpened(name string, f fs.File) (m Model, err error) {
 	case info.IsDir():
 		err = data.Invalid("this is a folder, not a model file")
 	case seeks && info.Mode().IsRegular():
-		m, err = unpack(at, info.Size())
+		m, err = Decode[Model](at, info.Size())
 	default:
 		m, err = Load(f)
 	}
@@ -148,23 +153,24 @@ func loadOpened(name string, f fs.File) (m Model, err error) {
 	return m, nil
 }
 
-func unpack(r io.ReaderAt, size int64) (Model, error) {
+// Decode reads a value that [Encode] wrote.
+func Decode[T any](r io.ReaderAt, size int64) (none T, _ error) {
 	files, err := listFiles(r, size)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	tree, err := readManifest(files[manifestName])
 	if err != nil {
-		return nil, err
+		return none, err
 	}
-	var m Model
-	if err := (decoder{files}).decode(tree, reflect.ValueOf(&m).Elem(), place{}); err != nil {
+	var value T
+	if err := (decoder{files}).decode(tree, reflect.ValueOf(&value).Elem(), place{}); err != nil {
 		if _, unknown := errors.AsType[unknownError](err); unknown {
-			return nil, data.Invalid("%w", err)
+			return none, data.Invalid("%w", err)
 		}
-		return nil, damaged(err)
+		return none, damaged(err)
 	}
-	return m, nil
+	return value, nil
 }
 
 func damaged(cause error) error {

@@ -41,6 +41,9 @@ type Sweep struct {
 	Candidates []Estimator
 	Splits     []Split
 	Extras     []Extra
+	// Wanted, if set, picks the trials to report. The others run elsewhere, and are
+	// listed so that each trial rounds as it would in their company.
+	Wanted func(candidate, split int) bool
 	// Report is called once per trial, in any order, from several goroutines at once.
 	Report func(Trial)
 }
@@ -66,12 +69,36 @@ func (s Sweep) Run(ctx context.Context) error {
 		return data.Invalid("a candidate is nil")
 	}
 	ctx = job.Quiet(ctx)
+	if run := delegate(ctx, s); run != nil {
+		return run(ctx, s)
+	}
 	for _, group := range s.groups() {
 		if err := s.runGroup(ctx, group); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
+}
+
+// Wants reports whether a trial is to be run.
+func (s Sweep) Wants(candidate, split int) bool { return s.Wanted == nil || s.Wanted(candidate, split) }
+
+// Part returns a sweep over the candidates and the splits at some positions, which reports to s.
+func (s Sweep) Part(candidates, splits []int) Sweep {
+	part := Sweep{Data: s.Data, Extras: s.Extras}
+	for _, c := range candidates {
+		part.Candidates = append(part.Candidates, s.Candidates[c])
+	}
+	for _, k := range splits {
+		part.Splits = append(part.Splits, s.Splits[k])
+	}
+	part.Wanted = func(candidate, split int) bool { return s.Wants(candidates[candidate], splits[split]) }
+	part.Report = func(t Trial) {
+		if t.Candidate, t.Split = candidates[t.Candidate], splits[t.Split]; s.Wants(t.Candidate, t.Split) {
+			s.Report(t)
+		}
+	}
+	return part
 }
 
 // Predictions tries one estimator on every split, in place of Candidates and
@@ -112,20 +139,16 @@ func (s Sweep) groups() [][]int {
 }
 
 func (s Sweep) runGroup(ctx context.Context, group []int) error {
-	part := Sweep{Data: s.Data, Extras: s.Extras}
-	for _, c := range group {
-		part.Candidates = append(part.Candidates, s.Candidates[c])
-	}
 	var splits []int
 	for k, split := range s.Splits {
 		class, sole := soleClass(s.Data, split.Train)
-		if !sole || part.Candidates[0].Task() != Classification {
-			splits, part.Splits = append(splits, k), append(part.Splits, split)
+		if !sole || s.Candidates[group[0]].Task() != Classification {
+			splits = append(splits, k)
 			continue
 		}
-		n := len(split.Test)
-		for _, c := range group {
-			s.Report(Trial{Candidate: c, Split: k, Prediction: &Prediction{
+		n, report := len(split.Test), s.Part(group, []int{k}).Report
+		for c := range group {
+			report(Trial{Candidate: c, Prediction: &Prediction{
 				Rows: n, Classes: []string{class}, Class: make([]int, n), Probabilities: slices.Repeat([]float64{1}, n),
 			}})
 		}
@@ -133,10 +156,7 @@ func (s Sweep) runGroup(ctx context.Context, group []int) error {
 	if len(splits) == 0 {
 		return nil
 	}
-	part.Report = func(t Trial) {
-		t.Candidate, t.Split = group[t.Candidate], splits[t.Split]
-		s.Report(t)
-	}
+	part := s.Part(group, splits)
 	if sweeper, ok := part.Candidates[0].(Sweeper); ok {
 		return sweeper.Sweep(ctx, part)
 	}
@@ -161,18 +181,26 @@ func soleClass(d *data.Set, rows []int) (class string, sole bool) {
 	return class, sole
 }
 
+// Room returns the bytes that one fit may need: two kernel matrices and a few copies of its rows.
+func (s Sweep) Room() int64 {
+	n := float64(s.Data.Len())
+	return int64(min(1<<60, 1<<20+16*n*n+32*float64(s.Data.X.Stored())))
+}
+
 // RunSeparately runs each trial as a plain fit and prediction. A [Sweeper] may
 // fall back on it for candidates that have no work to share.
 func (s Sweep) RunSeparately(ctx context.Context) error {
-	// Fits run side by side as far as each has room for two kernel matrices and a few copies of its rows.
-	n, trials := float64(s.Data.Len()), len(s.Candidates)*len(s.Splits)
-	room := 1<<20 + 16*n*n + 32*float64(s.Data.X.Stored())
-	lanes := max(1, min(trials, int(float64(job.Memory(ctx))/room)))
+	trials := len(s.Candidates) * len(s.Splits)
+	lanes := max(1, min(trials, int(job.Memory(ctx)/s.Room())))
 	ctx = job.WithMemory(ctx, job.Memory(ctx)/int64(lanes))
 	var started atomic.Int64
 	par.For(lanes, func(int) {
 		for k := int(started.Add(1)) - 1; k < trials && ctx.Err() == nil; k = int(started.Add(1)) - 1 {
-			if t := s.try(ctx, k/len(s.Splits), k%len(s.Splits)); ctx.Err() == nil {
+			candidate, split := k/len(s.Splits), k%len(s.Splits)
+			if !s.Wants(candidate, split) {
+				continue
+			}
+			if t := s.try(ctx, candidate, split); ctx.Err() == nil {
 				s.Report(t)
 			}
 		}

@@ -29,6 +29,12 @@ func (Pipeline) Sweep(ctx context.Context, s model.Sweep) error {
 	return nil
 }
 
+// Akin implements [model.Relative].
+func (p Pipeline) Akin(other model.Estimator) bool {
+	q, ok := other.(Pipeline)
+	return ok && reflect.DeepEqual(p.Steps, q.Steps) && model.Akin(p.Estimator, q.Estimator)
+}
+
 // A group holds the candidates of a sweep that prepare their rows alike.
 type group struct {
 	plan       plan
@@ -56,30 +62,13 @@ func groupByPlan(s model.Sweep) (groups []group, ok bool) {
 
 func (g group) sweep(ctx context.Context, s model.Sweep) error {
 	if shared := g.plan.forAllSplits(ctx, s.Data); shared != nil {
-		return g.inner(s, shared, s.Splits, 0).Run(ctx)
+		inner := s.Part(g.positions, data.Positions[int](0, len(s.Splits)))
+		inner.Data, inner.Candidates = shared, g.estimators
+		return inner.Run(ctx)
 	}
-	for k, split := range s.Splits {
-		rows := slices.Concat(split.Train, split.Test)
-		local := make([]int, len(rows))
-		for i := range local {
-			local[i] = i
-		}
-		train, test := slices.Clip(local[:len(split.Train)]), local[len(split.Train):]
-		transforms, prepared, err := g.plan.fit(ctx, s.Data.Subset(rows), train)
-		switch {
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case err != nil:
-			for _, position := range g.positions {
-				s.Report(model.Trial{Candidate: position, Split: k, Err: err})
-			}
-		default:
-			restored := s
-			restored.Report = func(t model.Trial) {
-				restoreDensity(t.Prediction, transforms)
-				s.Report(t)
-			}
-			if err := g.inner(restored, prepared, []model.Split{{Train: train, Test: test}}, k).Run(ctx); err != nil {
+	for k := range s.Splits {
+		if slices.ContainsFunc(g.positions, func(candidate int) bool { return s.Wants(candidate, k) }) {
+			if err := g.sweepSplit(ctx, s.Part(g.positions, []int{k})); err != nil {
 				return err
 			}
 		}
@@ -87,15 +76,24 @@ func (g group) sweep(ctx context.Context, s model.Sweep) error {
 	return nil
 }
 
-// inner returns the sweep of the group's estimators over splits, which stand for those of s from the first on.
-func (g group) inner(s model.Sweep, d *data.Set, splits []model.Split, first int) model.Sweep {
-	report := s.Report
-	s.Data, s.Candidates, s.Splits = d, g.estimators, splits
+// sweepSplit runs a sweep of the group's candidates over a single split.
+func (g group) sweepSplit(ctx context.Context, s model.Sweep) error {
+	split, report := s.Splits[0], s.Report
+	rows := slices.Concat(split.Train, split.Test)
+	train, test := data.Positions[int](0, len(split.Train)), data.Positions[int](len(split.Train), len(rows))
+	transforms, prepared, err := g.plan.fit(ctx, s.Data.Subset(rows), train)
+	if err != nil {
+		for candidate := 0; candidate < len(s.Candidates) && ctx.Err() == nil; candidate++ {
+			report(model.Trial{Candidate: candidate, Err: err})
+		}
+		return ctx.Err()
+	}
+	s.Data, s.Candidates, s.Splits = prepared, g.estimators, []model.Split{{Train: train, Test: test}}
 	s.Report = func(t model.Trial) {
-		t.Candidate, t.Split = g.positions[t.Candidate], first+t.Split
+		restoreDensity(t.Prediction, transforms)
 		report(t)
 	}
-	return s
+	return s.Run(ctx)
 }
 
 // forAllSplits returns d prepared, if that takes nothing from the values of its rows, and otherwise nil.

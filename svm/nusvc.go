@@ -43,6 +43,9 @@ func (s NuSVC) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 // Sweep implements [model.Sweeper].
 func (NuSVC) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
 
+// Akin implements [model.Relative].
+func (s NuSVC) Akin(other model.Estimator) bool { return akin(s, other) }
+
 // TrainOneVsRest implements [multiclass.Sharer].
 func (s NuSVC) TrainOneVsRest(ctx context.Context, d *data.Set) (model.Model, error) {
 	return fit[model.Model](ctx, s, d, true)

@@ -41,6 +41,9 @@ func (s NuSVR) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 // Sweep implements [model.Sweeper].
 func (NuSVR) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
 
+// Akin implements [model.Relative].
+func (s NuSVR) Akin(other model.Estimator) bool { return akin(s, other) }
+
 func (s NuSVR) options() options {
 	return options{"nusvr", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C}
 }

@@ -44,6 +44,9 @@ func (s OneClass) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 // Sweep implements [model.Sweeper].
 func (OneClass) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
 
+// Akin implements [model.Relative].
+func (s OneClass) Akin(other model.Estimator) bool { return akin(s, other) }
+
 func (s OneClass) options() options {
 	return options{"oneclass", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C - s.Nu}
 }

@@ -40,6 +40,9 @@ func (s Quantile) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 // Sweep implements [model.Sweeper].
 func (Quantile) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
 
+// Akin implements [model.Relative].
+func (s Quantile) Akin(other model.Estimator) bool { return akin(s, other) }
+
 func (s Quantile) options() options {
 	return options{"quantile", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C}
 }

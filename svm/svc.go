@@ -45,6 +45,9 @@ func (s SVC) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 // Sweep implements [model.Sweeper].
 func (SVC) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
 
+// Akin implements [model.Relative].
+func (s SVC) Akin(other model.Estimator) bool { return akin(s, other) }
+
 // TrainOneVsRest implements [multiclass.Sharer].
 func (s SVC) TrainOneVsRest(ctx context.Context, d *data.Set) (model.Model, error) {
 	return fit[model.Model](ctx, s, d, true)

@@ -43,6 +43,9 @@ func (s SVDD) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 // Sweep implements [model.Sweeper].
 func (SVDD) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
 
+// Akin implements [model.Relative].
+func (s SVDD) Akin(other model.Estimator) bool { return akin(s, other) }
+
 func (s SVDD) options() options {
 	return options{"svdd", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), -s.Nu}
 }

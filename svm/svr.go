@@ -43,6 +43,9 @@ func (s SVR) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 // Sweep implements [model.Sweeper].
 func (SVR) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
 
+// Akin implements [model.Relative].
+func (s SVR) Akin(other model.Estimator) bool { return akin(s, other) }
+
 func (s SVR) options() options {
 	return options{"svr", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C}
 }

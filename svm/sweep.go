@@ -72,11 +72,16 @@ func formulationOf(e model.Estimator) formulation {
 	return f
 }
 
+// akin reports whether two estimators are of one type and have the same kernel as written.
+func akin(f formulation, other model.Estimator) bool {
+	return reflect.TypeOf(f) == reflect.TypeOf(other) && reflect.DeepEqual(f.options().kernel, formulationOf(other).options().kernel)
+}
+
 // byKernel groups the candidates by their kernel as written, each group by rising effort.
 func byKernel(candidates []model.Estimator) (groups [][]int) {
 	of := func(c int) options { return formulationOf(candidates[c]).options() }
 	for c := range candidates {
-		groups = join(groups, c, func(a, b int) bool { return reflect.DeepEqual(of(a).kernel, of(b).kernel) })
+		groups = join(groups, c, func(a, b int) bool { return akin(formulationOf(candidates[a]), candidates[b]) })
 	}
 	for _, group := range groups {
 		slices.SortStableFunc(group, func(a, b int) int { return cmp.Compare(of(a).effort, of(b).effort) })
@@ -116,7 +121,8 @@ func (c *chain) fail(s model.Sweep, err error) {
 
 // runFamily builds one matrix per chain over the rows that any of them trains on.
 func runFamily(ctx context.Context, s model.Sweep, family []*chain, class []int, classes int) {
-	if ctx.Err() != nil {
+	wanted := func(c *chain) bool { return s.Wants(c.candidates[0], c.split) }
+	if ctx.Err() != nil || !slices.ContainsFunc(family, wanted) {
 		return
 	}
 	var rows []int
@@ -124,7 +130,9 @@ func runFamily(ctx context.Context, s model.Sweep, family []*chain, class []int,
 	var options gram.Options
 	place := make([]int32, s.Data.Len()) // one more than each row's position in the matrices
 	for _, c := range family {
-		kernels, options.Fits = append(kernels, c.kernel), options.Fits+len(c.candidates)*machinesPerRow(classes)
+		if kernels = append(kernels, c.kernel); wanted(c) {
+			options.Fits += len(c.candidates) * machinesPerRow(classes)
+		}
 		for _, i := range c.positions {
 			if place[i] == 0 {
 				rows = append(rows, int(i))
@@ -137,6 +145,9 @@ func runFamily(ctx context.Context, s model.Sweep, family []*chain, class []int,
 	matrices, err := gram.NewFamily(ctx, kernels, s.Data.Subset(rows), options)
 	par.For(len(family), func(at int) {
 		c := family[at]
+		if !wanted(c) {
+			return
+		}
 		if err != nil {
 			c.fail(s, err)
 			return

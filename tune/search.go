@@ -32,6 +32,9 @@ func (s Search) Task() model.Task {
 	return s.Candidates[0].Task()
 }
 
+// Searches implements [model.Searcher].
+func (Search) Searches() {}
+
 // Train implements [model.Estimator].
 func (s Search) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(s.Fit(ctx, d))
