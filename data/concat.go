@@ -1,6 +1,9 @@
 package data
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // CopyRow returns a set of row i alone, which keeps none of the other rows' memory alive.
 // It has the row's inputs and ID, and no target or weight.
@@ -23,32 +26,50 @@ func (s *Set) CopyRow(i int) *Set {
 	return &one.set
 }
 
-// Concat returns the rows of several sets with the same columns, at least one,
-// in new memory. It keeps their inputs and IDs, and the targets and weights if the first has them.
-// The result is sparse unless all are dense and equally wide.
+// Concat returns the rows of several sets with the same columns, at least one, in new memory. It keeps
+// what all of them have, and lines only of one source. The result is sparse unless all are dense and equally wide.
 func Concat(sets ...*Set) *Set {
 	first := sets[0]
-	all := &Set{X: concatMatrices(sets), Columns: first.Columns, Numbering: first.Numbering, Prepared: first.Prepared, Header: first.Header}
-	for _, column := range first.Text {
-		all.Text = append(all.Text, TextColumn{Name: column.Name})
+	all := &Set{
+		X: concatMatrices(sets), Columns: first.Columns, Numbering: first.Numbering, Prepared: first.Prepared, Header: first.Header,
+		Variances: concat(sets, func(s *Set) []float64 { return s.Variances }),
+		Groups:    concat(sets, func(s *Set) []string { return s.Groups }),
+		Times:     concat(sets, func(s *Set) []float64 { return s.Times }),
 	}
-	if first.Target != nil {
-		all.Target = &Target{Name: first.Target.Name}
-	}
+	all.IDs = make([]int, 0, all.Len())
 	for _, s := range sets {
-		for k := range all.Text {
-			all.Text[k].Values = append(all.Text[k].Values, s.Text[k].Values...)
-		}
-		if t := all.Target; t != nil {
-			t.Values, t.Labels = append(t.Values, s.Target.Values...), append(t.Labels, s.Target.Labels...)
-		}
 		for i := range s.Len() {
 			if all.IDs = append(all.IDs, s.ID(i)); first.Weights != nil {
 				all.Weights = append(all.Weights, s.Weight(i))
 			}
 		}
 	}
+	if !slices.ContainsFunc(sets, func(s *Set) bool { return s.Source != first.Source }) {
+		all.Source, all.Lines = first.Source, concat(sets, func(s *Set) []int { return s.Lines })
+	}
+	for k, column := range first.Text {
+		all.Text = append(all.Text, TextColumn{column.Name, concat(sets, func(s *Set) []string { return s.Text[k].Values })})
+	}
+	if t := first.Target; t != nil {
+		all.Target = &Target{Name: t.Name}
+		all.Target.Values = concat(sets, func(s *Set) []float64 { return s.Target.Values })
+		all.Target.Labels = concat(sets, func(s *Set) []string { return s.Target.Labels })
+		for k, more := range t.More {
+			all.Target.More = append(all.Target.More, Target{Name: more.Name, Values: concat(sets, func(s *Set) []float64 { return s.Target.More[k].Values })})
+		}
+	}
 	return all
+}
+
+// concat joins one part of each set. It is nil if a set that has rows lacks that part.
+func concat[T any](sets []*Set, part func(*Set) []T) []T {
+	parts := make([][]T, len(sets))
+	for k, s := range sets {
+		if parts[k] = part(s); len(parts[k]) < s.Len() {
+			return nil
+		}
+	}
+	return slices.Concat(parts...)
 }
 
 // Trimmed returns numbered rows at the width that they use themselves, and not that of the batch that they came in.
@@ -62,6 +83,19 @@ func (s *Set) Trimmed() *Set {
 		x.columns = max(x.columns, x.Row(i).Reach())
 	}
 	return s.WithX(&x, nil)
+}
+
+// Widened returns the same rows with further columns of zeros, up to a width.
+func (m *Matrix) Widened(width int) *Matrix {
+	if width <= m.columns {
+		return m
+	}
+	if !m.IsSparse() {
+		return m.Select(Positions[int](0, width))
+	}
+	wide := *m
+	wide.columns = width
+	return &wide
 }
 
 func concatMatrices(sets []*Set) *Matrix {

@@ -66,7 +66,7 @@ func (t *training) plan(ctx context.Context) (int, error) {
 func (t *training) announce(ctx context.Context) {
 	n, reason := t.rows.Len(), "take too long"
 	if bytes := t.exactBytes(n); bytes > job.Memory(ctx) {
-		reason = "need " + size(bytes) + " of memory"
+		reason = "need " + job.Size(bytes) + " of memory"
 	}
 	job.Notice(ctx, "an exact process on %d rows would %s, so this one is sparse, with inducing=%d; more are more accurate, and exact=true takes all rows",
 		n, reason, t.inducing)
@@ -90,13 +90,5 @@ func afford(ctx context.Context, bytes int64, work, remedy string) error {
 	if bytes <= job.Memory(ctx) {
 		return nil
 	}
-	return data.Invalid("%s needs %s of memory, and the budget is %s; allow that much with --memory, or %s", work, size(bytes), size(job.Memory(ctx)), remedy)
-}
-
-// size rounds up, so that the amount which a message names is enough.
-func size(bytes int64) string {
-	if bytes < 1e9 {
-		return fmt.Sprintf("%.0f MB", math.Ceil(float64(bytes)/1e6))
-	}
-	return fmt.Sprintf("%.1f GB", math.Ceil(float64(bytes)/1e8)/10)
+	return data.Invalid("%s needs %s of memory, and the budget is %s; allow that much with --memory, or %s", work, job.Size(bytes), job.Size(job.Memory(ctx)), remedy)
 }

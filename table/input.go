@@ -41,10 +41,16 @@ func openInput(path string, o Options) (*input, error) {
 		return nil, err
 	}
 	in := &input{name: "standard input"}
-	if path == "-" {
+	if path != "-" {
+		in.name = path
+	}
+	if o.File != nil {
+		in.take(o.File)
+	} else if path == "-" {
 		in.readFrom(cmp.Or[io.Reader](o.Stdin, os.Stdin))
-	} else if err := in.open(path); err != nil {
-		in.close()
+	} else if file, err := os.Open(path); err == nil {
+		in.take(file)
+	} else {
 		return nil, data.Invalid("%w", err)
 	}
 	if magic, _ := in.Peek(2); string(magic) == gzipMagic {
@@ -59,17 +65,12 @@ func openInput(path string, o Options) (*input, error) {
 	return in, nil
 }
 
-func (in *input) open(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	in.name, in.closers = path, append(in.closers, func() { _ = file.Close() })
+func (in *input) take(file *os.File) {
+	in.closers = append(in.closers, func() { _ = file.Close() })
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 		in.file = file
 	}
 	in.readFrom(file)
-	return nil
 }
 
 func (in *input) close() {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"io"
+	"os"
 	"slices"
 	"strconv"
 
@@ -41,7 +42,9 @@ type Options struct {
 	Classes []string
 
 	// Stdin is read for the path "-". Nil stands for [os.Stdin].
-	Stdin io.Reader
+	Stdin io.Reader `json:"-"`
+	// File, if set, is read and closed in place of the path, which then only names it.
+	File *os.File `json:"-"`
 
 	Dialect
 }

@@ -50,7 +50,7 @@ func castRoles(source string, names []string, o Options) (roles, error) {
 	}
 	switch {
 	case c.target == nil:
-	case slices.Equal(o.Classes, []string{"false", "true"}):
+	case slices.Equal(o.Classes, truthClasses):
 		c.target.kind = truthKind
 	case c.text[c.target.column], slices.ContainsFunc(o.Classes, func(name string) bool { return !isNumberLabel(name) }):
 		c.target.kind = textKind

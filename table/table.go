@@ -8,6 +8,7 @@ package table
 
 import (
 	"context"
+	"errors"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
@@ -38,7 +39,9 @@ func Read(ctx context.Context, path string, options Options) (*Table, error) {
 	return t.withTargets(ctx)
 }
 
-func noRows(source string) error { return data.Invalid("%s has no rows of data", source) }
+var errNoRows = errors.New("has no rows of data")
+
+func noRows(source string) error { return data.Invalid("%s %w", source, errNoRows) }
 
 // withTargets returns the rows whose target is not missing.
 func (t *Table) withTargets(ctx context.Context) (*Table, error) {
@@ -59,10 +62,14 @@ func (t *Table) withTargets(ctx context.Context) (*Table, error) {
 	case 0:
 		return nil, data.Invalid("%s: no row has a value for the target %s", t.Source, t.Target.Name)
 	}
-	job.Notice(ctx, "left out %d of %d rows that have no target (the first: %s)", t.Len()-len(rows), t.Len(), t.Place(firstMissing))
+	noticeUntargeted(ctx, t.Len()-len(rows), t.Len(), t.Place(firstMissing))
 	rest := &Table{Set: t.Subset(rows), Kept: (&data.Set{X: t.X, Text: t.Kept}).Subset(rows).Text}
 	rest.IDs = nil
 	return rest, nil
+}
+
+func noticeUntargeted(ctx context.Context, missing, rows int, first string) {
+	job.Notice(ctx, "left out %d of %d rows that have no target (the first: %s)", missing, rows, first)
 }
 
 // A format turns an open file into tables.

@@ -59,6 +59,16 @@ func (s *speller) respell(ctx context.Context, labels []string) {
 	for _, label := range labels {
 		count[label]++
 	}
+	changes := s.changes(ctx, count)
+	for i := 0; i < len(labels) && len(changes) > 0; i++ {
+		if usual, changed := changes[labels[i]]; changed {
+			labels[i] = usual
+		}
+	}
+}
+
+// changes returns the usual spelling of each label that has another, given their numbers of rows.
+func (s *speller) changes(ctx context.Context, count map[string]int) map[string]string {
 	known, spelled := map[string]bool{}, map[string]string{}
 	for _, class := range s.classes {
 		known[class], spelled[foldLabel(class)] = true, class
@@ -79,11 +89,7 @@ func (s *speller) respell(ctx context.Context, labels []string) {
 			}
 		}
 	}
-	for i := 0; i < len(labels) && len(changes) > 0; i++ {
-		if usual, changed := changes[labels[i]]; changed {
-			labels[i] = usual
-		}
-	}
+	return changes
 }
 
 func foldLabel(label string) string {

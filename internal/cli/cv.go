@@ -41,7 +41,7 @@ Preparation and any search happen inside each fold, so the figures are not flatt
   kernfit cv mail.csv --keep id --suspects 20 -o held-out.csv`,
 		Args:              operands("DATA"),
 		ValidArgsFunction: completeFiles(1),
-		RunE:              a.action(func(ctx context.Context, args []string) error { return a.crossValidate(ctx, args[0], f) }),
+		RunE:              a.divided(func(ctx context.Context, args []string) error { return a.crossValidate(ctx, args[0], f) }),
 	}
 	flags := command.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "write each row's held-out prediction to `FILE`, as CSV")
@@ -50,6 +50,7 @@ Preparation and any search happen inside each fold, so the figures are not flatt
 	completeWords(command, "suspects")
 	completeColumns(command, "keep")
 	f.addTo(command)
+	a.addStoreFlag(command)
 	return command
 }
 
@@ -63,9 +64,12 @@ func (a *app) crossValidate(ctx context.Context, path string, f cvFlags) error {
 	// Here --folds counts the outer folds; a search inside keeps its own.
 	plan := folds.Plan{Count: f.folds, Seed: a.seed}
 	f.folds = 0
-	t, err := a.prepare(ctx, path, f.trainingFlags)
-	if err != nil {
-		return err
+	return a.withTraining(ctx, path, f.trainingFlags, false, func(ctx context.Context, t training) error { return a.crossValidateRows(ctx, t, plan, f) })
+}
+
+func (a *app) crossValidateRows(ctx context.Context, t training, plan folds.Plan, f cvFlags) error {
+	if f.read.Keep != nil && t.rows.Kept == nil {
+		return data.Invalid("--keep: cv copies columns only from a single file; the column row of -o counts through the shards in order")
 	}
 	if f.suspects > 0 && !t.estimator.Task().Supervised() {
 		return data.Invalid("--suspects lists rows with a wrong target, and this model has no target; -o writes each row's held-out score")
@@ -105,7 +109,7 @@ func (a *app) crossValidate(ctx context.Context, path string, f cvFlags) error {
 	}
 	if f.output != "" {
 		r.Fact("output", "Saved", f.output)
-		if err := writeFile(ctx, f.output, func(w io.Writer) error { return writeCSV(w, rows, true) }); err != nil {
+		if err := a.place.write(ctx, f.output, func(w io.Writer) error { return writeCSV(w, rows, true) }); err != nil {
 			return err
 		}
 	}

@@ -17,18 +17,18 @@ import (
 
 // distributionFlags ask predict for more of a distribution than its usual columns.
 type distributionFlags struct {
-	cdf       bool
-	quantiles []float64
-	modes     int
+	CDF       bool
+	Quantiles []float64
+	Modes     int
 }
 
 const mostModes = 100
 
 func (f *distributionFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
-	flags.BoolVar(&f.cdf, "cdf", false, "add the probability below the row's value or target, for a density")
-	flags.Float64SliceVar(&f.quantiles, "quantiles", nil, "add a conditional density's quantiles at these `LEVELS`, as in 0.1,0.9")
-	flags.IntVar(&f.modes, "modes", 0, "add a conditional density's `N` likeliest peaks")
+	flags.BoolVar(&f.CDF, "cdf", false, "add the probability below the row's value or target, for a density")
+	flags.Float64SliceVar(&f.Quantiles, "quantiles", nil, "add a conditional density's quantiles at these `LEVELS`, as in 0.1,0.9")
+	flags.IntVar(&f.Modes, "modes", 0, "add a conditional density's `N` likeliest peaks")
 	flags.Lookup("quantiles").DefValue = ""
 	completeWords(command, "quantiles")
 	completeWords(command, "modes")
@@ -36,11 +36,11 @@ func (f *distributionFlags) addTo(command *cobra.Command) {
 
 // addColumns adds what the flags ask for at the rows of d.
 func (f distributionFlags) addColumns(ctx context.Context, r *records.List, m model.Model, d *data.Set) error {
-	if !f.cdf && f.quantiles == nil && f.modes == 0 {
+	if !f.CDF && f.Quantiles == nil && f.Modes == 0 {
 		return nil
 	}
-	if f.modes < 0 || f.modes > mostModes {
-		return data.Invalid("--modes %d: ask for 1 to %d", f.modes, mostModes)
+	if f.Modes < 0 || f.Modes > mostModes {
+		return data.Invalid("--modes %d: ask for 1 to %d", f.Modes, mostModes)
 	}
 	if p, ok := model.As[*pipeline.Model](m); ok {
 		var err error
@@ -51,7 +51,7 @@ func (f distributionFlags) addColumns(ctx context.Context, r *records.List, m mo
 	if conditional, ok := model.As[*smooth.ConditionalDensity](m); ok {
 		return f.addConditional(ctx, r, conditional, d)
 	}
-	if f.quantiles != nil || f.modes != 0 {
+	if f.Quantiles != nil || f.Modes != 0 {
 		return data.Invalid("--quantiles and --modes need the model conditional; for the quantiles of a density, use inspect --quantiles")
 	}
 	density, err := distributionIn(m)
@@ -66,20 +66,20 @@ func (f distributionFlags) addColumns(ctx context.Context, r *records.List, m mo
 func (f distributionFlags) addConditional(ctx context.Context, r *records.List, m *smooth.ConditionalDensity, d *data.Set) (err error) {
 	var below []float64
 	var quantiles, modes [][]float64
-	if f.cdf {
+	if f.CDF {
 		below, err = m.CDF(ctx, d)
 	}
-	if f.quantiles != nil && err == nil {
-		quantiles, err = m.Quantiles(ctx, d, f.quantiles...)
+	if f.Quantiles != nil && err == nil {
+		quantiles, err = m.Quantiles(ctx, d, f.Quantiles...)
 	}
-	if f.modes > 0 && err == nil {
+	if f.Modes > 0 && err == nil {
 		modes, err = m.Modes(ctx, d)
 	}
 	r.AddValues(below, "", "cdf")
-	for k, level := range f.quantiles {
+	for k, level := range f.Quantiles {
 		r.AddNumbers("q_"+words.Exact(level), func(i int) float64 { return quantiles[i][k] })
 	}
-	for k := range f.modes {
+	for k := range f.Modes {
 		r.AddNumbers("mode_"+strconv.Itoa(k+1), func(i int) float64 {
 			if k >= len(modes[i]) {
 				return math.NaN()

@@ -27,6 +27,7 @@ func (a *app) fitCommand() *cobra.Command {
 		Use:   "fit DATA",
 		Short: "Fit a model to a table or a LIBSVM file",
 		Long: `Fit learns a model from DATA, a file or - for standard input, and says what it did.
+DATA may also be a folder or a quoted pattern of shards, which need not fit in memory together.
 Without --model it picks the task from the target, prepares the columns and searches for good settings.`,
 		Example: `  kernfit fit patients.csv -o risk.kf
   kernfit fit train.csv --target price --ignore id --test test.csv
@@ -35,11 +36,12 @@ Without --model it picks the task from the target, prepares the columns and sear
   kernfit fit normal.csv -m 'calibrate(oneclass, false_alarm=0.01)' -o watch.kf`,
 		Args:              operands("DATA"),
 		ValidArgsFunction: completeFiles(1),
-		RunE:              a.action(func(ctx context.Context, args []string) error { return a.fit(ctx, args[0], f) }),
+		RunE:              a.divided(func(ctx context.Context, args []string) error { return a.fit(ctx, args[0], f) }),
 	}
 	command.Flags().StringVarP(&f.output, "output", "o", "", "save the model as `FILE`")
 	command.Flags().StringVar(&f.test, "test", "", "evaluate the model on `FILE`")
 	f.addTo(command)
+	a.addStoreFlag(command)
 	return command
 }
 
@@ -47,15 +49,15 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
 	if err := a.checkModelOutput(f.output, path, f.test); err != nil {
 		return err
 	}
-	t, err := a.prepare(ctx, path, f.trainingFlags)
-	if err != nil {
-		return err
-	}
+	return a.withTraining(ctx, path, f.trainingFlags, true, func(ctx context.Context, t training) error { return a.fitRows(ctx, t, f) })
+}
+
+func (a *app) fitRows(ctx context.Context, t training, f fitFlags) error {
 	if !t.searches && (f.metric != "" || f.folds != 0) {
 		job.Notice(ctx, "--metric and --folds steer a search, and this model has none; for a cross-validated score, use cv")
 	}
 	job.Progress(ctx, "fitting", unmeasured)
-	m, err := t.estimator.Train(ctx, t.rows.Set)
+	m, err := t.train(ctx)
 	fitting := time.Since(t.parsed)
 
 	r := account.New()
@@ -75,7 +77,7 @@ func (a *app) fit(ctx context.Context, path string, f fitFlags) error {
 		job.Notice(ctx, "--variance only left its column out: this model has no noise to add it to")
 	}
 	r.Line("Time", "%s to read, %s to fit", words.Duration(t.reading), words.Duration(fitting))
-	if err := save(ctx, r, m, f.output); err != nil {
+	if err := a.save(ctx, r, m, f.output); err != nil {
 		return err
 	}
 	if a.quiet {
@@ -94,14 +96,14 @@ func (a *app) checkModelOutput(output string, inputs ...string) error {
 	return a.checkPaths(output, inputs...)
 }
 
-func save(ctx context.Context, r *account.Account, m model.Model, path string) error {
+func (a *app) save(ctx context.Context, r *account.Account, m model.Model, path string) error {
 	if path == "" {
 		r.Line("Saved", "no; add -o FILE to keep the model")
 		return nil
 	}
 	job.Progress(ctx, "saving", unmeasured)
 	r.Fact("output", "Saved", path)
-	return writeFile(ctx, path, func(w io.Writer) error { return model.Save(w, m) })
+	return a.place.write(ctx, path, func(w io.Writer) error { return model.Save(w, m) })
 }
 
 func (a *app) test(ctx context.Context, r *account.Account, m model.Model, f fitFlags) error {

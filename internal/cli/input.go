@@ -9,6 +9,7 @@ import (
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/table"
+	"github.com/kernfit/kernfit/task"
 )
 
 // standardStream is the path that stands for standard input or output.
@@ -45,16 +46,50 @@ func (a *app) read(ctx context.Context, path string, options table.Options) (*ta
 	if path != standardStream || terminalWidth(a.stdin) == 0 { // or it would overwrite the rows being typed
 		job.Progress(ctx, "reading", unmeasured)
 	}
-	options.Stdin = a.stdin
 	began := time.Now()
-	t, err := await(ctx, func() (*table.Table, error) { return table.Read(ctx, path, options) })
+	files, many, err := a.place.list(path)
+	var t *table.Table
+	if many && err == nil {
+		t, err = readJoined(ctx, files, options)
+	} else if err == nil {
+		t, err = readInput(ctx, a, path, options, table.Read)
+	}
 	return t, time.Since(began), err
+}
+
+// readJoined reads shards into memory.
+func readJoined(ctx context.Context, files []task.File, options table.Options) (t *table.Table, err error) {
+	err = withShards(ctx, func(ctx context.Context) error {
+		shards, err := table.ReadShards(ctx, files, options)
+		if err != nil {
+			return err
+		}
+		d, err := shards.Join(ctx, "name fewer files")
+		t = &table.Table{Set: d}
+		return err
+	})
+	return t, err
+}
+
+// readInput applies one of table's functions to a single input.
+func readInput[T any](ctx context.Context, a *app, path string, options table.Options, read func(context.Context, string, table.Options) (T, error)) (none T, err error) {
+	if options.File, err = a.place.open(ctx, path); err != nil {
+		return none, err
+	}
+	options.Stdin = a.stdin
+	return await(ctx, func() (T, error) { return read(ctx, path, options) })
 }
 
 // load reads a model file.
 func (a *app) load(ctx context.Context, path string) (model.Model, error) {
 	return await(ctx, func() (model.Model, error) {
-		if path == standardStream {
+		switch f, err := a.place.open(ctx, path); {
+		case err != nil:
+			return nil, err
+		case f != nil:
+			defer func() { _ = f.Close() }() // it was only read
+			return model.Load(f)
+		case path == standardStream:
 			return model.Load(a.stdin)
 		}
 		return model.LoadFile(path)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/atomicfile"
+	"github.com/kernfit/kernfit/task"
 )
 
 // checkPaths refuses, before any long work, inputs that cannot be read and an
@@ -19,12 +20,16 @@ func (a *app) checkPaths(output string, inputs ...string) error {
 	}
 	existing, _ := os.Stat(output) // nil for a new file; the probe meets any other error again
 	for _, input := range inputs {
+		if input != standardStream && input != "" && task.IsMany(input) {
+			if err := checkShards(input, existing); err != nil {
+				return err
+			}
+			continue
+		}
 		info, err := a.stat(input)
 		switch {
 		case err != nil:
 			return data.Invalid("cannot read %s: %w", input, cause(err))
-		case info != nil && info.IsDir():
-			return data.Invalid("cannot read %s: it is a folder", input)
 		case output != standardStream && os.SameFile(existing, info) && info.Mode().IsRegular():
 			return data.Invalid("the output %s is also an input; choose another name, so that it is not overwritten", output)
 		}
@@ -36,6 +41,17 @@ func (a *app) checkPaths(output string, inputs ...string) error {
 		return data.Invalid("cannot write %s: %w", output, cause(err))
 	}
 	return nil
+}
+
+// checkShards refuses a folder or a pattern that names no file, or the output.
+func checkShards(input string, output os.FileInfo) error {
+	files, err := task.Files(input)
+	for _, f := range files {
+		if info, err := os.Stat(f.Name); err == nil && os.SameFile(output, info) {
+			return data.Invalid("the output %s is also one of the shards; choose another name, so that it is not overwritten", f.Name)
+		}
+	}
+	return err
 }
 
 // stat returns nil for an input that is no file.

@@ -91,7 +91,7 @@ func (a *app) reduce(ctx context.Context, modelPath, dataPath string, f reduceFl
 
 // saveAndPrint ends a command that makes a model without fitting one.
 func (a *app) saveAndPrint(ctx context.Context, r *account.Account, m model.Model, path string) error {
-	if err := save(ctx, r, m, path); err != nil {
+	if err := a.save(ctx, r, m, path); err != nil {
 		return err
 	}
 	if a.quiet {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -24,10 +25,12 @@ type app struct {
 	stdin   io.Reader
 	stdout  io.Writer
 	console *console
+	place   place
 
 	json, quiet    bool
 	threads        int
 	memory, device string
+	store          string
 	seed           uint64
 
 	started bool // the command line has been accepted, so an error is not one of usage
@@ -117,7 +120,11 @@ func operands(names ...string) cobra.PositionalArgs {
 		case len(args) < len(names):
 			return fmt.Errorf("%s needs %s", command.Name(), strings.Join(names[len(args):], " and "))
 		case len(args) > len(names):
-			return fmt.Errorf("unexpected argument %q; the usage is: %s", args[len(names)], command.UseLine())
+			hint := ""
+			if command.Flags().Lookup("store") != nil && filepath.Ext(args[len(names)]) == filepath.Ext(args[len(names)-1]) {
+				hint = "\nFor several shards, name their folder, or put the pattern in quotes."
+			}
+			return fmt.Errorf("unexpected argument %q; the usage is: %s%s", args[len(names)], command.UseLine(), hint)
 		}
 		return nil
 	}

@@ -15,8 +15,10 @@ import (
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/shard"
 	"github.com/kernfit/kernfit/spec"
 	"github.com/kernfit/kernfit/table"
+	"github.com/kernfit/kernfit/task"
 	"github.com/kernfit/kernfit/tune"
 )
 
@@ -70,58 +72,108 @@ type training struct {
 	estimator model.Estimator
 	searches  bool
 	metric    metrics.Metric
-	rows      *table.Table
-	source    string
-	reading   time.Duration
-	parsed    time.Time // when reading ended, and so fitting began
+	// The rows are in memory, or else they stay in shards.
+	rows    *table.Table
+	shards  *shard.Set
+	source  string
+	reading time.Duration
+	parsed  time.Time // when reading ended, and so fitting began
 }
 
-// prepare reads the spec before the data, so that a mistake in it shows at once.
-func (a *app) prepare(ctx context.Context, path string, f trainingFlags) (t training, err error) {
-	t.estimator = auto.Recipe{Goal: model.Task(f.task), Seed: a.seed}
+// withTraining calls run once the rows are read. It reads the spec before them, so that a mistake in it shows at once.
+// Shards are joined in memory, unless inParts is set and the estimator can take them so.
+func (a *app) withTraining(ctx context.Context, path string, f trainingFlags, inParts bool, run func(context.Context, training) error) (err error) {
+	t := training{estimator: auto.Recipe{Goal: model.Task(f.task), Seed: a.seed}, source: sourceName(path)}
 	if f.spec != "" {
 		if t.estimator, err = spec.ParseSeeded(f.spec, a.seed); err != nil {
-			return t, err
+			return err
 		}
 	}
 	// A target that is named is no input, even for a model that has no use for it.
 	f.read.NoTarget = !t.estimator.Task().Supervised() && f.read.Target == ""
-	if t.rows, t.reading, err = a.read(ctx, path, f.read); err != nil {
-		return t, err
+	began := time.Now()
+	proceed := func(ctx context.Context, err error) error {
+		if t.reading, t.parsed = time.Since(began), time.Now(); err != nil {
+			return err
+		}
+		if err := t.settle(ctx, f); err != nil {
+			return err
+		}
+		return run(ctx, t)
 	}
-	t.source, t.parsed = sourceName(path), time.Now()
-	if t.estimator.Task().Supervised() {
+	files, err := a.shardsOf(ctx, path)
+	if files == nil {
+		if err == nil {
+			t.rows, _, err = a.read(ctx, path, f.read)
+		}
+		return proceed(ctx, err)
+	}
+	return withShards(ctx, func(ctx context.Context) error { return proceed(ctx, t.readShards(ctx, files, f.read, inParts)) })
+}
+
+func (t *training) readShards(ctx context.Context, files []task.File, options table.Options, inParts bool) error {
+	shards, err := table.ReadShards(ctx, files, options)
+	if err != nil {
+		return err
+	}
+	if inParts && shard.Divides(ctx, t.estimator, shards) {
+		t.shards = shards
+		return nil
+	}
+	advice := "name fewer files; fit can take more, and --test scores its model"
+	if inParts {
+		advice = shard.Advice
+	}
+	d, err := shards.Join(ctx, advice)
+	t.rows = &table.Table{Set: d}
+	return err
+}
+
+// settle fills in what depends on the rows and the flags.
+func (t *training) settle(ctx context.Context, f trainingFlags) error {
+	if t.rows != nil && t.estimator.Task().Supervised() {
 		t.rows.Set = auto.Guard(ctx, t.rows.Set)
 	}
 	if recipe, ok := t.estimator.(auto.Recipe); ok && recipe.Goal == "" {
 		recipe.Goal = auto.For(t.rows.Set).Goal
 		t.estimator = recipe
 	}
-	return t, t.steer(f)
+	return t.steer(f)
+}
+
+func (t training) train(ctx context.Context) (model.Model, error) {
+	if t.shards != nil {
+		return shard.Train(ctx, t.estimator, t.shards)
+	}
+	return t.estimator.Train(ctx, t.rows.Set)
 }
 
 // steer gives a search the metric and the folds that its spec leaves out.
 func (t *training) steer(f trainingFlags) (err error) {
-	task, name := t.estimator.Task(), f.metric
+	goal, name := t.estimator.Task(), f.metric
 	switch e := t.estimator.(type) {
 	case tune.Search:
 		e.Metric, e.Folds = cmp.Or(e.Metric, f.metric), cmp.Or(e.Folds, f.folds)
 		t.estimator, t.searches, name = e, true, cmp.Or(f.metric, e.Metric)
 	case auto.Recipe:
 		e.Metric, e.Folds = cmp.Or(e.Metric, f.metric), cmp.Or(e.Folds, f.folds)
-		t.estimator, t.searches, name = e, task.Supervised(), cmp.Or(f.metric, e.Metric)
+		t.estimator, t.searches, name = e, goal.Supervised(), cmp.Or(f.metric, e.Metric)
 	}
 	if name == "" {
-		t.metric = metrics.Default(task)
+		t.metric = metrics.Default(goal)
 		return nil
 	}
-	if t.metric, err = metrics.Named(name); err == nil && !t.metric.Suits(task) {
-		return data.Invalid("the metric %s is for %s, but the task is %s", name, t.metric.Task, task)
+	if t.metric, err = metrics.Named(name); err == nil && !t.metric.Suits(goal) {
+		return data.Invalid("the metric %s is for %s, but the task is %s", name, t.metric.Task, goal)
 	}
 	return err
 }
 
 func (t training) describe(r *account.Account) {
 	r.Set("read_seconds", t.reading.Seconds())
-	r.Line("Data", "%s, %s", t.source, words.Count(t.rows.Len(), "row"))
+	var rows interface{ Len() int } = t.rows
+	if t.shards != nil {
+		rows = t.shards
+	}
+	r.Line("Data", "%s, %s", t.source, words.Count(rows.Len(), "row"))
 }
