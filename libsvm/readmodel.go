@@ -7,13 +7,11 @@ import (
 	"io"
 	"math"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/decimal"
 	"github.com/kernfit/kernfit/internal/lines"
-	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 )
@@ -130,25 +128,28 @@ func readSupport(ctx context.Context, r *fieldReader, perRow int) (*data.Set, []
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
 		}
-		blocks, err := text.lines.Next()
+		batch, err := lines.Parse(text.lines, func(b lines.Block) (supportRows, error) {
+			b.Line += r.line
+			return parseSupport(b, r.source, perRow)
+		})
 		if err != nil {
 			return nil, nil, err
 		}
-		rows, numbers := make([]*textRows, len(blocks)), make([][]float64, len(blocks))
-		if err := par.Try(len(blocks), func(k int) (err error) {
-			blocks[k].Line += r.line
-			rows[k], numbers[k], err = parseSupport(blocks[k], r.source, perRow)
-			return err
-		}); err != nil {
-			return nil, nil, err
+		for _, part := range batch {
+			parts, coefficients = append(parts, part.rows), append(coefficients, part.coefficients...)
 		}
-		parts, coefficients = append(parts, rows...), append(coefficients, slices.Concat(numbers...)...)
 	}
 	rows, err := text.assemble(parts)
 	return rows, coefficients, err
 }
 
-func parseSupport(block lines.Block, source string, perRow int) (*textRows, []float64, error) {
+// supportRows is one block of a model's support vectors.
+type supportRows struct {
+	rows         *textRows
+	coefficients []float64
+}
+
+func parseSupport(block lines.Block, source string, perRow int) (supportRows, error) {
 	pairs := strings.Count(block.Text, ":")
 	rows := &textRows{index: make([]int32, 0, pairs), values: make([]float64, 0, pairs)}
 	var coefficients []float64
@@ -172,11 +173,11 @@ func parseSupport(block lines.Block, source string, perRow int) (*textRows, []fl
 	for line := range strings.Lines(block.Text) {
 		if strings.TrimSpace(line) != "" {
 			if err := add(line); err != nil {
-				return nil, nil, data.Invalid("%s, line %d: %w", source, number, err)
+				return supportRows{}, data.Invalid("%s, line %d: %w", source, number, err)
 			}
 			rows.lines = append(rows.lines, number)
 		}
 		number++
 	}
-	return rows, coefficients, nil
+	return supportRows{rows, coefficients}, nil
 }

@@ -76,15 +76,7 @@ func (r *TextReader) parseBatch(ctx context.Context) ([]*textRows, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	blocks, err := r.lines.Next()
-	if err != nil {
-		return nil, err
-	}
-	batch := make([]*textRows, len(blocks))
-	return batch, par.Try(len(blocks), func(k int) (err error) {
-		batch[k], err = parseBlock(blocks[k], r.source)
-		return err
-	})
+	return lines.Parse(r.lines, func(b lines.Block) (*textRows, error) { return parseBlock(b, r.source) })
 }
 
 func (r *TextReader) assemble(parts []*textRows) (*data.Set, error) {

@@ -60,16 +60,23 @@ func (r *Reader) Done() bool { return r.atEnd }
 func (r *Reader) Next() ([]Block, error) {
 	var batch []Block
 	for k := 0; k < PerBatch && !r.atEnd && (k == 0 || !r.Eager); k++ {
-		text, err := r.fill(&r.buffers[k])
+		b, err := r.read(&r.buffers[k])
 		if err != nil {
 			return nil, err
 		}
-		if len(text) > 0 {
-			batch = append(batch, Block{unsafe.String(&text[0], len(text)), r.line})
-			r.line += bytes.Count(text, []byte{'\n'})
+		if b.Text != "" {
+			batch = append(batch, b)
 		}
 	}
 	return batch, nil
+}
+
+// read returns the next block, which lies in buffer. It is empty only at the end or with an error.
+func (r *Reader) read(buffer *[]byte) (Block, error) {
+	text, err := r.fill(buffer)
+	b := Block{unsafe.String(unsafe.SliceData(text), len(text)), r.line}
+	r.line += bytes.Count(text, []byte{'\n'})
+	return b, err
 }
 
 // fill reads into buffer, doubling it until it holds a whole record, and returns those it holds.

@@ -3,6 +3,7 @@ package lines_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -35,6 +36,27 @@ func TestBlocksAreWholeNumberedLines(t *testing.T) {
 	}
 	if joined.String() != text {
 		t.Error("the blocks do not add up to the text")
+	}
+}
+
+func TestParseMeetsTheSameBlocksAndReportsTheFirstError(t *testing.T) {
+	var text strings.Builder
+	for k := range 700_000 {
+		fmt.Fprintln(&text, k)
+	}
+	reader := func() *lines.Reader { return lines.NewReader(strings.NewReader(text.String()), "text") }
+	for whole, streamed := reader(), reader(); !whole.Done(); {
+		want, _ := whole.Next()
+		got, err := lines.Parse(streamed, func(b lines.Block) (lines.Block, error) {
+			return lines.Block{Text: strings.Clone(b.Text), Line: b.Line}, nil
+		})
+		if err != nil || !slices.Equal(got, want) || streamed.Done() != whole.Done() {
+			t.Fatalf("got %d blocks and %v, which differ from the %d of Next", len(got), err, len(want))
+		}
+	}
+	_, err := lines.Parse(reader(), func(b lines.Block) (int, error) { return 0, fmt.Errorf("line %d", b.Line) })
+	if err == nil || err.Error() != "line 1" {
+		t.Errorf("got %v, want the error of line 1", err)
 	}
 }
 
