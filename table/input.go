@@ -32,6 +32,7 @@ type input struct {
 	name    string   // for messages
 	file    *os.File // where the content is a regular file's own bytes
 	size    int      // of a content that is in memory, or else 0
+	peeked  string   // the latest head, which telling the format asks for several times
 	closers []func()
 	live    func() string // gives the head of a pipe, where waiting for a full one will not do
 }
@@ -124,7 +125,10 @@ func (in *input) head() string {
 		return in.live()
 	}
 	head, _ := in.Peek(headSize) // the next Read reports any failure
-	return string(head)
+	if string(head) != in.peeked {
+		in.peeked = string(head)
+	}
+	return in.peeked
 }
 
 // whole gives random access to the content, from memory where the source has none.

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/atomicfile"
+	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/libsvm"
 	"github.com/kernfit/kernfit/model"
 )
@@ -47,11 +49,22 @@ func runPredict(ctx context.Context, c *console, args []string) error {
 		return err
 	}
 	defer in.Close() //nolint:errcheck // only read
-	p, err := loadPredictor(ctx, c, modelFile, probabilities)
-	if err != nil {
+	var (
+		p     *predictor
+		first *data.Set
+		rows  = libsvm.NewTextReader(in, input)
+	)
+	if err := par.Try(2, func(task int) (err error) {
+		if task == 0 {
+			p, err = loadPredictor(ctx, c, modelFile, probabilities)
+		} else if first, err = rows.Next(ctx); errors.Is(err, io.EOF) {
+			return noRows(input)
+		}
+		return err
+	}); err != nil {
 		return err
 	}
-	if err := atomicfile.Write(output, func(w io.Writer) error { return p.run(ctx, in, input, w) }); err != nil {
+	if err := atomicfile.Write(output, func(w io.Writer) error { return p.run(ctx, first, rows, w) }); err != nil {
 		return err
 	}
 	if p.model.Type.Task() == model.Regression {
@@ -100,23 +113,13 @@ func loadPredictor(ctx context.Context, c *console, path string, probabilities b
 	return p, nil
 }
 
-// run predicts a batch of rows at a time, so that memory does not grow with the file.
-func (p *predictor) run(ctx context.Context, in io.Reader, source string, w io.Writer) error {
+// run predicts d and then the rest a batch at a time, so that memory does not grow with the file.
+func (p *predictor) run(ctx context.Context, d *data.Set, rest *libsvm.TextReader, w io.Writer) error {
 	predict := p.model.Predict
 	if p.columns != nil {
 		predict = p.model.PredictProbabilities
 	}
-	rows := libsvm.NewTextReader(in, source)
 	for text := []byte(p.header); ; text = text[:0] {
-		d, err := rows.Next(ctx)
-		switch {
-		case errors.Is(err, io.EOF) && p.rows == 0:
-			return noRows(source)
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		}
 		if err := libsvm.CheckLabels(d); err != nil {
 			return err
 		}
@@ -128,6 +131,11 @@ func (p *predictor) run(ctx context.Context, in io.Reader, source string, w io.W
 		p.add(predicted, d.Target.Values)
 		text = p.appendLines(text, predicted, prediction.Probabilities)
 		if _, err := w.Write(text); err != nil {
+			return err
+		}
+		if d, err = rest.Next(ctx); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 	}
