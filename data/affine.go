@@ -1,6 +1,11 @@
 package data
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
+)
 
 // Affine returns the matrix with entries (x − origin[j])·factor[j], which has
 // len(factor) columns: further columns of m are dropped and absent ones are
@@ -8,19 +13,20 @@ import "slices"
 // only in the columns whose origin is not zero.
 func (m *Matrix) Affine(origin, factor []float64) *Matrix {
 	a, out := NewAffineMap(origin, factor), &Matrix{rows: m.rows, columns: len(factor)}
-	var all Vector
-	if m.IsSparse() {
-		out.starts, all = make([]int, 1, m.rows+1), Vector{make([]float64, 0, m.Stored()), make([]int32, 0, m.Stored())}
-	} else {
-		all.Values = make([]float64, 0, m.rows*len(factor))
+	if !m.IsSparse() {
+		out.values = simd.Make[float64](m.rows * out.columns)
+		par.Ranges(m.rows, par.Grain(out.columns), func(from, to int) {
+			for i := from; i < to; i++ {
+				a.dense(out.values[i*out.columns:][:out.columns], m.Row(i))
+			}
+		})
+		return out
 	}
+	all := Vector{make([]float64, 0, m.Stored()), make([]int32, 0, m.Stored())}
+	out.starts = make([]int, 1, m.rows+1)
 	for i := range m.rows {
-		if m.IsSparse() {
-			a.appendSparse(&all, m.Row(i))
-			out.starts = append(out.starts, len(all.Values))
-		} else {
-			a.Append(&all, m.Row(i))
-		}
+		a.appendSparse(&all, m.Row(i))
+		out.starts = append(out.starts, len(all.Values))
 	}
 	out.values, out.index = all.Values, all.Index
 	return out
@@ -55,11 +61,15 @@ func (a *AffineMap) Append(buffer *Vector, x Vector) Vector {
 		return Vector{buffer.Values[start:], buffer.Index[first:]}
 	}
 	buffer.Values = slices.Grow(buffer.Values, width)[:start+width]
-	row := buffer.Values[start:]
-	for j, value := range x.Dense(row) {
-		row[j] = (value - a.origin[j]) * a.factor[j]
+	a.dense(buffer.Values[start:], x)
+	return Vector{Values: buffer.Values[start:]}
+}
+
+func (a *AffineMap) dense(row []float64, x Vector) {
+	values, origin, factor := x.Dense(row)[:len(row)], a.origin[:len(row)], a.factor[:len(row)]
+	for j, value := range values {
+		row[j] = (value - origin[j]) * factor[j]
 	}
-	return Vector{Values: row}
 }
 
 func (a *AffineMap) appendSparse(out *Vector, x Vector) {

@@ -1,13 +1,65 @@
 package data
 
-import "math"
+import (
+	"math"
+
+	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
+)
 
 // Moments returns each column's weighted mean and variance (over the total
 // weight, not one less), leaving out missing cells. Nil weights are all 1.
 // A constant column has exactly its value as mean, and exactly 0 as variance.
 // One that varies by [OnlyRounding] has variance 0 too.
 func (m *Matrix) Moments(weights []float64) (mean, variance []float64) {
-	// Sums are taken about a value of the column itself, so an offset costs no digits.
+	if !m.IsSparse() {
+		mean, variance = m.fullMoments(weights)
+	}
+	if mean == nil || !simd.Finite(mean) {
+		mean, variance = m.gappedMoments(weights)
+	}
+	for j, v := range variance {
+		if OnlyRounding(math.Sqrt(v), mean[j]) {
+			variance[j] = 0
+		}
+	}
+	return mean, variance
+}
+
+// fullMoments gives the bits of gappedMoments in a third of the time, or NaN for a column that lacks a cell.
+func (m *Matrix) fullMoments(weights []float64) (mean, variance []float64) {
+	const leastBand = 64 // columns, so that a task reads whole cache lines
+	mean, variance = make([]float64, m.columns), make([]float64, m.columns)
+	par.Ranges(m.columns, max(leastBand, par.Grain(m.rows)), func(from, to int) {
+		var pivot []float64
+		centre, squares := make([]float64, to-from), make([]float64, to-from)
+		total := m.eachWeighted(weights, func(row Vector, w float64) {
+			if pivot == nil {
+				pivot = row.Values[from:to]
+			}
+			cells, sums := row.Values[from:][:len(pivot)], centre[:len(pivot)]
+			for j, p := range pivot {
+				sums[j] += w * (cells[j] - p)
+			}
+		})
+		for j, p := range pivot {
+			centre[j] = p + centre[j]/total
+		}
+		m.eachWeighted(weights, func(row Vector, w float64) {
+			cells, sums := row.Values[from:][:len(centre)], squares[:len(centre)]
+			for j, c := range centre {
+				sums[j] += w * (cells[j] - c) * (cells[j] - c)
+			}
+		})
+		for j := range pivot {
+			mean[from+j], variance[from+j] = centre[j], squares[j]/total
+		}
+	})
+	return mean, variance
+}
+
+// gappedMoments takes its sums about a value of the column itself, so an offset costs no digits.
+func (m *Matrix) gappedMoments(weights []float64) (mean, variance []float64) {
 	mean, variance = make([]float64, m.columns), make([]float64, m.columns)
 	pivot, seen, missing := make([]float64, m.columns), make([]float64, m.columns), make([]float64, m.columns)
 	total := m.eachWeighted(weights, func(row Vector, w float64) {
@@ -45,9 +97,6 @@ func (m *Matrix) Moments(weights []float64) (mean, variance []float64) {
 	for j := range variance {
 		if seen[j] > 0 {
 			variance[j] = (variance[j] + zeros(j)*mean[j]*mean[j]) / (seen[j] + zeros(j))
-		}
-		if OnlyRounding(math.Sqrt(variance[j]), mean[j]) {
-			variance[j] = 0
 		}
 	}
 	return mean, variance

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/data"
 )
@@ -14,32 +15,50 @@ const wildRatio = 100
 // within three standard deviations where the few beyond are wild, as 999999 for
 // "unknown" is. Those would otherwise squeeze all the others into one point.
 func withoutWild(d *data.Set, mean, variance []float64) (bulkMean, bulkVariance []float64) {
-	// Welford's running sums, since the bulk may be far from the mean for its width.
-	type moments struct{ stored, weight, mean, squares float64 }
-	bulk, total := make([]moments, len(mean)), 0.0
-	add := func(j int, x, w float64) {
-		if b, far := &bulk[j], x-mean[j]; w > 0 && far*far <= 9*variance[j] {
-			before := x - b.mean
-			b.weight += w
-			b.mean += before * (w / b.weight)
-			b.squares += w * before * (x - b.mean)
-		}
-	}
+	bulks, total := make([]bulk, len(mean)), totalWeight(d)
+	// A bulk's sum of squares only grows. So most columns are cleared by their first few rows, and are read no further.
+	cleared := func(j int) bool { return bulks[j].squares*wildRatio*wildRatio >= variance[j]*total }
+	suspects := data.Positions[int](0, len(mean))
 	for i := range d.Len() {
 		row, w := d.X.Row(i), d.Weight(i)
-		total += w
-		for k, x := range row.Values {
-			add(row.Column(k), x, w)
-			bulk[row.Column(k)].stored += w
+		for k, j := range row.Index {
+			if bulks[j].stored += w; !cleared(int(j)) {
+				bulks[j].add(row.Values[k], w, mean[j], variance[j])
+			}
+		}
+		if d.X.IsSparse() {
+			continue
+		}
+		if i%64 == 0 {
+			if suspects = slices.DeleteFunc(suspects, cleared); len(suspects) == 0 {
+				break
+			}
+		}
+		for _, j := range suspects {
+			bulks[j].add(row.Values[j], w, mean[j], variance[j])
 		}
 	}
-	bulkMean, bulkVariance = make([]float64, len(mean)), make([]float64, len(mean))
-	for j := range bulk {
-		add(j, 0, total-bulk[j].stored)
-		bulkMean[j], bulkVariance[j] = mean[j], variance[j]
-		if v := bulk[j].squares / bulk[j].weight; math.Sqrt(v) > ConstantSpread(bulk[j].mean) && v*wildRatio*wildRatio < variance[j] {
-			bulkMean[j], bulkVariance[j] = bulk[j].mean, v
+	bulkMean, bulkVariance = slices.Clone(mean), slices.Clone(variance)
+	for j, b := range bulks {
+		if d.X.IsSparse() {
+			b.add(0, total-b.stored, mean[j], variance[j])
+		}
+		if v := b.squares / b.weight; !cleared(j) && math.Sqrt(v) > ConstantSpread(b.mean) && v*wildRatio*wildRatio < variance[j] {
+			bulkMean[j], bulkVariance[j] = b.mean, v
 		}
 	}
 	return bulkMean, bulkVariance
+}
+
+// A bulk has Welford's running sums, since it may be far from its column's mean for its width.
+type bulk struct{ stored, weight, mean, squares float64 }
+
+// add takes a cell if it is within three standard deviations of its column's mean.
+func (b *bulk) add(x, w, mean, variance float64) {
+	if far := x - mean; w > 0 && far*far <= 9*variance {
+		before := x - b.mean
+		b.weight += w
+		b.mean += before * (w / b.weight)
+		b.squares += w * before * (x - b.mean)
+	}
 }

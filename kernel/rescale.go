@@ -125,45 +125,6 @@ func UsualVariance(d *data.Set) (total float64) {
 // that always held value: above rounding, and below any real move.
 func ConstantSpread(value float64) float64 { return max(math.Abs(value)*1e-12, 1e-12) }
 
-// commonValues returns, for each column, the value that fills more than half
-// of it if any does, and that value's share of the weight. It is the majority
-// vote of Boyer and Moore (1991), with weights.
-func commonValues(d *data.Set) (common, share []float64) {
-	width := d.X.Width()
-	common, share = make([]float64, width), make([]float64, width)
-	lead, stored := make([]float64, width), make([]float64, width)
-	vote := func(j int, x, w float64) {
-		if x == common[j] {
-			lead[j] += w
-		} else if lead[j] -= w; lead[j] < 0 {
-			common[j], lead[j] = x, -lead[j]
-		}
-	}
-	total := 0.0
-	for i := range d.Len() {
-		row, w := d.X.Row(i), d.Weight(i)
-		total += w
-		for k, x := range row.Values {
-			vote(row.Column(k), x, w)
-			stored[row.Column(k)] += w
-		}
-	}
-	for j := range common {
-		if vote(j, 0, total-stored[j]); common[j] == 0 {
-			share[j] = 1 - stored[j]/total
-		}
-	}
-	for i := range d.Len() {
-		row, w := d.X.Row(i), d.Weight(i)/total
-		for k, x := range row.Values {
-			if j := row.Column(k); x == common[j] {
-				share[j] += w
-			}
-		}
-	}
-	return common, share
-}
-
 // Spread returns the usual size of a statistic on d: the columns' total
 // variance for SquaredDistance, and the mean of ‖x‖² for Dot. It is 1 where that is 0.
 func Spread(d *data.Set, of Statistic) float64 {
