@@ -106,7 +106,7 @@ func (t *tape) result(n *node) []float64 { return t.values[n.id][len(n.Steps)] }
 func (t *tape) backward(n *node, adjoint []float64) {
 	values := t.values[n.id]
 	for p, parameter := range n.own {
-		if parameter.Effects == nil {
+		if parameter.Effects == nil && !t.byDecay(n, adjoint) {
 			t.byPairs(n, p, adjoint)
 		}
 	}
@@ -182,6 +182,25 @@ func (t *tape) throughWarp(n *node, adjoint []float64) {
 		routines.Sum(sums[linalg.Lanes:], adjoint, everyLine, y)
 		t.sums[right.parameter] += simd.Dot(x, sums) + simd.Dot(u, sums[linalg.Lanes:])
 	}
+}
+
+// byDecay serves the one parameter of a subsequence kernel on the vector path, and reports whether n is such a leaf.
+func (t *tape) byDecay(n *node, adjoint []float64) bool {
+	if n.source < 0 {
+		return false
+	}
+	texts, ok := t.right.stores[n.source].(*subsequences[float64])
+	if !ok {
+		return false
+	}
+	// An entry is a polynomial in the decay with positive coefficients, so a central difference is right to about nine digits.
+	step, moved := 1e-6*texts.Decay, *texts
+	for _, side := range []float64{-step, step} {
+		moved.Decay = texts.Decay + side
+		moved.Fill(t.block[:t.size], &t.composite.panels[n.source], t.from)
+		t.sums[n.first] += simd.Dot(adjoint, t.block) / (2 * side)
+	}
+	return true
 }
 
 // byPairs serves a parameter that has no effects, with the kernel's own gradient or else by central differences.
