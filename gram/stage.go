@@ -14,9 +14,11 @@ type encodedStage[T Float] struct {
 	rows           store[T]
 	terms, outputs int
 	mapping        mapping[T]
-	// A single output has its coefficients in whole. Otherwise each block of rows has its runs.
+	// A single output has its coefficients in whole, and so have many full ones, one after another.
+	// Otherwise each block of rows has its runs.
 	whole []T
 	runs  [][]run[T]
+	one   []T
 }
 
 // A run is the part of one output's sum that falls in one block.
@@ -43,13 +45,19 @@ func newStage[T Float](e *encoded[T], k kernel.Kernel, coefficients *data.Matrix
 			return nil
 		}
 	}
-	if s.outputs == 1 {
+	switch {
+	case s.outputs == 1:
 		s.whole = narrow[T](nil, coefficients.Row(0).Dense(make([]float64, s.terms)))
-	} else {
+	case s.outputs >= manyOutputs && coefficients.Flat() != nil:
+		s.whole, s.one = narrow[T](nil, coefficients.Flat()), []T{1}
+	default:
 		s.runs = runsOf[T](coefficients)
 	}
 	return s
 }
+
+// manyOutputs is the number from which a matrix product, which loads a block once for several outputs, beats a sum for each.
+const manyOutputs = 4
 
 func runsOf[T Float](coefficients *data.Matrix) [][]run[T] {
 	runs := make([][]run[T], (coefficients.Width()+blockLines-1)/blockLines)
@@ -93,16 +101,31 @@ func (e *encodedStage[T]) sum(ctx context.Context, s *scratch[T]) []float64 {
 	sums := s.zeroSums(e.outputs * lanes)
 	for from := 0; from < e.terms && ctx.Err() == nil; from += blockLines {
 		block := s.next(e.rows, from, e.terms)
-		if e.runs == nil {
+		if e.outputs == 1 {
 			e.mapping.addSum(sums, block, s.spare, e.whole[from:min(e.terms, from+blockLines)])
 			continue
 		}
-		e.mapping.apply(block, s.spare)
+		if e.mapping.apply(block, s.spare); e.runs == nil {
+			e.addProduct(sums, block, s.spare, from)
+			continue
+		}
 		for _, r := range e.runs[from/blockLines] {
 			routines.Sum(sums[r.output*lanes:], block, r.lines, r.weights)
 		}
 	}
 	return sums
+}
+
+// addProduct adds to each output's line of sums the part of a block of kernel values, whose terms start at from.
+func (e *encodedStage[T]) addProduct(sums []float64, block, spare []T, from int) {
+	lanes, routines, zeros := simd.Lanes[T](), simd.For[T](), simd.As[T](noBias[:])
+	for first := 0; first < e.outputs; first += lanes {
+		count := min(lanes, e.outputs-first)
+		routines.Dots(spare[:count*lanes], block, e.whole[first*e.terms+from:], len(block)/lanes, e.terms, zeros, zeros[:count], 1)
+		for k := range count {
+			routines.Sum(sums[(first+k)*lanes:], spare, everyLine[k:], e.one)
+		}
+	}
 }
 
 // A weightStage computes x·w for sparse rows x in time linear in their non-zeros,
