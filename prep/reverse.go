@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // A Reversible transform can be undone, so that a density of its result gives one of its input.
@@ -26,8 +27,10 @@ func (a *Affine) Reverse() (undo func(x []float64), logVolume float64) {
 	if slices.Contains(a.Factor, 0) {
 		return nil, 0
 	}
-	for _, f := range a.Factor {
-		logVolume += math.Log(math.Abs(f))
+	for j, f := range a.Factor {
+		if f != 1/kernel.ConstantSpread(a.Origin[j]) { // along a constant column a density is a probability
+			logVolume += math.Log(math.Abs(f))
+		}
 	}
 	return func(x []float64) {
 		for j := range min(len(x), len(a.Factor)) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
-	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 )
 
@@ -116,13 +115,14 @@ func (r Rule) apply(ctx context.Context, c column, d float64) float64 {
 	}
 }
 
-// standInSpread returns a width for a density's column j that is constant, and says so if it is a measurement.
-func standInSpread(ctx context.Context, d *data.Set, j int) float64 {
-	spread := kernel.Tidy(cmp.Or(math.Abs(d.X.Row(0).At(j)), 1) / 1000)
-	if !d.IsCode(j) {
-		job.Notice(ctx, "column %s has no spread, so its density is made up: it gets the width %v", d.ColumnName(j), spread)
+const pointSpreads = 1000
+
+// pointWidth returns the bandwidth of a density's column j that is constant: above rounding, and below any real move.
+func pointWidth(d *data.Set, j int) float64 {
+	if d.IsCode(j) {
+		return 1e-3
 	}
-	return spread
+	return kernel.Tidy(pointSpreads * kernel.ConstantSpread(d.X.Row(0).At(j)))
 }
 
 func errNoSpread(d *data.Set, setting string) error {

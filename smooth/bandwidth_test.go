@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/kernfit/kernfit/data"
-	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/smooth"
 	"github.com/kernfit/kernfit/spec"
 	"github.com/kernfit/kernfit/table"
@@ -125,12 +124,15 @@ func TestAutoSearchesTheBandwidth(t *testing.T) {
 	near(t, "the score after scaling", scores[1].Score, scores[0].Score, 1e-4)
 }
 
-func TestAConstantColumnIsNamed(t *testing.T) {
-	var notices string
-	ctx := job.WithNotices(t.Context(), func(message string) { notices += message })
-	m := must(smooth.KDE{}.Fit(ctx, rowsOf(2, 1, 4.2, 2, 4.2, 4, 4.2)))
-	if !strings.Contains(notices, "column 2 has no spread") || m.Settings.Bandwidth[1] != 0.0042 {
-		t.Errorf("the bandwidths are %v, with the notice %q", m.Settings.Bandwidth, notices)
+func TestAConstantColumnAddsNothingToADensityUntilItMoves(t *testing.T) {
+	with := must(smooth.KDE{}.Fit(t.Context(), rowsOf(2, 1, 4.2, 2, 4.2, 4, 4.2)))
+	without := must(smooth.KDE{Bandwidth: with.Settings.Bandwidth[:1]}.Fit(t.Context(), rowsOf(1, 1, 2, 4)))
+	want := must(without.LogDensity(t.Context(), rowsOf(1, 3)))[0]
+	got := must(with.LogDensity(t.Context(), rowsOf(2, 3, 4.2, 3, 4.2001, 3, -1e9)))
+	for i, drop := range []float64{0, 800, 800} {
+		if math.Abs(got[i]-want+drop) > 1e-6 {
+			t.Errorf("row %d has the log density %v, want %v", i, got[i], want-drop)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -67,6 +68,11 @@ func (m *Bins) background() float64 { return *cmp.Or(m.Settings.Background, new(
 
 func (m *Bins) step(j int) float64 { return (m.High[j] - m.Low[j]) / float64(m.Settings.Bins[j]) }
 
+// isPoint reports whether column j was constant, so that its bin has only a [pointWidth].
+func (m *Bins) isPoint(j int) bool {
+	return m.High[j]-m.Low[j] < 2*pointSpreads*kernel.ConstantSpread(m.Low[j])
+}
+
 // Edge returns the lower edge of bin k along column j.
 func (m *Bins) Edge(j, k int) float64 { return m.Low[j] + float64(float64(k)*m.step(j)) }
 
@@ -114,14 +120,18 @@ func (m *Bins) each(ctx context.Context, d *data.Set, f func(x []float64) float6
 func (m *Bins) LogDensity(ctx context.Context, d *data.Set) ([]float64, error) {
 	ofBins, ofBackground := math.Log1p(-m.background()), math.Log(m.background())
 	for j := range m.Low {
-		if !isCategory(m.Input.Columns, j) {
+		if !isCategory(m.Input.Columns, j) && !m.isPoint(j) {
 			ofBins, ofBackground = ofBins-math.Log(m.step(j)), ofBackground-math.Log(m.High[j]-m.Low[j])
 		}
 	}
 	return m.each(ctx, d, func(x []float64) float64 {
 		log := ofBackground
 		for j, v := range x {
-			log -= math.Abs(2*(v-m.Low[j])/(m.High[j]-m.Low[j]) - 1)
+			away := math.Abs(2*(v-m.Low[j])/(m.High[j]-m.Low[j]) - 1)
+			if m.isPoint(j) {
+				away = min(away, farMove*farMove/2)
+			}
+			log -= away
 		}
 		if k, occupied := slices.BinarySearch(m.Occupied, m.binOf(x)); occupied {
 			return floats.LogSumExp([]float64{log, ofBins + math.Log(m.Shares[k])})

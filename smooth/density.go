@@ -74,6 +74,7 @@ func (m *Density) prepare() (err error) {
 	if m.profile.isGaussian() && m.frame.root == nil {
 		m.logScale += m.discreteScale()
 	}
+	m.pinConstants()
 	widest := 1.0
 	if k.Adaptive {
 		widest = slices.Max(m.Stretch)
@@ -94,6 +95,20 @@ func (m *Density) discreteScale() (log float64) {
 		}
 	}
 	return log
+}
+
+// pinConstants makes a probability of the density in each constant column that has its stand-in for a
+// bandwidth. Such a column then adds nothing to a log density while it stays, whatever its units.
+func (m *Density) pinConstants() {
+	for j, h := range m.frame.bandwidth {
+		if h != pointWidth(m.Rows, j) || isCategory(m.Rows.Columns, j) {
+			continue
+		}
+		if least, most := m.extremes(); least[j] == most[j] {
+			m.frame.pinned = append(m.frame.pinned, j)
+			m.logScale += math.Log(h * math.Sqrt(2*math.Pi))
+		}
+	}
 }
 
 func (m *Density) weighByVolume() {

@@ -19,10 +19,15 @@ type frame struct {
 	bandwidth, factor []float64
 	// root is the Cholesky factor of the window's correlation, by rows, or nil if it has none.
 	root []float64
+	// pinned lists the columns in which the density is a point mass.
+	pinned []int
 }
 
 // farthest bounds coordinates, so that squared distances are finite.
 const farthest = 1e150
+
+// farMove is the distance that any move in a pinned column counts as. It lowers a log density by 800.
+const farMove = 40
 
 // newFrame takes a bandwidth for all columns, or for each. An infinite one leaves its column out.
 func newFrame(x *data.Matrix, bandwidth []float64) (*frame, error) {
@@ -97,6 +102,9 @@ func (f *frame) along(j int, x float64) float64 { return (x - f.origin[j]) * f.f
 func (f *frame) place(z []float64, row data.Vector) {
 	for j, x := range row.Dense(z) {
 		z[j] = f.along(j, x)
+	}
+	for _, j := range f.pinned {
+		z[j] = min(max(z[j], -farMove), farMove)
 	}
 	if f.root != nil {
 		for j := range z {

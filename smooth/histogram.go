@@ -51,7 +51,7 @@ func (h Histogram) Fit(ctx context.Context, d *data.Set) (*Bins, error) {
 		return nil, err
 	}
 	m := &Bins{Settings: h, Input: kept(d).Schema(), Rows: d.Len()}
-	if m.Low, m.High, err = h.edges(ctx, d); err != nil {
+	if m.Low, m.High, err = h.edges(d); err != nil {
 		return nil, err
 	}
 	if m.Settings.Bins, err = h.counts(d, m.Low, m.High); err != nil {
@@ -73,7 +73,7 @@ func (h Histogram) Fit(ctx context.Context, d *data.Set) (*Bins, error) {
 	return m, ctx.Err()
 }
 
-func (h Histogram) edges(ctx context.Context, d *data.Set) (low, high []float64, err error) {
+func (h Histogram) edges(d *data.Set) (low, high []float64, err error) {
 	low, high = d.X.Extremes()
 	bounds, err := intervals(h.Lower, h.Upper, len(low))
 	for j, v := range bounds {
@@ -89,7 +89,7 @@ func (h Histogram) edges(ctx context.Context, d *data.Set) (low, high []float64,
 	}
 	for j := range low {
 		if low[j] == high[j] {
-			half := standInSpread(ctx, d, j) / 2
+			half := pointWidth(d, j) / 2
 			low[j], high[j] = low[j]-half, high[j]+half
 		}
 	}

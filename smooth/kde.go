@@ -57,7 +57,7 @@ func (k KDE) Fit(ctx context.Context, d *data.Set) (*Density, error) {
 	if k, err = k.resolve(ctx, d); err != nil {
 		return nil, err
 	}
-	if k, err = k.withoutZeros(ctx, d); err != nil {
+	if k, err = k.withoutZeros(d); err != nil {
 		return nil, err
 	}
 	m := &Density{Settings: k, Rows: kept(d)}
@@ -90,11 +90,11 @@ func (k KDE) resolve(ctx context.Context, d *data.Set) (_ KDE, err error) {
 }
 
 // withoutZeros gives a width to the constant columns of d, unless all are.
-func (k KDE) withoutZeros(ctx context.Context, d *data.Set) (KDE, error) {
+func (k KDE) withoutZeros(d *data.Set) (KDE, error) {
 	if len(k.Bandwidth) > 0 && slices.Max(k.Bandwidth) == 0 {
 		return k, errNoSpread(d, "a bandwidth")
 	}
-	replaceZeros(k.Bandwidth, func(j int) float64 { return standInSpread(ctx, d, j) })
+	replaceZeros(k.Bandwidth, func(j int) float64 { return pointWidth(d, j) })
 	return k, nil
 }
 
