@@ -38,6 +38,9 @@ func (g *graph) embed(k kernel.Kernel, x rows, support *data.Set) (_ kernel.Kern
 		return g.embed(k.AsRescale(), x, support)
 	case kernel.Rescale:
 		x = g.affine(x, k.Origin, k.Factor)
+	case kernel.Clip:
+		length := g.Op("Sqrt", g.total(g.Op("Mul", x.Value, x.Value)))
+		x.Value = g.Op("Div", x.Value, g.by("Max", g.by("Div", length, k.Length), 1))
 	case kernel.On:
 		x = g.pick(x.Value, k.Positions...)
 	default:

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/svm"
 )
@@ -145,5 +146,17 @@ func TestARowOutsideTheDomainIsRefusedInTrainingAndInPrediction(t *testing.T) {
 				t.Errorf("%s: %v", text, err)
 			}
 		}
+	}
+}
+
+func TestTheDefaultInfPolyTakesANewRowOfAnyLength(t *testing.T) {
+	d, _ := data.FromRows([][]float64{{-1}, {1}})
+	far, _ := data.FromRows([][]float64{{1e6}})
+	k, err := kernel.Resolve(kernel.InfPoly{}, d)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if self, err := gram.Diagonal(k, far); err != nil || math.Abs(self[0]-1/(1-0.25*1.4*1.4)) > 1e-9 {
+		t.Errorf("k(x, x) is %v, with the error %v", self, err)
 	}
 }

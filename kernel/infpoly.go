@@ -5,7 +5,7 @@ import "github.com/kernfit/kernfit/data"
 // InfPoly is the infinite polynomial 1/(1 − Gamma·x·y) = Σ (Gamma·x·y)ⁿ. It is
 // defined only for rows with Gamma·‖x‖² < 1, and any other is refused, in
 // training and in prediction. Without a Gamma, the columns are rescaled (see
-// [Rescale]), and Gamma admits rows twice as long as any in training.
+// [Rescale]), and a [Clip] keeps every new row inside the domain.
 type InfPoly struct {
 	Gamma float64 `json:"gamma,omitempty"`
 }
@@ -24,11 +24,7 @@ func (k InfPoly) Resolve(d *data.Set) (Kernel, error) {
 	case !d.Prepared:
 		return Rescale{Kernel: k}.Resolve(d)
 	}
-	longest := Spread(d, Dot)
-	for i := range d.Len() {
-		longest = max(longest, d.X.Row(i).Dot(d.X.Row(i)))
-	}
-	return InfPoly{Tidy(0.25 / longest)}, nil
+	return Clip{Kernel: InfPoly{Tidy(0.25 / greatestSquare(d))}}.Resolve(d)
 }
 
 // CheckRows implements [Restricted].
@@ -41,7 +37,7 @@ func (k InfPoly) CheckRows(d *data.Set) error {
 	return nil
 }
 
-// Parameters implements [Tunable]. The upper bound keeps the default's training rows well inside the domain.
+// Parameters implements [Tunable]. The upper bound keeps the rows of the default's [Clip] inside the domain.
 func (k InfPoly) Parameters() []Parameter {
 	gamma := gammaParameter(k.Gamma)
 	gamma.High = 2 * k.Gamma

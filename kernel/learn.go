@@ -87,6 +87,9 @@ func (s *starter) start(written, k Kernel, at share) Kernel {
 			written = Rescale{Kernel: written}
 		}
 	}
+	if _, clipped := k.(Clip); clipped && reflect.TypeOf(written) != reflect.TypeOf(k) {
+		written = Clip{Kernel: written}
+	}
 	if integral, ok := k.(Integral); ok {
 		integral.Kernel = s.start(cmp.Or[Kernel](written.(Integral).Kernel, RBF{}), integral.Kernel, at)
 		return integral

@@ -61,5 +61,6 @@ func init() {
 	Register("normalize", kernel.Normalized{})
 	Register("on", kernel.On{})
 	Register("precomputed", kernel.Precomputed{})
+	Register("clip", kernel.Clip{})
 	Register("rescale", kernel.Rescale{})
 }

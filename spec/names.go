@@ -93,6 +93,7 @@ var table = []entry{
 	{"normalize", kernel.Normalized{}, "k(x,y)/√(k(x,x)·k(y,y))"},
 	{onKey, kernel.On{}, "a kernel on some of the columns, as on= gives"},
 	{"precomputed", kernel.Precomputed{}, "the data is the kernel matrix"},
+	{"clip", kernel.Clip{}, "a kernel on rows that are shortened to a greatest length"},
 	{"rescale", kernel.Rescale{}, "a kernel on columns that are freed of their units"},
 }
 
