@@ -90,6 +90,7 @@ func (c *Classification) prepare(d *data.Set, classes *[]string) (t *training, l
 	if link.classes = len(*classes); level != nil {
 		link.offset = *level
 	} else {
+		c.Kernel = kernel.Even(c.Kernel, t.rows)
 		t.prior.mean = []kernel.Kernel{kernel.Scaled{Kernel: kernel.Const{}, Factor: levelVariance}}
 	}
 	if t.likelihood, t.cost = link, link.cost(); c.Mean == Trend {

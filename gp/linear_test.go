@@ -61,14 +61,18 @@ func TestAWideColumnDoesNotHideANarrowOneFromALinearModel(t *testing.T) {
 	}
 }
 
-func TestAColumnThatDrownsTheOthersIsPointedOut(t *testing.T) {
+func TestADateDoesNotDrownTheOtherColumns(t *testing.T) {
 	d := generate(1, 30, 2, func(x []float64, _ *rand.Rand) float64 {
 		x[1] += 1.7e9
 		return x[0]
 	})
+	for _, k := range []kernel.Kernel{kernel.Linear{}, kernel.Sum{Terms: []kernel.Kernel{kernel.Linear{}, kernel.RBF{Length: 1e-3}}}} {
+		m := must(Regression{Kernel: k}.Fit(t.Context(), d))
+		near(t, "a new row", must(m.Predict(t.Context(), must(data.FromRows([][]float64{{2, 1.7e9}})))).Value, []float64{2}, 0.01)
+	}
 	var heard string
-	must(Regression{Kernel: kernel.Linear{}}.Fit(listening(t, &heard), d))
+	must(Regression{Kernel: kernel.Linear{}, Mean: Fixed(0)}.Fit(listening(t, &heard), d))
 	if !strings.Contains(heard, "standardize") {
-		t.Errorf("the notices are %q", heard)
+		t.Errorf("with a plane that must pass through the origin, the notices are %q", heard)
 	}
 }

@@ -84,6 +84,9 @@ func (r *Regression) prepare(d *data.Set) (t *training, g gaussian, err error) {
 		}
 		t.prior.mean = []kernel.Kernel{plane}
 	}
+	if level == nil {
+		r.Kernel = kernel.Even(r.Kernel, t.rows)
+	}
 	noise, err := g.noise(r.Noise)
 	return t, g, cmp.Or(err, t.start(r.Kernel, g.moment, noise))
 }

@@ -19,6 +19,9 @@ func (s *subject) construction(context.Context) (*Finding, error) {
 	return &Finding{Test: Construction, Passed: true, Proof: true, Detail: reason}, nil
 }
 
+// Known reports whether a resolved kernel is a Mercer kernel by its construction.
+func Known(k kernel.Kernel) bool { return theorem(k) != "" }
+
 // theorem returns why a resolved kernel is valid, or "" if that is not known.
 func theorem(k kernel.Kernel) string {
 	const series = "its Taylor series in x·y has no negative coefficient"

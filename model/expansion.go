@@ -122,10 +122,23 @@ func (e *Expansion) Each(ctx context.Context, d *data.Set, visit func(gram.Batch
 	return err
 }
 
-// LinearWeights returns w with f(x) = w·x + b, a row per output, or nil if the kernel is not [kernel.Linear].
-func (e *Expansion) LinearWeights() (*data.Matrix, error) {
-	if _, linear := e.Kernel.(kernel.Linear); !linear {
-		return nil, nil //nolint:nilnil // having no weights is not a fault
+// LinearWeights returns w and b with f(x) = w·x + b, a row and a value per output.
+// They are nil unless the kernel is [kernel.Linear], which may be rescaled.
+func (e *Expansion) LinearWeights() (w *data.Matrix, b []float64, err error) {
+	scaling, linear := kernel.AsLinear(e.Kernel)
+	if !linear {
+		return nil, nil, nil
 	}
-	return gram.Combine(e.Coefficients, e.Rows.X)
+	x := e.Rows.X
+	if scaling.Factor != nil {
+		x = x.Affine(scaling.Origin, scaling.Factor)
+	}
+	if w, err = gram.Combine(e.Coefficients, x); err != nil {
+		return nil, nil, err
+	}
+	b = slices.Clone(e.Bias)
+	for k := range b {
+		b[k] += scaling.Unscale(w.Row(k))
+	}
+	return w, b, nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // A basis gives meaning to a machine's coefficients, of which it has a list for each output.
@@ -93,10 +94,25 @@ func (t *terms) project(x *data.Set) (heir int, share, rest float64) {
 }
 
 // columns is the basis of the linear kernel, whose terms add up to one weight for each column. It needs no budget.
-type columns struct{}
+type columns struct {
+	scaling *data.AffineMap // nil in the columns' own units
+	// row is the latest, after any scaling, which puts it in buffer.
+	row, buffer data.Vector
+}
 
-func (columns) evaluate(out []float64, weights [][]float64, d *data.Set, i int) (float64, error) {
-	row := d.X.Row(i)
+func newColumns(k kernel.Rescale) *columns {
+	if k.Factor == nil {
+		return &columns{}
+	}
+	return &columns{scaling: data.NewAffineMap(k.Origin, k.Factor)}
+}
+
+func (b *columns) evaluate(out []float64, weights [][]float64, d *data.Set, i int) (float64, error) {
+	if b.row = d.X.Row(i); b.scaling != nil {
+		b.buffer.Index, b.buffer.Values = b.buffer.Index[:0], b.buffer.Values[:0]
+		b.row = b.scaling.Append(&b.buffer, b.row)
+	}
+	row := b.row
 	if width := row.Reach(); 8*int64(width)*int64(len(out)) > job.DefaultMemory/2 {
 		return 0, data.Invalid("%s: %d outputs with %d columns each are too many weights to hold", d.Place(i), len(out), width)
 	}
@@ -107,8 +123,8 @@ func (columns) evaluate(out []float64, weights [][]float64, d *data.Set, i int) 
 	return simd.Dot(row.Values, row.Values), nil
 }
 
-func (columns) add(weights [][]float64, steps []float64, d *data.Set, i int) float64 {
-	row := d.X.Row(i)
+func (b *columns) add(weights [][]float64, steps []float64, _ *data.Set, _ int) float64 {
+	row := b.row
 	for c, step := range steps {
 		if more := row.Reach() - len(weights[c]); more > 0 {
 			weights[c] = append(weights[c], make([]float64, more)...)

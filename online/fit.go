@@ -23,7 +23,8 @@ type opening struct {
 	classes []string      // as they first come, so that no tie depends on their names
 }
 
-func open(e Estimator, k kernel.Kernel, d *data.Set) (o opening, err error) {
+// open evens the columns of a linear kernel if the model is free to: it has an intercept, and no written rate.
+func open(e Estimator, k kernel.Kernel, free bool, d *data.Set) (o opening, err error) {
 	if o.Set, err = usableRows(e, d); err != nil {
 		return o, err
 	}
@@ -31,6 +32,9 @@ func open(e Estimator, k kernel.Kernel, d *data.Set) (o opening, err error) {
 		if o.classes, err = classesOf(o.Set); err != nil {
 			return o, err
 		}
+	}
+	if free {
+		k = kernel.Even(k, o.Set)
 	}
 	if o.kernel, err = kernel.Resolve(k, o.Set); err != nil {
 		return o, err
@@ -68,7 +72,7 @@ func classesOf(d *data.Set) (classes []string, err error) {
 func (o opening) machine(settings descent, level, bias float64) (*machine, error) {
 	outputs := max(1, len(o.classes))
 	p := Progress{Classes: o.classes, Coefficients: make([][]float64, outputs), Scale: 1, Bias: slices.Repeat([]float64{bias}, outputs), Unit: o.unit}
-	p.Level = level
+	p.Level, p.Drift.Start = level, bias
 	for c := 0; c < outputs && isLinear(o.kernel); c++ {
 		p.Coefficients[c] = make([]float64, o.X.Width())
 	}

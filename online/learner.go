@@ -10,6 +10,7 @@ package online
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"github.com/kernfit/kernfit/data"
@@ -30,7 +31,7 @@ type Estimator interface {
 type Learner interface {
 	// Learn answers each row of d, in order, and then learns from it, unless it
 	// lacks a target that is needed or has weight 0. How the rows are cut into
-	// calls makes no difference. If ctx ends, it returns the answers so far with the error.
+	// calls makes no difference. If ctx ends or the descent diverges, it returns the answers so far with the error.
 	Learn(ctx context.Context, d *data.Set) ([]Answer, error)
 	// Snapshot returns the model as it is now.
 	Snapshot() Snapshot
@@ -72,6 +73,9 @@ func each(ctx context.Context, input data.Schema, d *data.Set, step func(d *data
 		}
 		if err = CheckRow(d, i, false); err == nil {
 			answers[i], err = step(d, i)
+		}
+		if errors.Is(err, errDiverged) {
+			return answers[:i], err
 		}
 		if err != nil {
 			answers[i] = Answer{Err: err}

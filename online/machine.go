@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/mercer"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 )
@@ -46,6 +47,8 @@ type Progress struct {
 	Unit float64 `json:"unit"`
 	// Rows counts the rows that were learned from.
 	Rows int `json:"rows"`
+	// Drift is kept by a regression whose kernel may not be a Mercer kernel.
+	Drift Drift `json:"drift,omitzero"`
 	model.Learning
 }
 
@@ -65,6 +68,7 @@ type machine struct {
 	sample   *data.Set
 	basis    basis
 	output   map[string]int // of each class
+	proven   bool           // that the kernel is a Mercer kernel
 	first    string         // the class that sorts first
 	// outputs and steps have a value for each output, at the current row.
 	outputs, steps []float64
@@ -72,13 +76,15 @@ type machine struct {
 
 // newMachine returns a machine whose terms have the given rows.
 func newMachine(settings descent, sample, rows *data.Set, p Progress) (*machine, error) {
-	m := &machine{rule: settings.rule(), Progress: p, settings: settings, sample: sample, basis: columns{}, output: map[string]int{}}
+	m := &machine{rule: settings.rule(), Progress: p, settings: settings, sample: sample, output: map[string]int{}}
 	m.outputs, m.steps = make([]float64, len(p.Bias)), make([]float64, len(p.Bias))
 	for c, class := range p.Classes {
 		m.output[class] = c
 	}
+	m.proven = mercer.Known(m.kernel)
 	m.findFirst()
-	if isLinear(m.kernel) {
+	if scaling, linear := kernel.AsLinear(m.kernel); linear {
+		m.basis = newColumns(scaling)
 		return m, nil
 	}
 	r, err := newRing(m.kernel, sample, rows, m.budget, p.Next)
@@ -89,7 +95,7 @@ func newMachine(settings descent, sample, rows *data.Set, p Progress) (*machine,
 }
 
 func isLinear(k kernel.Kernel) bool {
-	_, linear := k.(kernel.Linear)
+	_, linear := kernel.AsLinear(k)
 	return linear
 }
 
@@ -133,6 +139,9 @@ func (m *machine) step(d *data.Set, i int) (Answer, error) {
 	case Novelty:
 		m.enclose(rate)
 	default:
+		if !m.proven && m.Drift.diverges(d.Target.Values[i], answer.Value) {
+			return Answer{}, data.Invalid("%s: %w, as it can where the kernel is not a Mercer kernel (see check-kernel); use another kernel, or a larger lambda", d.Place(i), errDiverged)
+		}
 		m.regress(d.Target.Values[i]-answer.Value, rate, self)
 	}
 	m.descend(d, i)

@@ -18,7 +18,7 @@ type Model struct {
 	// Settings is the estimator with nothing left out.
 	Settings model.Estimator `json:"settings"`
 	// Expansion has one output, or one for each of more than two classes.
-	// With the linear kernel, its rows are those outputs' weights.
+	// With the linear kernel, its rows are those outputs' weights, in the columns' own units.
 	Expansion *model.Expansion `json:"expansion"`
 	// Classes lists a classifier's classes in sorted order.
 	Classes []string `json:"classes,omitempty"`
@@ -38,7 +38,11 @@ func (m *machine) model() *Model {
 	if t, ok := m.basis.(*terms); ok {
 		e.Rows, fitted.Progress.Next = t.set(m.sample), t.next
 	} else {
-		e.Rows = &data.Set{X: e.Coefficients, Columns: m.sample.Columns, Numbering: m.sample.Numbering}
+		scaling, _ := kernel.AsLinear(m.kernel)
+		for c := range bias {
+			bias[c] += scaling.Unscale(e.Coefficients.Row(c))
+		}
+		e.Kernel, e.Rows = kernel.Linear{}, &data.Set{X: e.Coefficients, Columns: m.sample.Columns, Numbering: m.sample.Numbering}
 		e.Coefficients = identity(len(bias))
 	}
 	fitted.Expansion = e

@@ -93,7 +93,7 @@ const (
 )
 
 func (n NORMA) start(d *data.Set) (*machine, error) {
-	o, err := open(n, n.Kernel, d)
+	o, err := open(n, n.Kernel, n.Rate == 0 && n.rule().biasShare > 0, d)
 	if err != nil {
 		return nil, err
 	}
@@ -130,18 +130,14 @@ func (n *NORMA) startRegression(d *data.Set) (step, width, bias float64, _ error
 	if d.Target.Labels != nil {
 		return 0, 0, 0, errWords(d.Target)
 	}
-	y, err := data.NewDense(d.Len(), 1, d.Target.Values)
-	if err != nil {
-		return 0, 0, 0, err
-	}
-	mean, variance := y.Moments(d.Weights)
+	mean, spread, _ := kernel.TargetMoments(d)
 	if unlessFalse(n.Intercept) {
-		bias = mean[0]
+		bias = mean
 	}
 	if n.Loss == Squared {
 		return squaredStep, 0, bias, nil
 	}
-	spread := cmp.Or(math.Sqrt(variance[0]), math.Abs(mean[0]), 1)
+	spread = cmp.Or(spread, math.Abs(mean), 1)
 	n.Epsilon = cmp.Or(n.Epsilon, new(kernel.Tidy(spread/10)))
 	return signStep * spread, *n.Epsilon, bias, nil
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kernfit/kernfit/data"
@@ -248,6 +249,36 @@ func TestSettingsOutOfRangeAreRefused(t *testing.T) {
 	} {
 		if _, err := e.Train(t.Context(), disc.rows(t, 50)); !errors.Is(err, data.ErrInvalid) {
 			t.Errorf("%T%+[1]v: got %v", e, err)
+		}
+	}
+}
+
+func TestADateDoesNotDrownTheOtherColumnsOfALinearLearner(t *testing.T) {
+	d := source(func(random *rand.Rand, _ int) ([]float64, float64) {
+		x := normal(random, 2)
+		return []float64{x[0] / 1000, 19000 + 300*x[1]}, math.Copysign(1, x[0])
+	}).rows(t, 400)
+	for _, e := range []model.Estimator{online.NORMA{Kernel: kernel.Linear{}}, online.Perceptron{Kernel: kernel.Linear{}}, online.NORMA{Loss: online.Squared, Kernel: kernel.Linear{}}} {
+		p, right := must(must(e.Train(t.Context(), d))(t).Predict(t.Context(), d))(t), 0
+		for i, score := range append(p.Score, p.Value...) {
+			if score*d.Target.Values[i] > 0 {
+				right++
+			}
+		}
+		if right < 380 {
+			t.Errorf("%+v gets %d of 400 signs right", e, right)
+		}
+	}
+}
+
+func TestARegressionThatDivergesFails(t *testing.T) {
+	d := source(func(random *rand.Rand, _ int) ([]float64, float64) {
+		x := normal(random, 1)
+		return x, math.Sin(3 * x[0])
+	}).rows(t, 300)
+	for _, k := range []kernel.Kernel{kernel.Tanh{}, kernel.Box{}} {
+		if _, err := (online.NORMA{Loss: online.Squared, Kernel: k}).Fit(t.Context(), d); err == nil || !strings.Contains(err.Error(), "diverged") {
+			t.Errorf("with %T the error is %v", k, err)
 		}
 	}
 }

@@ -47,7 +47,7 @@ func (p Perceptron) Check() error {
 func (p Perceptron) Start(sample *data.Set) (Learner, error) { return learner(p.start(sample)) }
 
 func (p Perceptron) start(d *data.Set) (*machine, error) {
-	o, err := open(p, p.Kernel, d)
+	o, err := open(p, p.Kernel, unlessFalse(p.Intercept), d)
 	if err != nil {
 		return nil, err
 	}

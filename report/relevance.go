@@ -51,7 +51,7 @@ func (s *study) affordable() int {
 	terms := float64(s.description.Rows)
 	if e := s.support(); e != nil {
 		terms = float64(e.Rows.Len())
-		if _, linear := e.Kernel.(kernel.Linear); linear {
+		if _, linear := kernel.AsLinear(e.Kernel); linear {
 			terms = float64(e.Outputs())
 		}
 	}
@@ -156,7 +156,7 @@ func (s *study) addWeights() {
 	if e == nil || e.Outputs() > 1 {
 		return
 	}
-	weights, err := e.LinearWeights()
+	weights, _, err := e.LinearWeights()
 	if err != nil || weights == nil {
 		return
 	}

@@ -21,7 +21,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	weights, err := m.Expansion.LinearWeights()
+	weights, _, err := m.Expansion.LinearWeights()
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -233,7 +233,7 @@ func TestTheObjectiveIsInTheTargetsUnits(t *testing.T) {
 	large := withTargets(d, func(_ int, y float64) float64 { return 50 * y * y })
 	d.Target.More = []data.Target{*large.Target}
 	m := must(risk.Ridge{Lambda: new(2.0), Kernel: kernel.Linear{}}.Fit(t.Context(), d))
-	_, _, weights := must(m.Expansion.LinearWeights()).Arrays()
+	_, _, weights := weightsOf(m.Expansion).Arrays()
 	want := floats.Dot(weights, weights)
 	for at, f := range predict(m, d).Value {
 		want += math.Pow(f-d.Target.All()[at%2].Values[at/2], 2) / 2

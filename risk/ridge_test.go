@@ -43,7 +43,7 @@ func TestLeastSquaresGivesTheShortestSolution(t *testing.T) {
 		svd.Factorize(matrixOf(d), mat.SVDThin)
 		svd.SolveVecTo(&want, mat.NewVecDense(d.Len(), d.Target.Values), rank)
 		m := must(risk.Ridge{Lambda: new(0.0), Intercept: new(false), Kernel: kernel.Linear{}}.Fit(t.Context(), d))
-		near(t, fmt.Sprint("the weights at rank ", rank), must(m.Expansion.LinearWeights()).Row(0).Values, want.RawVector().Data, 1e-9)
+		near(t, fmt.Sprint("the weights at rank ", rank), weightsOf(m.Expansion).Row(0).Values, want.RawVector().Data, 1e-9)
 	}
 }
 
@@ -57,7 +57,7 @@ func TestLeastSquaresKeepsItsDigitsOnNearlyDependentColumns(t *testing.T) {
 		rows, y = append(rows, []float64{x, x * x, x * x * x, x * x * x * x, x * x * x * x * x}), append(y, 1+x*(1+x*(1+x*(1+x*(1+x)))))
 	}
 	m := must(risk.Ridge{Lambda: new(0.0), Kernel: kernel.Linear{}}.Fit(t.Context(), must(data.FromRows(rows)).WithTarget(&data.Target{Values: y})))
-	got := slices.Concat(must(m.Expansion.LinearWeights()).Row(0).Values, m.Expansion.Bias)
+	got := slices.Concat(weightsOf(m.Expansion).Row(0).Values, m.Expansion.Bias)
 	near(t, "the polynomial's coefficients", got, slices.Repeat([]float64{1}, 6), 1e-8)
 }
 
@@ -174,4 +174,9 @@ func TestEpochTimestamps(t *testing.T) {
 	var file bytes.Buffer
 	must(0, model.Save(&file, m))
 	near(t, "the loaded model's", predict(must(model.Load(&file)), test).Value, got, 0)
+}
+
+func weightsOf(e *model.Expansion) *data.Matrix {
+	w, _, err := e.LinearWeights()
+	return must(w, err)
 }

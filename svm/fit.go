@@ -21,7 +21,7 @@ func fit[M model.Model](ctx context.Context, f formulation, d *data.Set, oneVsRe
 	if err := t.CheckFinite(); err != nil {
 		return none, err
 	}
-	resolved, err := kernel.Resolve(f.options().kernel, t.Set)
+	resolved, err := f.options().resolve(t)
 	if err != nil {
 		return none, err
 	}

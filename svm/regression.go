@@ -23,12 +23,8 @@ func newRegression(name string, t *training, c float64) (*regression, error) {
 	if t.Target.Labels != nil {
 		return nil, data.Invalid("%s: the target holds labels such as %q, and %s predicts numbers; use a classifier such as svc", t.Place(0), t.Target.Labels[0], name)
 	}
-	y, err := data.NewDense(t.Len(), 1, t.Target.Values)
-	if err != nil {
-		return nil, err
-	}
-	mean, variance := y.Moments(t.Weights)
-	r := &regression{training: t, c: c, mean: mean[0], spread: math.Sqrt(variance[0])}
+	r := &regression{training: t, c: c}
+	r.mean, r.spread, _ = kernel.TargetMoments(t.Set)
 	if !(r.spread < math.Inf(1)) {
 		return nil, data.Invalid("the target's values are too large to square; divide them by a constant")
 	}

@@ -167,7 +167,7 @@ func TestTheHardMarginSeparatesOrSaysThatItCannot(t *testing.T) {
 	d.Target = &data.Target{Labels: []string{"a", "a", "b", "b"}}
 	hard := svm.SVC{C: math.Inf(1), Kernel: kernel.Linear{}}
 	m, _ := train(t, hard, d).(*svm.Classifier)
-	w, err := m.Expansion.LinearWeights()
+	w, _, err := m.Expansion.LinearWeights()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -72,9 +72,13 @@ func formulationOf(e model.Estimator) formulation {
 	return f
 }
 
-// akin reports whether two estimators are of one type and have the same kernel as written.
+// akin reports whether two estimators are of one type and have the same kernel as written, and so as resolved.
 func akin(f formulation, other model.Estimator) bool {
-	return reflect.TypeOf(f) == reflect.TypeOf(other) && reflect.DeepEqual(f.options().kernel, formulationOf(other).options().kernel)
+	if reflect.TypeOf(f) != reflect.TypeOf(other) {
+		return false
+	}
+	a, b := f.options(), formulationOf(other).options()
+	return reflect.DeepEqual(a.kernel, b.kernel) && (a.effort == 0) == (b.effort == 0)
 }
 
 // byKernel groups the candidates by their kernel as written, each group by rising effort.
@@ -106,7 +110,7 @@ func newChains(s model.Sweep, split int, groups [][]int, classes []string) []*ch
 	for g, candidates := range groups {
 		c := &chain{split: split, training: t, positions: positions, candidates: candidates, err: err}
 		if err == nil {
-			c.kernel, c.err = kernel.Resolve(formulationOf(s.Candidates[candidates[0]]).options().kernel, t.Set)
+			c.kernel, c.err = formulationOf(s.Candidates[candidates[0]]).options().resolve(t)
 		}
 		chains[g] = c
 	}

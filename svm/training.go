@@ -26,8 +26,16 @@ type options struct {
 	tol, gap float64
 	solver   Solver
 	start    *Machines
-	// effort orders related settings so that each is a good start for the next.
+	// effort orders related settings so that each is a good start for the next. It is 0 where C or ν is left out.
 	effort float64
+}
+
+// resolve returns the kernel for the rows of t.
+func (o options) resolve(t *training) (kernel.Kernel, error) {
+	if o.effort == 0 && o.name != "oneclass" && o.name != "svdd" { // these two have no intercept
+		return kernel.Resolve(kernel.Even(o.kernel, t.Set), t.Set)
+	}
+	return kernel.Resolve(o.kernel, t.Set)
 }
 
 // A training is checked rows, and the settings that go with them.
@@ -105,14 +113,14 @@ const (
 )
 
 func (t *training) isLinear() bool {
-	_, linear := t.kernel.(kernel.Linear)
+	_, linear := kernel.AsLinear(t.kernel)
 	return linear
 }
 
 // unitCost is the default C. A formula's defaults make its values about 1, but x·y has the
 // columns' units, and a sum of kernels or a count of substrings has any size.
 func (t *training) unitCost() float64 {
-	if t.isLinear() {
+	if _, unscaled := t.kernel.(kernel.Linear); unscaled {
 		return kernel.Tidy(1 / kernel.UsualVariance(t.Set))
 	}
 	switch t.kernel.(type) {

@@ -58,7 +58,7 @@ func newSpace(e model.Estimator, weightScale float64, complete func(model.Estima
 	}
 	owners := map[reflect.Type][]part{}
 	inspect(defaults, func(p part) { owners[p.value.Type()] = append(owners[p.value.Type()], p) })
-	s := &space{template: e}
+	s := &space{template: withEvenColumns(e, owners[reflect.TypeFor[kernel.Linear]()])}
 	for _, a := range places {
 		owner, d := part{}, dial{}
 		if same := owners[a.owner.Type()]; a.nth < len(same) {
@@ -71,6 +71,21 @@ func newSpace(e model.Estimator, weightScale float64, complete func(model.Estima
 		s.dials, s.rescale = append(s.dials, d), append(s.rescale, owner.rescaled && !a.rescaled)
 	}
 	return s, nil
+}
+
+// withEvenColumns rescales those of e's linear kernels that its defaults do, since they will not once c has a value.
+func withEvenColumns(e model.Estimator, defaults []part) model.Estimator {
+	next := 0
+	return rewrite(e, func(p part) bool {
+		if p.value.Type() != reflect.TypeFor[kernel.Kernel]() || p.value.Interface() != (kernel.Linear{}) {
+			return false
+		}
+		if next++; next > len(defaults) || !defaults[next-1].rescaled || p.rescaled {
+			return false
+		}
+		p.value.Set(reflect.ValueOf(kernel.Rescale{Kernel: kernel.Linear{}}))
+		return true
+	})
 }
 
 // maxDials is far more than the budget can search well.

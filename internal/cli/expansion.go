@@ -113,7 +113,7 @@ func sparseText(rows *data.Set, i int) string {
 // weightRecords ends the weights of each machine with its bias.
 func weightRecords(m expansionModel, top int) (records.List, error) {
 	e := m.Support()
-	weights, err := e.LinearWeights()
+	weights, biases, err := e.LinearWeights()
 	if err != nil {
 		return records.List{}, err
 	}
@@ -121,7 +121,7 @@ func weightRecords(m expansionModel, top int) (records.List, error) {
 		return records.List{}, data.Invalid("only kernel=linear gives columns a weight, and this model has %s", spec.FormatKernel(e.Kernel))
 	}
 	list := entries(weights, top, !e.Rows.X.IsSparse())
-	for k, bias := range e.Bias {
+	for k, bias := range biases {
 		list = append(list, entry{k, biasColumn, bias})
 	}
 	slices.SortStableFunc(list, func(a, b entry) int { return cmp.Compare(a.machine, b.machine) })
