@@ -62,11 +62,11 @@ func siteOf(ctx context.Context) Site {
 }
 
 // run has a batch run. On this machine its tasks run side by side as far as each has room.
-func (s Site) run(ctx context.Context, b Batch, room int64) error {
+func (s Site) run(ctx context.Context, b Batch) error {
 	if s.Runner != nil {
 		return s.Runner.Run(ctx, b)
 	}
-	lanes := max(1, min(b.Tasks, int(job.Memory(ctx)/room)))
+	lanes := max(1, min(b.Tasks, int(job.Memory(ctx)/b.Room)))
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var started atomic.Int64

@@ -36,6 +36,8 @@ type Batch struct {
 	// Stage names the work in reports of progress.
 	Stage string
 	Tasks int
+	// Room is the bytes that a task may need.
+	Room int64
 	// Version is that of the site which made it.
 	Version string
 }
@@ -96,7 +98,7 @@ func Each[W Work[R], R any](ctx context.Context, stage string, w W, count int, u
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		failure = site.run(running, b, room(w))
+		failure = site.run(running, b)
 	}()
 	defer func() { stop(); <-ended }()
 	for k := range count {
@@ -144,7 +146,7 @@ func room(w any) int64 {
 
 // Prepare stores w as a batch of count tasks, and runs none.
 func Prepare[W Work[R], R any](ctx context.Context, stage string, w W, count int) (Batch, error) {
-	b := Batch{Kind: reflect.TypeFor[W]().String(), Stage: stage, Tasks: count, Version: siteOf(ctx).Version}
+	b := Batch{Kind: reflect.TypeFor[W]().String(), Stage: stage, Tasks: count, Room: room(w), Version: siteOf(ctx).Version}
 	stored, err := Put(ctx, request[W]{b.Version, b.Kind, w})
 	b.Key = stored.Key
 	return b, err
