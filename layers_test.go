@@ -31,8 +31,9 @@ var layers = []string{
 	"spec libsvm",
 	".",
 	"table exchange internal/account internal/records",
-	"internal/dropin report serve",
+	"internal/dropin report serve cluster",
 	"internal/cli",
+	"internal/remote",
 	"cmd/ bench/ examples/",
 }
 

@@ -47,6 +47,12 @@ func IsMany(path string) bool {
 	return strings.ContainsAny(path, "*?[")
 }
 
+// IsURL reports whether a name starts as s3://, gs:// and file:// do. Only a cluster reads such files.
+func IsURL(name string) bool {
+	scheme, _, found := strings.Cut(name, "://")
+	return found && !strings.ContainsAny(scheme, `/\`)
+}
+
 // IsMarker reports whether a file's name starts with . or _, as do the checksums and markers that lie among shards.
 func IsMarker(name string) bool {
 	return strings.ContainsAny(path.Base(filepath.ToSlash(name))[:1], "._")

@@ -50,9 +50,9 @@ func Main() {
 
 // Run runs a command line, whose first word is the program's name, and returns its exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, console: newConsole(stderr), place: here{}}
+	a := &app{args: commandLine(args), stdin: stdin, stdout: stdout, console: newConsole(stderr), place: here{}}
 	root := a.rootCommand()
-	root.SetArgs(commandLine(args))
+	root.SetArgs(a.args)
 	command, err := guarded(func() (*cobra.Command, error) { return root.ExecuteContextC(ctx) })
 	a.console.close()
 	switch {

@@ -15,6 +15,9 @@ import (
 // checkPaths refuses, before any long work, inputs that cannot be read and an
 // output that cannot be written or is one of them. Empty paths are flags that were left out.
 func (a *app) checkPaths(output string, inputs ...string) error {
+	if a.isReplay() {
+		return nil
+	}
 	if k := slices.Index(inputs, standardStream); k >= 0 && slices.Contains(inputs[k+1:], standardStream) {
 		return data.Invalid("only one input can be standard input")
 	}

@@ -22,6 +22,7 @@ const maxThreads = 4096
 
 // An app is one run of the program: its streams and the flags that all commands share.
 type app struct {
+	args    []string
 	stdin   io.Reader
 	stdout  io.Writer
 	console *console
@@ -31,6 +32,7 @@ type app struct {
 	threads        int
 	memory, device string
 	store          string
+	cluster        clusterFlags
 	seed           uint64
 
 	started bool // the command line has been accepted, so an error is not one of usage
@@ -68,6 +70,10 @@ Given only a table, it prepares the columns, tunes a model, and says how well it
 	root.AddCommand(a.fitCommand(), a.predictCommand(), a.evalCommand(), a.cvCommand(), a.inspectCommand(), a.reportCommand(), a.sampleCommand(), a.streamCommand(), a.serveCommand(), a.checkKernelCommand(), a.specCommand())
 	root.AddCommand(a.reduceCommand(), a.importCommand(), a.exportCommand())
 	root.AddCommand(a.dropinCommands()...)
+	if remote != nil {
+		root.Use = "kernfit-cluster"
+		root.AddCommand(remote.Commands(Session{a})...)
+	}
 	root.AddCommand(a.versionCommand())
 	addCompletionCommand(root)
 	for _, command := range root.Commands() {
@@ -101,16 +107,28 @@ func (a *app) configure(ctx context.Context) (context.Context, error) {
 	if a.threads < 0 || a.threads > maxThreads {
 		return nil, data.Invalid("--threads %d: use 1 to %d, or 0 for one per core", a.threads, maxThreads)
 	}
+	if a.isReplay() {
+		return a.replayed(ctx)
+	}
 	runtime.GOMAXPROCS(a.threads)
 	if a.memory != "" {
-		bytes, err := humanize.ParseBytes(a.memory)
-		if err != nil || bytes < humanize.MByte || bytes > math.MaxInt64 {
-			return nil, data.Invalid("--memory %s: give a size of 1MB or more with its unit, such as 500MB or 4GiB", a.memory)
+		bytes, err := ParseSize("--memory", a.memory)
+		if err != nil {
+			return nil, err
 		}
-		debug.SetMemoryLimit(int64(bytes))
-		ctx = job.WithMemory(ctx, int64(bytes))
+		debug.SetMemoryLimit(bytes)
+		ctx = job.WithMemory(ctx, bytes)
 	}
 	return a.console.attach(ctx, a.quiet), nil
+}
+
+// ParseSize returns the bytes that a flag's value stands for.
+func ParseSize(flag, value string) (int64, error) {
+	bytes, err := humanize.ParseBytes(value)
+	if err != nil || bytes < humanize.MByte || bytes > math.MaxInt64 {
+		return 0, data.Invalid("%s %s: give a size of 1MB or more with its unit, such as 500MB or 4GiB", flag, value)
+	}
+	return int64(bytes), nil
 }
 
 // operands accepts exactly the named arguments.

@@ -21,12 +21,16 @@ import (
 func (a *app) addStoreFlag(command *cobra.Command) {
 	command.Flags().StringVar(&a.store, "store", "", "keep finished work in `FOLDER`, so that the same command resumes if it is interrupted")
 	_ = command.MarkFlagDirname("store") // the flag is there
+	a.addClusterFlags(command)
 }
 
 // divided is [app.action] for a command whose arguments may name shards, and whose work may be kept in --store.
 func (a *app) divided(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		return a.action(func(ctx context.Context, args []string) error {
+			if a.cluster.detach || command.Flags().Changed("cluster") {
+				return a.send(ctx, command, args)
+			}
 			if a.store == "" || task.Dividing(ctx) {
 				return run(ctx, args)
 			}
@@ -54,7 +58,7 @@ func (a *app) resumable(ctx context.Context, name string, run func(context.Conte
 	} else if err := os.MkdirAll(folder, 0o700); err != nil {
 		return data.Invalid("cannot use --store %s: %w", a.store, cause(err))
 	}
-	if err := run(task.Site{Store: task.Folder(folder), Version: version()}.Attach(ctx)); err != nil {
+	if err := run(task.Site{Store: task.Folder(folder), Version: Build()}.Attach(ctx)); err != nil {
 		_ = os.Remove(folder) // if nothing was finished
 		return err
 	}

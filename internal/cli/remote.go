@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/words"
+	"github.com/kernfit/kernfit/spec"
+	"github.com/kernfit/kernfit/task"
+)
+
+// A Remote runs commands on a cluster. It is an interface so that plain kernfit need not link one.
+type Remote interface {
+	// Commands returns those that it adds to the program.
+	Commands(s Session) []*cobra.Command
+	// Send has [Replay] called for the order, and delivers what that writes.
+	Send(ctx context.Context, s Session, o Order) error
+}
+
+// remote is nil in plain kernfit.
+var remote Remote
+
+// MainWith is [Main] for kernfit-cluster.
+func MainWith(r Remote) {
+	remote = r
+	Main()
+}
+
+// An Order is a command line that has been checked, and is to run on a cluster.
+type Order struct {
+	Address, Store string
+	Detach         bool
+	// Args has the command, its flags, "--" and its operands, without what only concerns this process.
+	Args []string
+	// Inputs are the paths and URLs that it reads. Output is the file that it writes, if any.
+	Inputs []string
+	Output string
+}
+
+// clusterFlags are those of an [Order], but for --store.
+type clusterFlags struct {
+	address string
+	detach  bool
+}
+
+func (a *app) addClusterFlags(command *cobra.Command) {
+	const heading = "Flags for a cluster"
+	flags := command.Flags()
+	flags.StringVar(&a.cluster.address, "cluster", "", "run on the workers of the Temporal server at `ADDRESS`; --store is then a shared folder, s3://… or gs://…")
+	flags.BoolVar(&a.cluster.detach, "detach", false, "print the job's ID and return; jobs follow ID gives its result")
+	for _, name := range []string{"cluster", "detach"} {
+		groupFlag(command, name, heading)
+		flags.Lookup(name).Hidden = remote == nil
+	}
+	completeWords(command, "cluster")
+}
+
+// send refuses what can be refused here, before anything is uploaded.
+func (a *app) send(ctx context.Context, command *cobra.Command, operands []string) error {
+	flags := command.Flags()
+	switch {
+	case remote == nil:
+		return data.Invalid("--cluster and --detach need kernfit-cluster, which is this program with the cluster linked in; run the same command with it")
+	case !flags.Changed("cluster"):
+		return data.Invalid("--detach needs --cluster")
+	case a.store == "":
+		return data.Invalid("--cluster needs --store: a folder that all workers mount, or an s3:// or gs:// URL")
+	}
+	o := Order{Address: a.cluster.address, Store: a.store, Detach: a.cluster.detach, Args: []string{command.Name()}, Inputs: slices.Clone(operands)}
+	given := map[string]string{}
+	_ = flags.ParseAll(a.args, func(flag *pflag.Flag, value string) error { // they have been parsed once
+		if given[flag.Name] = value; !slices.Contains([]string{"cluster", "store", "detach", "threads"}, flag.Name) {
+			o.Args = append(o.Args, "--"+flag.Name+"="+value)
+		}
+		return nil
+	})
+	o.Args = slices.Concat(o.Args, []string{"--"}, operands)
+	if given["test"] != "" {
+		o.Inputs = append(o.Inputs, given["test"])
+	}
+	if !toStdout(given["output"]) {
+		o.Output = given["output"]
+	}
+	if given["model"] != "" {
+		if _, err := spec.Parse(given["model"]); err != nil {
+			return err
+		}
+	}
+	check := a.checkPaths
+	if command.Name() == "fit" {
+		check = a.checkModelOutput
+	}
+	if err := check(given["output"], slices.DeleteFunc(slices.Clone(o.Inputs), task.IsURL)...); err != nil {
+		return err
+	}
+	return remote.Send(ctx, Session{a}, o)
+}
+
+// Build tells this program from any whose results could differ: by its version or, if that names no exact source, by its bytes.
+var Build = sync.OnceValue(func() string {
+	name := version()
+	if name != "(devel)" && !strings.HasSuffix(name, "+dirty") {
+		return name
+	}
+	path, _ := os.Executable() // then Open fails
+	program, err := os.Open(path)
+	if err != nil {
+		return name
+	}
+	defer func() { _ = program.Close() }() // it was only read
+	hash := sha256.New()
+	if _, err := io.Copy(hash, program); err != nil {
+		return name
+	}
+	return fmt.Sprintf("%s %.6x", name, hash.Sum(nil))
+})
+
+// A Session lends a [Remote] the streams and the shared flags of a run of the program.
+type Session struct{ app *app }
+
+// Action makes a cobra handler of run, which gets a context with the shared flags applied.
+func (s Session) Action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return s.app.action(run)
+}
+
+// Operands accepts exactly the named arguments.
+func (Session) Operands(names ...string) cobra.PositionalArgs { return operands(names...) }
+
+// Stdin returns standard input.
+func (s Session) Stdin() io.Reader { return s.app.stdin }
+
+// Log returns standard error, for one message in each write.
+func (s Session) Log() io.Writer { return s.app.console }
+
+// Serve readies the process for a long life, at whose end it bounds its own stopping.
+func (s Session) Serve() {
+	s.app.console.close()
+	draining.Store(true)
+}
+
+// Print writes an account to standard output, as text or as JSON.
+func (s Session) Print(r *account.Account) error { return s.app.print(r) }
+
+// Relay copies to standard output what a command printed elsewhere, with no control character for a terminal to obey.
+func (s Session) Relay(printed io.Reader) error {
+	s.app.console.close()
+	if terminalWidth(s.app.stdout) == 0 {
+		_, err := io.Copy(s.app.stdout, printed)
+		return err
+	}
+	lines := bufio.NewScanner(printed)
+	for lines.Buffer(nil, 1<<30); lines.Scan(); {
+		if _, err := fmt.Fprintln(s.app.stdout, words.Printable(lines.Text())); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
+}
+
+// CheckOutput refuses a file that cannot be written.
+func (s Session) CheckOutput(path string) error { return s.app.checkPaths(path) }
+
+// Save replaces a file, only if all of content can be read.
+func (Session) Save(ctx context.Context, path string, content io.Reader) error {
+	return writeFile(ctx, path, func(w io.Writer) error {
+		_, err := io.Copy(w, content)
+		return err
+	})
+}
