@@ -5,8 +5,6 @@ import (
 	"context"
 
 	"github.com/kernfit/kernfit/internal/linalg"
-	"github.com/kernfit/kernfit/internal/par"
-	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // A belief is a normal distribution of the weights, with precision B and mean B⁻¹·shift.
@@ -55,27 +53,7 @@ func factorPrecision(ctx context.Context, m int, fill func(out *linalg.Symmetric
 	return root, nil
 }
 
-// pack returns the lower triangle, one row after another.
-func pack(s *linalg.Symmetric) []float64 {
-	n, _ := s.Dims()
-	packed := simd.Make[float64](n * (n + 1) / 2)
-	par.For(n, func(i int) {
-		for j := range i + 1 {
-			packed[i*(i+1)/2+j] = s.At(i, j)
-		}
-	})
-	return packed
-}
-
-// factorPacked factors the precision of m weights from the result of pack.
+// factorPacked factors the precision of m weights from its lower triangle.
 func factorPacked(ctx context.Context, packed []float64, m int) (*linalg.Cholesky, error) {
-	return factorPrecision(ctx, m, func(out *linalg.Symmetric) {
-		par.Ranges(m, linalg.Lanes, func(from, to int) {
-			for i := from; i < to; i++ {
-				for j := range i + 1 {
-					out.Set(i, j, packed[i*(i+1)/2+j])
-				}
-			}
-		})
-	})
+	return factorPrecision(ctx, m, func(out *linalg.Symmetric) { out.SetPacked(packed) })
 }

@@ -34,10 +34,15 @@ func (g gaussian) sparse(rows, inducing *data.Set) evidence {
 
 // moments holds sums over the rows, each weighted by 1/Dᵢ, of the residuals r and the features.
 type moments struct {
-	total, residuals, squares float64
-	features                  []float64
-	// rest holds the terms of −2F that do not depend on the weights.
-	rest float64
+	Total, Residuals, Squares float64
+	Features                  []float64
+	// Rest holds the terms of −2F that do not depend on the weights.
+	Rest float64
+}
+
+func (m *moments) add(other moments) {
+	m.Total, m.Residuals, m.Squares, m.Rest = m.Total+other.Total, m.Residuals+other.Residuals, m.Squares+other.Squares, m.Rest+other.Rest
+	floats.Add(m.Features, other.Features)
 }
 
 func (c *collapsed) value(ctx context.Context, p prior) (float64, error) {
@@ -45,26 +50,38 @@ func (c *collapsed) value(ctx context.Context, p prior) (float64, error) {
 		return 0, err
 	}
 	c.weights = newBelief(c.inducing.Len())
-	sums := moments{features: make([]float64, c.inducing.Len())}
-	if err := c.each(ctx, c.rows, func(b batch) error { return c.add(ctx, &sums, b) }); err != nil {
+	sums, err := c.sum(ctx)
+	if err != nil {
 		return 0, err
 	}
+	return c.conclude(ctx, sums)
+}
+
+// sum adds the rows to the weights' precision and shift, and returns their moments.
+func (c *collapsed) sum(ctx context.Context) (moments, error) {
+	repeats, _ := c.tally.term(c.rows, c.floor(c.prior.noise))
+	sums := moments{Features: make([]float64, c.inducing.Len()), Rest: -2 * repeats}
+	err := c.each(ctx, c.rows, func(b batch) error { return c.add(ctx, &sums, b) })
+	return sums, err
+}
+
+// conclude solves for the weights once all rows have been added, and returns the bound.
+func (c *collapsed) conclude(ctx context.Context, sums moments) (float64, error) {
 	if err := c.weights.solve(ctx); err != nil {
 		return 0, err
 	}
 	whitened := c.weights.root.Forward(c.weights.shift)
-	misfit := sums.squares - simd.Dot(whitened, whitened)
+	misfit := sums.Squares - simd.Dot(whitened, whitened)
 	if !c.fixed {
 		const rounding = 1e-13
-		along := c.weights.root.Forward(sums.features)
-		c.level = &LevelError{along, max(sums.total-simd.Dot(along, along), rounding*sums.total)}
-		c.shift = (sums.residuals - simd.Dot(along, whitened)) / c.level.Precision
+		along := c.weights.root.Forward(sums.Features)
+		c.level = &LevelError{along, max(sums.Total-simd.Dot(along, along), rounding*sums.Total)}
+		c.shift = (sums.Residuals - simd.Dot(along, whitened)) / c.level.Precision
 		misfit -= c.shift * c.shift * c.level.Precision
 		simd.AddScaled(whitened, along, -c.shift)
 		c.weights.mean = c.weights.root.Backward(whitened)
 	}
-	repeats, _ := c.tally.term(c.rows, c.floor(p.noise))
-	return repeats - (misfit+c.weights.root.LogDet()+sums.rest)/2, nil
+	return -(misfit + c.weights.root.LogDet() + sums.Rest) / 2, nil
 }
 
 func (c *collapsed) add(ctx context.Context, sums *moments, b batch) error {
@@ -72,11 +89,11 @@ func (c *collapsed) add(ctx context.Context, sums *moments, b batch) error {
 	for i, noise := range precisions {
 		r := pulls[i]
 		precisions[i], pulls[i] = 1/noise, r/noise
-		sums.squares += r * r / noise
-		sums.rest += math.Log(2*math.Pi*noise) + b.unexplained[i]/noise
+		sums.Squares += r * r / noise
+		sums.Rest += math.Log(2*math.Pi*noise) + b.unexplained[i]/noise
 	}
-	sums.total, sums.residuals = sums.total+floats.Sum(precisions), sums.residuals+floats.Sum(pulls)
-	floats.Add(sums.features, b.phi.VecMul(precisions))
+	sums.Total, sums.Residuals = sums.Total+floats.Sum(precisions), sums.Residuals+floats.Sum(pulls)
+	floats.Add(sums.Features, b.phi.VecMul(precisions))
 	floats.Add(c.weights.shift, b.phi.VecMul(pulls))
 	return c.addSquare(ctx, c.weights.precision, b.phi, precisions)
 }

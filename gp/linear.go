@@ -52,7 +52,7 @@ func (l Linear) Fit(ctx context.Context, d *data.Set) (*LinearRegressor, error) 
 	}
 	m := &LinearRegressor{
 		Settings: Linear{l.Basis, values[0], new(values[1]), l.Mean}, Rows: e.rows.Len(), Input: e.input,
-		Weights: e.weights.mean, Precision: pack(e.weights.precision), Centre: e.sums.centre, Level: e.sums.level + e.origin, KnownNoise: e.known,
+		Weights: e.weights.mean, Precision: e.weights.precision.Packed(), Centre: e.sums.centre, Level: e.sums.level + e.origin, KnownNoise: e.known,
 	}
 	floats.Scale(math.Sqrt(values[0]), m.Weights)
 	if !e.fixed {

@@ -50,6 +50,9 @@ func (t *training) plan(ctx context.Context) (int, error) {
 	case t.inducing > 0:
 		m := min(t.inducing, n)
 		return m, afford(ctx, t.sparseBytes(m), fmt.Sprintf("a sparse process with %d inducing rows", m), "lower inducing")
+	case t.order != nil:
+		m := min(n, shardInducing)
+		return m, afford(ctx, t.sparseBytes(m), "a sparse process on shards", "write a smaller inducing")
 	case t.mustBeExact:
 		return 0, afford(ctx, t.exactBytes(n), fmt.Sprintf("an exact process on %d rows", n), "leave exact out")
 	case t.exactBytes(n) <= memory && t.exactFit*math.Pow(float64(n), 3) <= fitWork:
@@ -64,8 +67,8 @@ func (t *training) plan(ctx context.Context) (int, error) {
 
 // announce says why the process is sparse, though that was not asked for.
 func (t *training) announce(ctx context.Context) {
-	n, reason := t.rows.Len(), "take too long"
-	if bytes := t.exactBytes(n); bytes > job.Memory(ctx) {
+	n, reason := t.allRows(), "take too long"
+	if bytes := t.exactBytes(min(n, 1<<28)); bytes > job.Memory(ctx) {
 		reason = "need " + job.Size(bytes) + " of memory"
 	}
 	job.Notice(ctx, "an exact process on %d rows would %s, so this one is sparse, with inducing=%d; more are more accurate, and exact=true takes all rows",

@@ -110,7 +110,7 @@ func (p *Posterior) sparseFactors(ctx context.Context) (*factors, error) {
 func (p *Posterior) setSparse(mapping *features, beliefs []*belief) (f *factors, coefficients []float64) {
 	f = &factors{independent: independent{root: mapping.root}}
 	for _, b := range beliefs {
-		p.Precision, f.weights = append(p.Precision, pack(b.precision)), append(f.weights, b.root)
+		p.Precision, f.weights = append(p.Precision, b.precision.Packed()), append(f.weights, b.root)
 		coefficients = append(coefficients, mapping.root.Backward(b.mean)...)
 	}
 	p.Evidence.Jitter = mapping.jitter

@@ -50,8 +50,7 @@ func (r Regression) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Regressor{KnownNoise: g.known}
-	m.Settings = Regression{Kernel: t.prior.kernel, Noise: new(t.prior.noise), Mean: r.Mean, Inducing: t.inducing, Exact: r.Exact, Seed: r.Seed}
+	m := r.regressor(t, g)
 	if inducing == nil {
 		err = m.fitExact(ctx, t, g)
 	} else {
@@ -61,6 +60,12 @@ func (r Regression) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
 		return nil, err
 	}
 	return m, nil
+}
+
+// regressor starts the model of a training that is settled.
+func (r Regression) regressor(t *training, g gaussian) *Regressor {
+	settings := Regression{Kernel: t.prior.kernel, Noise: new(t.prior.noise), Mean: r.Mean, Inducing: t.inducing, Exact: r.Exact, Seed: r.Seed}
+	return &Regressor{Settings: settings, KnownNoise: g.known}
 }
 
 // prepare checks the settings and the rows, and resolves r.Mean.
@@ -114,9 +119,13 @@ func (m *Regressor) fitSparse(ctx context.Context, t *training, g gaussian, indu
 	if m.Evidence.LogMarginalLikelihood, err = c.value(ctx, t.prior); err != nil {
 		return err
 	}
+	return m.finishSparse(ctx, t, c, inducing)
+}
+
+func (m *Regressor) finishSparse(ctx context.Context, t *training, c *collapsed, inducing []int) error {
 	f, coefficients := m.setSparse(&c.features, []*belief{c.weights})
-	m.Level, m.Evidence.Jitter = c.level, max(m.Evidence.Jitter, g.floor(t.prior.noise)-t.prior.noise)
-	if err := t.finish(&m.Posterior, inducing, coefficients, []float64{g.origin + c.shift}); err != nil {
+	m.Level, m.Evidence.Jitter = c.level, max(m.Evidence.Jitter, c.floor(t.prior.noise)-t.prior.noise)
+	if err := t.finish(&m.Posterior, inducing, coefficients, []float64{c.origin + c.shift}); err != nil {
 		return err
 	}
 	return m.complete(ctx, f)

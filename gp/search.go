@@ -143,7 +143,7 @@ func (s *search) starts() []point {
 	random, points := rand.New(rand.NewPCG(s.seed, 1)), []point{{x: s.origin()}}
 	between := func(low, high float64) float64 { return math.Log(low) + random.Float64()*math.Log(high/low) }
 	// Neighbouring rows are about this share of the columns' spread apart.
-	gap := min(0.3, math.Pow(float64(s.rows.Len()), -1/float64(max(1, s.rows.X.Width()))))
+	gap := min(0.3, math.Pow(float64(s.allRows()), -1/float64(max(1, s.rows.X.Width()))))
 	for range s.restartCount() {
 		x, stretch := make([]float64, len(s.axes)), 0.0
 		for i, a := range s.axes {

@@ -3,7 +3,6 @@ package gp
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -15,7 +14,10 @@ import (
 
 // shuffled returns some rows in random order. A longer list starts with any shorter one.
 func (t *training) shuffled(count int) []int {
-	return rand.New(rand.NewPCG(t.seed, 2)).Perm(t.rows.Len())[:count]
+	if t.order != nil {
+		return t.order[:count]
+	}
+	return data.Draw(t.rows.Len(), count, t.seed)
 }
 
 // randomRows returns some rows in their own order, which reads memory forwards.

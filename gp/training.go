@@ -97,13 +97,18 @@ type training struct {
 	settings
 	likelihood
 	cost
-	rows  *data.Set
+	rows *data.Set
+	// Where rows is a sample of shards, total counts all of theirs, and order lists the sample as it was drawn.
+	total int
+	order []int
 	prior prior
 	// parameters are in the order of [prior.with].
 	parameters []kernel.Parameter
 	// stalled says that the search ran out of steps.
 	stalled bool
 }
+
+func (t *training) allRows() int { return max(t.total, t.rows.Len()) }
 
 // trainingRows returns the rows of d that count, or the first fault in them.
 func trainingRows(d *data.Set) (*data.Set, error) {
@@ -176,7 +181,7 @@ func (t *training) finish(p *Posterior, support []int, coefficients, bias []floa
 	} else {
 		p.Mean.Rows.X, p.Evidence.Inducing = p.Mean.Rows.X.Compact(), len(support)
 	}
-	p.Rows, p.Input, p.Evidence.Converged = t.rows.Len(), t.rows.Schema(), !t.stalled
+	p.Rows, p.Input, p.Evidence.Converged = t.allRows(), t.rows.Schema(), !t.stalled
 	p.Evidence.Relevance = relevance(t.parameters, t.rows)
 	return p.Mean.Check()
 }

@@ -90,6 +90,20 @@ func NewNystrom(k kernel.Kernel, d *data.Set, f *linalg.Incomplete) (*Nystrom, e
 	return &Nystrom{landmarks, f.Root(), basis}, nil
 }
 
+// NystromOn returns the map of landmarks that were drawn elsewhere, with a margin against rounding.
+func NystromOn(ctx context.Context, k kernel.Kernel, landmarks *data.Set) (*Nystrom, error) {
+	basis, err := NewBasis(k, landmarks)
+	if err != nil {
+		return nil, err
+	}
+	square := linalg.NewSymmetric(landmarks.Len())
+	if err := basis.Fill(ctx, square); err != nil {
+		return nil, err
+	}
+	root, err := square.Cholesky(ctx)
+	return &Nystrom{landmarks, root, basis}, ExplainPivot(err, landmarks)
+}
+
 // Features sets the rows of out to φ of the rows of d.
 func (n *Nystrom) Features(ctx context.Context, out *linalg.Dense, d *data.Set) error {
 	if err := n.basis.Cross(ctx, out, d); err != nil {

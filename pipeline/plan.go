@@ -80,13 +80,19 @@ func (p plan) unread(d *data.Set) []string {
 
 // fit fits each step to the train rows of d, or to all if train is nil, and prepares all rows.
 func (p plan) fit(ctx context.Context, d *data.Set, train []int) ([]prep.Transform, *data.Set, error) {
+	return p.run(ctx, d, func(step prep.Step, d *data.Set, _ []prep.Transform) (prep.Transform, error) {
+		if train != nil {
+			d = d.Subset(train)
+		}
+		return step.Fit(ctx, d)
+	})
+}
+
+// run takes d through the steps. Fit gets each with the rows and the transforms so far.
+func (p plan) run(ctx context.Context, d *data.Set, fit func(prep.Step, *data.Set, []prep.Transform) (prep.Transform, error)) ([]prep.Transform, *data.Set, error) {
 	var transforms []prep.Transform
 	run := func(step prep.Step) error {
-		training := d
-		if train != nil {
-			training = d.Subset(train)
-		}
-		transform, err := step.Fit(ctx, training)
+		transform, err := fit(step, d, transforms)
 		if err != nil {
 			return err
 		}

@@ -31,21 +31,22 @@ type Categories struct {
 	FlagUnseen bool `json:"flag_unseen,omitempty"`
 }
 
-func newCategories(ctx context.Context, column data.TextColumn, supervised bool) Categories {
+func newCategories(ctx context.Context, from source, column string) (Categories, error) {
 	// The share of rows with a category of their own estimates that of new rows with
 	// an unseen one (Good, 1953). Above the usual false-alarm rate, those are normal.
 	const usualShare, leastSingles = 0.01, 5
-	counts, singles := distinctCells(column.Values), 0
+	counts, err := from.cells(ctx, column)
+	supervised, singles := from.Target != nil, 0
 	for _, count := range counts {
 		if count == 1 {
 			singles++
 		}
 	}
-	open := singles >= leastSingles && float64(singles) > usualShare*float64(len(column.Values))
+	open := singles >= leastSingles && float64(singles) > usualShare*float64(from.rows())
 	if open && !supervised {
-		job.Notice(ctx, "column %s has %d categories of one row each, so an unseen one will not by itself make a row novel", column.Name, singles)
+		job.Notice(ctx, "column %s has %d categories of one row each, so an unseen one will not by itself make a row novel", column, singles)
 	}
-	return Categories{column.Name, slices.Sorted(maps.Keys(counts)), !supervised && !open}
+	return Categories{column, slices.Sorted(maps.Keys(counts)), !supervised && !open}, err
 }
 
 // normalize removes the differences of letter case and spacing.

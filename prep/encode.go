@@ -35,10 +35,11 @@ type Encoding struct {
 
 // Fit implements [Step].
 func (e Encode) Fit(ctx context.Context, d *data.Set) (Transform, error) {
-	d, err := trainingRows(ctx, d)
-	if err != nil {
-		return nil, err
-	}
+	return gatherRows(ctx, e, d)
+}
+
+func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error) {
+	d := from.Set
 	if err := e.checkKeep(d); err != nil {
 		return nil, err
 	}
@@ -49,7 +50,11 @@ func (e Encode) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 			features.Text = append(features.Text, d.Text[k])
 		}
 		if role == category {
-			encoding.Categories = append(encoding.Categories, newCategories(ctx, d.Text[k], d.Target != nil))
+			c, err := newCategories(ctx, from, d.Text[k].Name)
+			if err != nil {
+				return nil, err
+			}
+			encoding.Categories = append(encoding.Categories, c)
 		}
 	}
 	encoding.Input = features.Schema()
@@ -64,9 +69,11 @@ func (e Encode) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 		return nil, data.Invalid("every input column is empty or looks like an identifier; name those to use in encode(keep=…)")
 	}
 	if d.Numbering == data.Fixed {
-		encoding.Fill, err = means(features)
+		encoding.Fill, err = from.after(features, &Encoding{Input: encoding.Input, Used: encoding.Used}).means(ctx)
 	}
-	noticeConstants(ctx, features)
+	if from.shards == nil { // a sample does not show that
+		noticeConstants(ctx, features)
+	}
 	return encoding, err
 }
 

@@ -44,7 +44,7 @@ func (c ICA) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := whiten(ctx, "ica", d, c.Components)
+	p, err := whiten(ctx, "ica", source{Set: d}, c.Components)
 	if err != nil {
 		return nil, err
 	}

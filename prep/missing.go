@@ -1,6 +1,7 @@
 package prep
 
 import (
+	"context"
 	"math"
 
 	"github.com/kernfit/kernfit/data"
@@ -9,13 +10,17 @@ import (
 )
 
 // means returns the mean of each column's present cells, or 0 where there are none.
-func means(d *data.Set) ([]float64, error) {
+func (d source) means(ctx context.Context) ([]float64, error) {
+	if d.shards != nil {
+		columns, err := d.shards.Columns(ctx)
+		return columns.Mean, err
+	}
 	if !d.X.IsSparse() && d.Weights == nil {
 		if mean := plainMeans(d.X); simd.Finite(mean) {
 			return mean, nil
 		}
 	}
-	if _, err := fillMissing(d, make([]float64, d.X.Width())); err != nil {
+	if _, err := fillMissing(d.Set, make([]float64, d.X.Width())); err != nil {
 		return nil, err // an infinity, with its place
 	}
 	mean, _ := d.X.Moments(d.Weights)

@@ -31,19 +31,16 @@ type Narrowing struct {
 type Narrow struct{}
 
 // Fit implements [Step].
-func (Narrow) Fit(ctx context.Context, d *data.Set) (Transform, error) {
+func (n Narrow) Fit(ctx context.Context, d *data.Set) (Transform, error) {
+	return n.gather(ctx, source{Set: d})
+}
+
+func (Narrow) gather(ctx context.Context, d source) (Transform, error) {
 	if d.Numbering == data.Fixed || d.X.Width() < max(narrowFrom, 2*d.X.Stored()) {
 		return Raw{}, nil
 	}
-	n := &Narrowing{Numbering: d.Numbering}
-	for i := range d.Len() {
-		for _, j := range d.X.Row(i).Index {
-			n.Used = append(n.Used, int(j))
-		}
-	}
-	slices.Sort(n.Used)
-	n.Used = slices.Clone(slices.Compact(n.Used))
-	return n, ctx.Err()
+	used, err := d.filled(ctx)
+	return &Narrowing{Used: used, Numbering: d.Numbering}, err
 }
 
 // Apply implements [Transform].

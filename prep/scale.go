@@ -15,13 +15,17 @@ import (
 type Center struct{}
 
 // Fit implements [Step].
-func (Center) Fit(ctx context.Context, d *data.Set) (Transform, error) {
-	d, err := numericRows(ctx, d)
+func (c Center) Fit(ctx context.Context, d *data.Set) (Transform, error) {
+	return gatherRows(ctx, c, d)
+}
+
+func (Center) gather(ctx context.Context, d source) (Transform, error) {
+	columns, err := d.columns(ctx)
 	if err != nil {
 		return nil, err
 	}
-	mean, _ := d.X.Moments(d.Weights)
-	return newAffine(d, mean, slices.Repeat([]float64{1}, len(mean)))
+	mean, _ := columns.Moments(d.Weights)
+	return newAffine(d.Set, mean, slices.Repeat([]float64{1}, len(mean)))
 }
 
 // Standardize gives each measurement mean 0 and variance 1 (over n, not n − 1).
@@ -29,16 +33,20 @@ func (Center) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 type Standardize struct{}
 
 // Fit implements [Step].
-func (Standardize) Fit(ctx context.Context, d *data.Set) (Transform, error) {
-	d, err := numericRows(ctx, d)
+func (s Standardize) Fit(ctx context.Context, d *data.Set) (Transform, error) {
+	return gatherRows(ctx, s, d)
+}
+
+func (Standardize) gather(ctx context.Context, d source) (Transform, error) {
+	columns, err := d.columns(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return standardize(d)
+	return standardize(d.Set, columns)
 }
 
-func standardize(d *data.Set) (*Affine, error) {
-	mean, spread := d.X.Moments(d.Weights)
+func standardize(d *data.Set, columns statistics) (*Affine, error) {
+	mean, spread := columns.Moments(d.Weights)
 	for j, variance := range spread {
 		spread[j] = math.Sqrt(variance)
 	}
@@ -54,18 +62,20 @@ type Range struct {
 }
 
 // Fit implements [Step].
-func (r Range) Fit(ctx context.Context, d *data.Set) (Transform, error) {
+func (r Range) Fit(ctx context.Context, d *data.Set) (Transform, error) { return gatherRows(ctx, r, d) }
+
+func (r Range) gather(ctx context.Context, d source) (Transform, error) {
 	if r == (Range{}) {
 		r.High = 1
 	}
 	if !(r.Low < r.High) || math.IsInf(r.High-r.Low, 0) {
 		return nil, data.Invalid("range: low is %v and high is %v; they must be finite, with low below high", r.Low, r.High)
 	}
-	d, err := numericRows(ctx, d)
+	columns, err := d.columns(ctx)
 	if err != nil {
 		return nil, err
 	}
-	origin, spread := d.X.Extremes()
+	origin, spread := columns.Extremes()
 	for j, least := range origin {
 		if data.OnlyRounding(spread[j]-least, least) {
 			spread[j] = least
@@ -73,7 +83,7 @@ func (r Range) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 		spread[j] = (spread[j] - least) / (r.High - r.Low)
 		origin[j] = least - r.Low*spread[j]
 	}
-	return newAffine(d, origin, spread)
+	return newAffine(d.Set, origin, spread)
 }
 
 // Affine is the transform that maps column j to (x − Origin[j])·Factor[j].

@@ -41,7 +41,7 @@ func (Tame) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 	if d, err = c.compress(d); err != nil {
 		return nil, err
 	}
-	c.Then, err = standardize(d)
+	c.Then, err = standardize(d, d.X)
 	return c, err
 }
 

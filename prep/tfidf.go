@@ -43,17 +43,15 @@ const (
 func (t TFIDF) ReadsText() []string { return t.On }
 
 // Fit implements [Step].
-func (t TFIDF) Fit(ctx context.Context, d *data.Set) (Transform, error) {
+func (t TFIDF) Fit(ctx context.Context, d *data.Set) (Transform, error) { return gatherRows(ctx, t, d) }
+
+func (t TFIDF) gather(ctx context.Context, d source) (Transform, error) {
 	words, chars := *cmp.Or(t.Words, new(defaultWords)), *cmp.Or(t.Chars, new(defaultChars))
 	switch {
 	case min(words, chars) < 0 || max(words, chars) > longestGram || words+chars == 0:
 		return nil, data.Invalid("tfidf: words is %d and chars is %d; they must be from 0 to %d, and not both 0", words, chars, longestGram)
 	case t.MinRows < 0 || t.MaxTerms < 0:
 		return nil, data.Invalid("tfidf: min_rows is %d and max_terms is %d; neither may be negative", t.MinRows, t.MaxTerms)
-	}
-	d, err := trainingRows(ctx, d)
-	if err != nil {
-		return nil, err
 	}
 	names := t.On
 	if len(names) == 0 {
@@ -64,8 +62,7 @@ func (t TFIDF) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 	}
 	fitted := &Vocabularies{Width: d.X.Width()}
 	for _, name := range names {
-		cells, _, err := takeText(d.Text, name)
-		if err != nil {
+		if _, _, err := takeText(d.Text, name); err != nil {
 			return nil, data.Invalid("tfidf: %w", err)
 		}
 		length := math.Sqrt(1 / float64(min(words, 1)+min(chars, 1)))
@@ -73,7 +70,7 @@ func (t TFIDF) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 			if v.Column, v.Length = name, length; v.Longest == 0 {
 				continue
 			}
-			if err := t.learn(ctx, v, cells, d); err != nil {
+			if err := t.learn(ctx, v, d); err != nil {
 				return nil, err
 			}
 			fitted.Parts = append(fitted.Parts, v)
@@ -89,15 +86,11 @@ type frequency struct {
 	last   int // the latest row that was counted
 }
 
-// learn fills in the terms of v from cells, whose weights are those of d.
-func (t TFIDF) learn(ctx context.Context, v *Vocabulary, cells []string, d *data.Set) error {
-	terms, err := countTerms(ctx, v, cells, d)
+// learn fills in the terms of v.
+func (t TFIDF) learn(ctx context.Context, v *Vocabulary, d source) error {
+	terms, rows, err := d.terms(ctx, v)
 	if err != nil {
 		return err
-	}
-	rows := 0.0
-	for i := range cells {
-		rows += d.Weight(i)
 	}
 	if t.MinRows == 0 && rows >= smallCorpus {
 		t.MinRows = 2
@@ -133,12 +126,20 @@ func (t *tally) of(term string) *frequency {
 	return &t.terms[k]
 }
 
-func countTerms(ctx context.Context, v *Vocabulary, cells []string, d *data.Set) ([]frequency, error) {
+// termsOf is [source.terms] for rows in memory.
+func termsOf(ctx context.Context, v *Vocabulary, d *data.Set) (_ []frequency, rows float64, _ error) {
+	cells, _, err := takeText(d.Text, v.Column)
+	if err != nil {
+		return nil, 0, err
+	}
+	for i := range cells {
+		rows += d.Weight(i)
+	}
 	// Each part has a tally of its own to merge, so parts are few and large.
 	const mostParts, leastRows = 16, 2000
 	parts := min(mostParts, (len(cells)+leastRows-1)/leastRows)
 	tallies := make([]tally, parts)
-	err := par.Try(parts, func(p int) error {
+	err = par.Try(parts, func(p int) error {
 		part := tally{position: map[string]int{}}
 		for i := p * len(cells) / parts; i < (p+1)*len(cells)/parts && ctx.Err() == nil; i++ {
 			v.grams(cells[i], func(gram string) {
@@ -157,5 +158,5 @@ func countTerms(ctx context.Context, v *Vocabulary, cells []string, d *data.Set)
 		}
 		err = ctx.Err()
 	}
-	return total.terms, err
+	return total.terms, rows, err
 }

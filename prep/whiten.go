@@ -30,16 +30,20 @@ const (
 
 // Fit implements [Step].
 func (w Whiten) Fit(ctx context.Context, d *data.Set) (Transform, error) {
-	d, err := numericRows(ctx, d)
+	return gatherRows(ctx, w, d)
+}
+
+func (w Whiten) gather(ctx context.Context, from source) (Transform, error) {
+	return whiten(ctx, "whiten", from, w.Components)
+}
+
+func whiten(ctx context.Context, step string, d source, components int) (*Projection, error) {
+	columns, err := d.columns(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return whiten(ctx, "whiten", d, w.Components)
-}
-
-func whiten(ctx context.Context, step string, d *data.Set, components int) (*Projection, error) {
-	mean, variance := d.X.Moments(d.Weights)
-	scale, err := standardize(d)
+	mean, variance := columns.Moments(d.Weights)
+	scale, err := standardize(d.Set, columns)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +63,7 @@ func whiten(ctx context.Context, step string, d *data.Set, components int) (*Pro
 	case len(p.Mixed) > widestWhitening:
 		return nil, data.Invalid("%s: the data has %d numeric columns, and the limit is %d; use standardize", step, len(p.Mixed), widestWhitening)
 	}
-	correlation, err := p.correlation(ctx, d)
+	correlation, err := d.correlation(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -92,27 +96,6 @@ func whiteAxes(ctx context.Context, correlation *mat.Dense, components int) (*da
 func leadingSign(axis []float64) float64 {
 	large := floats.Norm(axis, math.Inf(1)) / 2
 	return math.Copysign(1, axis[slices.IndexFunc(axis, func(x float64) bool { return math.Abs(x) >= large })])
-}
-
-// correlation returns the weighted mean of z·zᵀ over the standardised rows z.
-func (p *Projection) correlation(ctx context.Context, d *data.Set) (*mat.Dense, error) {
-	const blockRows = 256
-	width, total := len(p.Mixed), 0.0
-	sum, product, block := mat.NewDense(width, width, nil), mat.NewDense(width, width, nil), mat.NewDense(blockRows, width, nil)
-	scratch := make([]float64, d.X.Width())
-	for from := 0; from < d.Len() && ctx.Err() == nil; from += blockRows {
-		block.Zero()
-		for i := from; i < min(d.Len(), from+blockRows); i++ {
-			z := block.RawRowView(i - from)
-			copy(z, p.standardized(d.X.Row(i), scratch))
-			floats.Scale(math.Sqrt(d.Weight(i)), z)
-			total += d.Weight(i)
-		}
-		product.Mul(block.T(), block)
-		sum.Add(sum, product)
-	}
-	sum.Scale(1/total, sum)
-	return sum, ctx.Err()
 }
 
 // factorize runs a decomposition. gonum cannot be stopped, so on cancellation it is left to finish alone.

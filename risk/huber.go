@@ -63,17 +63,17 @@ func (h Huber) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
 
 func (t *training) huber(ctx context.Context, lambda, delta float64, settings func() model.Estimator) (*Regressor, error) {
 	u := t.robustUnit()
-	loss := separable{Loss: huberLoss(delta / u.scale), y: u.apply(t.Target.Values), weights: t.weights, relative: true}
+	loss := separable{Loss: huberLoss(delta / u.Scale), y: u.apply(t.Target.Values), weights: t.weights, relative: true}
 	return regressor(t.fit(ctx, problem{loss: loss, lambda: lambda, outputs: 1, coupled: 1, reach: 1}, []unit{u}, settings))
 }
 
 // robustUnit measures the target from its median, in robust standard deviations.
 func (t *training) robustUnit() unit {
-	u := unit{scale: 1}
+	u := unit{Scale: 1}
 	if t.intercept {
-		u.origin = median(t.Target.Values, t.weights)
+		u.Origin = median(t.Target.Values, t.weights)
 	}
-	u.scale = cmp.Or(deviation(u.apply(t.Target.Values), t.weights), 1)
+	u.Scale = cmp.Or(deviation(u.apply(t.Target.Values), t.weights), 1)
 	return u
 }
 
@@ -97,7 +97,7 @@ func (h Huber) withDefaults(ctx context.Context, t *training) (Huber, error) {
 		outlying = 6
 	)
 	lambda, err := t.lambda(h.Lambda)
-	spread := t.robustUnit().scale
+	spread := t.robustUnit().Scale
 	delta := func() float64 { return cmp.Or(h.Delta, kernel.Tidy(efficient*spread)) }
 	if err != nil || t.Len() < fewestRows {
 		h.Lambda, h.Delta = &lambda, delta()

@@ -34,7 +34,7 @@ func (t *training) leftOut(ctx context.Context, lambda float64) ([]float64, erro
 	loss, _ := p.loss.(squares)
 	misses, err := n.leftOut(ctx, n.at, loss)
 	for k := 0; err == nil && k < len(units); k++ {
-		floats.Scale(units[k].scale, misses[k*t.Len():][:t.Len()])
+		floats.Scale(units[k].Scale, misses[k*t.Len():][:t.Len()])
 	}
 	return misses, err
 }

@@ -169,13 +169,13 @@ func (n *newton) advance(step point, slope []float64, left float64) bool {
 func (n *newton) restoreOptimum(units []unit) {
 	largest := 0.0
 	for _, u := range units {
-		largest = max(largest, u.scale)
+		largest = max(largest, u.Scale)
 	}
 	if loss, several := n.loss.(squares); several {
 		size, at, y := n.parameters(), n.at.plus(0, n.at), slices.Clone(loss.y)
 		for k, u := range units {
 			for _, part := range [][]float64{at.theta[k*size:][:size], at.scores[k*n.rows:][:n.rows], y[k*n.rows:][:n.rows]} {
-				floats.Scale(u.scale/largest, part)
+				floats.Scale(u.Scale/largest, part)
 			}
 		}
 		n.optimum.Objective = squares{y, loss.h}.value(at.scores) + n.penalty(at, at)/2

@@ -3,7 +3,6 @@ package risk
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
@@ -163,26 +162,36 @@ func (t *training) landmarks(ctx context.Context, among *data.Set, p linalg.Pivo
 	return landmarks{nystrom, t.kernel, t.Set}, f, err
 }
 
-// sampledRows is the least number of rows per landmark that they are drawn among, where the factor of all rows does not fit.
-const sampledRows = 2
+// Landmarks are drawn among from sampledRows to mostSampled rows each, since more would hardly
+// give better ones. Each leaves at least landmarkMargin of its variance unexplained by those before.
+const sampledRows, mostSampled, landmarkMargin = 2, 30, 1e-10
 
-// nystrom returns features of at most the given rank.
+// candidates returns the positions, among n rows, of those that landmarks are drawn among.
+func (t *training) candidates(ctx context.Context, n, rank int) ([]int, error) {
+	const mostEntries = 1 << 24
+	count := min(n, max(sampledRows*rank, min(mostSampled*rank, mostEntries/rank)))
+	room := int((t.budget(ctx) - 3*linalg.SymmetricBytes(rank)) / int64(8*simd.RoundUp(rank, linalg.Lanes)))
+	if least := min(n, sampledRows*rank); room < least {
+		return nil, data.Invalid("%s: rank %d needs about %d MB of memory; allow that much, or lower the rank", t.name, rank, t.megabytes(ctx, least, rank))
+	}
+	return slices.Sorted(slices.Values(data.Draw(n, min(count, room), t.seed))), nil
+}
+
+// nystrom returns features of at most the given rank, which it holds in memory if they fit.
 func (t *training) nystrom(ctx context.Context, rank int) (features, error) {
-	n, budget := t.Len(), t.budget(ctx)
-	if rank <= rankWithin(budget, n) {
-		f, _, err := t.factor(ctx, rank)
-		return f, err
+	among, err := t.candidates(ctx, t.Len(), rank)
+	if err != nil {
+		return nil, err
 	}
-	room := (budget - 3*linalg.SymmetricBytes(rank)) / int64(8*simd.RoundUp(rank, linalg.Lanes))
-	if room < int64(min(n, sampledRows*rank)) {
-		return nil, data.Invalid("%s: rank %d needs about %d MB of memory; allow that much, or lower the rank", t.name, rank, t.megabytes(ctx, min(n, sampledRows*rank), rank))
+	l, f, err := t.landmarks(ctx, t.Subset(among), linalg.Pivoting{Rank: rank, Tolerance: landmarkMargin})
+	switch {
+	case err != nil || rank > rankWithin(t.budget(ctx), t.Len()):
+		return l, err
+	case len(among) == t.Len():
+		return factored{l, f.Factor}, nil
 	}
-	// More rows than this would hardly give better landmarks. Their features keep a margin against rounding.
-	const mostSampled, tolerance = 30, 1e-10
-	sample := rand.New(rand.NewPCG(t.seed, 1)).Perm(n)[:min(n, mostSampled*rank, max(rank, int(room)))]
-	slices.Sort(sample)
-	l, _, err := t.landmarks(ctx, t.Subset(sample), linalg.Pivoting{Rank: rank, Tolerance: tolerance})
-	return l, err
+	all := factored{l, linalg.NewDense(t.Len(), l.width())}
+	return all, l.fill(ctx, all.factor, 0)
 }
 
 // megabytes returns the memory that would leave a budget for a factor of some rows.

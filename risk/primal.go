@@ -95,7 +95,12 @@ func (p *primal) prepareFactor(ctx context.Context, h *curvature) error {
 	if err != nil {
 		return err
 	}
-	size := p.parameters() * h.outputs()
+	return p.factorNormal(ctx, normal)
+}
+
+// factorNormal adds the penalty to Xᵀ·H·X, and factors that in place.
+func (p *primal) factorNormal(ctx context.Context, normal *linalg.Symmetric) (err error) {
+	size, _ := normal.Dims()
 	counted := p.penalised(slices.Repeat([]float64{1}, size), 1)
 	normal.AddDiagonal(p.penalised(counted, p.lambda))
 	p.factor, err = normal.Semidefinite(ctx, counted)

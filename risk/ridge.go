@@ -113,10 +113,10 @@ func (t *training) leastSquares(lambda float64) (problem, []unit, error) {
 		}
 		u := unit{}
 		if mean, _ := column.Moments(t.Weights); t.intercept {
-			u.origin = mean[0]
+			u.Origin = mean[0]
 		}
-		u.scale = cmp.Or(max(slices.Max(target.Values)-u.origin, u.origin-slices.Min(target.Values)), 1)
-		if !(u.scale < 1e140) {
+		u.Scale = cmp.Or(max(slices.Max(target.Values)-u.Origin, u.Origin-slices.Min(target.Values)), 1)
+		if !(u.Scale < 1e140) {
 			return problem{}, nil, data.Invalid("the target's values are too large to square; divide them by a constant")
 		}
 		y, units = append(y, u.apply(target.Values)...), append(units, u)

@@ -130,6 +130,14 @@ func (c *Classifier) read(p *model.Prediction, scores []float64) {
 	toProbabilities(p.Probabilities, len(c.Classes))
 }
 
+func (t *training) expansionOf(f terms) (*model.Expansion, error) {
+	coefficients, err := data.NewDense(len(f.bias), len(f.coefficients)/len(f.bias), f.coefficients)
+	if err != nil {
+		return nil, err
+	}
+	return t.expansion(f.rows, coefficients, f.bias)
+}
+
 // expansion returns [terms] as a model holds them, apart from the caller's storage.
 func (t *training) expansion(rows *data.Set, coefficients *data.Matrix, bias []float64) (e *model.Expansion, err error) {
 	e = &model.Expansion{Kernel: t.kernel, Coefficients: coefficients, Bias: bias}
@@ -177,13 +185,13 @@ func countTo(n int) []int {
 	return numbers
 }
 
-// A unit is how a target was brought to about 1 for solving: (y − origin)/scale.
-type unit struct{ origin, scale float64 }
+// A unit is how a target was brought to about 1 for solving: (y − Origin)/Scale.
+type unit struct{ Origin, Scale float64 }
 
 func (u unit) apply(y []float64) []float64 {
 	scaled := make([]float64, len(y))
 	for i, value := range y {
-		scaled[i] = (value - u.origin) / u.scale
+		scaled[i] = (value - u.Origin) / u.Scale
 	}
 	return scaled
 }
@@ -191,6 +199,6 @@ func (u unit) apply(y []float64) []float64 {
 // restore takes output k of f back to the target's own unit.
 func (u unit) restore(f terms, k int) {
 	size := len(f.coefficients) / len(f.bias)
-	floats.Scale(u.scale, f.coefficients[k*size:][:size])
-	f.bias[k] = f.bias[k]*u.scale + u.origin
+	floats.Scale(u.Scale, f.coefficients[k*size:][:size])
+	f.bias[k] = f.bias[k]*u.Scale + u.Origin
 }

@@ -209,11 +209,7 @@ func (t *training) fit(ctx context.Context, p problem, units []unit, settings fu
 	for k, u := range units {
 		u.restore(terms, k)
 	}
-	coefficients, err := data.NewDense(p.outputs, len(terms.coefficients)/p.outputs, terms.coefficients)
-	if err != nil {
-		return Solution{}, err
-	}
-	s.Expansion, err = t.expansion(terms.rows, coefficients, terms.bias)
+	s.Expansion, err = t.expansionOf(terms)
 	return s, err
 }
 

@@ -43,6 +43,11 @@ func (s Search) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 // Fit returns the winner's model. A candidate that fails is listed with its
 // reason; the search fails only if all of them do.
 func (s Search) Fit(ctx context.Context, d *data.Set) (*Model, error) {
+	return s.fit(ctx, d, func(e model.Estimator) (model.Model, error) { return e.Train(ctx, d) })
+}
+
+// fit searches on d, and has the winner fitted by train.
+func (s Search) fit(ctx context.Context, d *data.Set, train func(model.Estimator) (model.Model, error)) (*Model, error) {
 	c, err := s.contest(ctx, d)
 	if err != nil {
 		return nil, err
@@ -63,7 +68,7 @@ func (s Search) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 	if err := c.scoreAll(ctx, written); err != nil {
 		return nil, err
 	}
-	m, err := c.crown(ctx, entries)
+	m, err := c.crown(ctx, entries, train)
 	if err != nil {
 		return nil, err
 	}
@@ -120,12 +125,12 @@ func (s Search) metric() (metrics.Metric, error) {
 
 // crown fits the best of the entries that were scored in full, or the next best
 // if that fails. The fit starts from nothing, as one of the same settings would.
-func (c *contest) crown(ctx context.Context, entries []*entry) (*Model, error) {
+func (c *contest) crown(ctx context.Context, entries []*entry, train func(model.Estimator) (model.Model, error)) (*Model, error) {
 	for _, e := range c.ranked(entries) {
 		if e.share < 1 {
 			continue
 		}
-		winner, err := e.estimator.Train(ctx, c.data)
+		winner, err := train(e.estimator)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
