@@ -37,9 +37,10 @@ func Concat(sets ...*Set) *Set {
 		Times:     concat(sets, func(s *Set) []float64 { return s.Times }),
 	}
 	all.IDs = make([]int, 0, all.Len())
+	weighted := slices.ContainsFunc(sets, func(s *Set) bool { return s.Weights != nil })
 	for _, s := range sets {
 		for i := range s.Len() {
-			if all.IDs = append(all.IDs, s.ID(i)); first.Weights != nil {
+			if all.IDs = append(all.IDs, s.ID(i)); weighted {
 				all.Weights = append(all.Weights, s.Weight(i))
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/qp"
+	"github.com/kernfit/kernfit/task"
 )
 
 func fit[M model.Model](ctx context.Context, f formulation, d *data.Set, oneVsRest bool) (none M, err error) {
@@ -21,31 +22,69 @@ func fit[M model.Model](ctx context.Context, f formulation, d *data.Set, oneVsRe
 	if err := t.CheckFinite(); err != nil {
 		return none, err
 	}
+	s, err := state(f, t)
+	if err != nil {
+		return none, err
+	}
+	r, err := s.plan(t)
+	if err != nil {
+		return none, err
+	}
+	fitted, err := s.solve(ctx, r)
+	m, _ := fitted.(M)
+	return m, err
+}
+
+// A statement is all that a fit needs besides its rows, in a form that a task can be sent.
+type statement struct {
+	Settings  model.Estimator // a formulation
+	Kernel    kernel.Kernel   // resolved
+	Start     *Machines
+	OneVsRest bool
+	// Ghosts counts the last rows, which stand for others. Partial says that even so some rows are missing. See [cascade].
+	Ghosts  int
+	Partial bool
+}
+
+func state(f formulation, t *training) (statement, error) {
 	resolved, err := f.options().resolve(t)
-	if err != nil {
-		return none, err
+	return statement{Settings: f, Kernel: resolved, Start: f.options().start, OneVsRest: t.oneVsRest}, err
+}
+
+func (s statement) plan(t *training) (*run, error) {
+	t.partial = s.Partial
+	r, err := newRun(formulationOf(s.Settings), t, s.Kernel)
+	if err == nil {
+		r.start, r.ghosts = s.Start.starter(t), s.Ghosts
 	}
-	r, err := newRun(f, t, resolved)
-	if err != nil {
-		return none, err
+	return r, err
+}
+
+func (s statement) solve(ctx context.Context, r *run) (model.Model, error) {
+	var (
+		machines Machines
+		err      error
+	)
+	if task.Dividing(ctx) {
+		machines, err = r.solveInTasks(ctx, s)
+	} else if err = r.encode(ctx); err == nil {
+		machines, err = r.solve(ctx)
 	}
-	if low, ok := r.solver.(LowRank); ok {
-		err = low.prepare(ctx, r)
-	} else {
-		r.matrix, err = gram.New(ctx, resolved, t.Set, gram.Options{Groups: t.class, Fits: machinesPerRow(len(t.classes))})
-	}
 	if err != nil {
-		return none, err
-	}
-	r.start = f.options().start.starter(t)
-	machines, err := r.solve(ctx)
-	if err != nil {
-		return none, err
+		return nil, err
 	}
 	rows := machines.Expansion.Rows
 	rows.X = rows.X.Compact() // a model neither pins nor shares the caller's storage
-	m, _ := r.wrap(machines).(M)
-	return m, nil
+	return r.wrap(machines), nil
+}
+
+// encode gives the run a matrix of its own.
+func (r *run) encode(ctx context.Context) (err error) {
+	if low, ok := r.solver.(LowRank); ok {
+		return low.prepare(ctx, r)
+	}
+	r.matrix, err = gram.New(ctx, r.kernel, r.Set, gram.Options{Groups: r.class, Fits: machinesPerRow(len(r.classes))})
+	return err
 }
 
 // A run solves a plan.
@@ -61,6 +100,7 @@ type run struct {
 	keep func(k int, s *qp.Solution)
 	// compress, if set, rewrites a machine's coefficients over other rows.
 	compress func(*result)
+	ghosts   int
 }
 
 func newRun(f formulation, t *training, resolved kernel.Kernel) (*run, error) {
@@ -100,6 +140,7 @@ func (r *run) solve(ctx context.Context) (Machines, error) {
 func (r *run) solveMachine(ctx context.Context, k int) (result, error) {
 	m := r.build(k)
 	rows := m.Rows
+	r.holdGhosts(&m.Problem)
 	if m.Gap, m.Method = r.gap, r.method; r.start != nil {
 		r.start(k, &m.Problem)
 	}

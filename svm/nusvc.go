@@ -10,6 +10,7 @@ import (
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/qp"
+	"github.com/kernfit/kernfit/shard"
 )
 
 // NuSVC is the ν-classifier of Schölkopf, Smola, Williamson and Bartlett (2000).
@@ -46,6 +47,14 @@ func (NuSVC) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx,
 // Akin implements [model.Relative].
 func (s NuSVC) Akin(other model.Estimator) bool { return akin(s, other) }
 
+// Divides implements [shard.Estimator].
+func (s NuSVC) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
+
+// TrainShards implements [shard.Estimator].
+func (s NuSVC) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
+	return trainShards(ctx, s, rows)
+}
+
 // TrainOneVsRest implements [multiclass.Sharer].
 func (s NuSVC) TrainOneVsRest(ctx context.Context, d *data.Set) (model.Model, error) {
 	return fit[model.Model](ctx, s, d, true)
@@ -65,6 +74,9 @@ func (s NuSVC) plan(t *training) (*plan, error) {
 	}
 	limit, tightest := t.largestNu(weights)
 	s.Nu, s.Kernel, s.Solver, s.Start = cmp.Or(s.Nu, kernel.Tidy(limit/2)), t.kernel, t.solver, nil
+	if t.partial { // by chance, a share of the rows may allow less than all do
+		s.Nu = min(s.Nu, 0.9*limit)
+	}
 	if s.Nu > limit*(1+1e-12) {
 		return nil, data.Invalid("nusvc: nu is %v, but can be at most %.6g here: the limit is twice the smaller class's share, and is set by %s",
 			s.Nu, limit, tightest)

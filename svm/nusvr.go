@@ -8,6 +8,7 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/qp"
+	"github.com/kernfit/kernfit/shard"
 )
 
 // NuSVR is the ν-regression of Schölkopf, Smola, Williamson and Bartlett
@@ -43,6 +44,14 @@ func (NuSVR) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx,
 
 // Akin implements [model.Relative].
 func (s NuSVR) Akin(other model.Estimator) bool { return akin(s, other) }
+
+// Divides implements [shard.Estimator].
+func (s NuSVR) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
+
+// TrainShards implements [shard.Estimator].
+func (s NuSVR) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
+	return trainShards(ctx, s, rows)
+}
 
 func (s NuSVR) options() options {
 	return options{"nusvr", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C}

@@ -10,6 +10,7 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/qp"
+	"github.com/kernfit/kernfit/shard"
 )
 
 // OneClass is the novelty detector of Schölkopf, Platt, Shawe-Taylor, Smola and
@@ -46,6 +47,14 @@ func (OneClass) Sweep(ctx context.Context, s model.Sweep) error { return sweep(c
 
 // Akin implements [model.Relative].
 func (s OneClass) Akin(other model.Estimator) bool { return akin(s, other) }
+
+// Divides implements [shard.Estimator].
+func (s OneClass) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
+
+// TrainShards implements [shard.Estimator].
+func (s OneClass) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
+	return trainShards(ctx, s, rows)
+}
 
 func (s OneClass) options() options {
 	return options{"oneclass", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C - s.Nu}

@@ -9,6 +9,7 @@ import (
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/qp"
+	"github.com/kernfit/kernfit/shard"
 )
 
 // SVC is the soft-margin classifier of Cortes and Vapnik (1995):
@@ -47,6 +48,14 @@ func (SVC) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s
 
 // Akin implements [model.Relative].
 func (s SVC) Akin(other model.Estimator) bool { return akin(s, other) }
+
+// Divides implements [shard.Estimator].
+func (s SVC) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
+
+// TrainShards implements [shard.Estimator].
+func (s SVC) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
+	return trainShards(ctx, s, rows)
+}
 
 // TrainOneVsRest implements [multiclass.Sharer].
 func (s SVC) TrainOneVsRest(ctx context.Context, d *data.Set) (model.Model, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/qp"
+	"github.com/kernfit/kernfit/shard"
 )
 
 // SVDD is the support vector data description of Tax and Duin (2004): the
@@ -45,6 +46,14 @@ func (SVDD) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, 
 
 // Akin implements [model.Relative].
 func (s SVDD) Akin(other model.Estimator) bool { return akin(s, other) }
+
+// Divides implements [shard.Estimator].
+func (s SVDD) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
+
+// TrainShards implements [shard.Estimator].
+func (s SVDD) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
+	return trainShards(ctx, s, rows)
+}
 
 func (s SVDD) options() options {
 	return options{"svdd", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), -s.Nu}

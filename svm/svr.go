@@ -8,6 +8,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/shard"
 )
 
 // SVR is Vapnik's ε-insensitive regression:
@@ -45,6 +46,14 @@ func (SVR) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s
 
 // Akin implements [model.Relative].
 func (s SVR) Akin(other model.Estimator) bool { return akin(s, other) }
+
+// Divides implements [shard.Estimator].
+func (s SVR) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
+
+// TrainShards implements [shard.Estimator].
+func (s SVR) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
+	return trainShards(ctx, s, rows)
+}
 
 func (s SVR) options() options {
 	return options{"svr", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C}

@@ -46,6 +46,8 @@ type training struct {
 	tol, gap float64
 	solver   Solver // complete
 	method   qp.Method
+	// partial says that the rows are a share of those that the settings are meant for.
+	partial bool
 }
 
 // A plan is a fit that is ready to be solved.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -53,9 +54,13 @@ func (w trials) Do(ctx context.Context, k int) ([]trial, error) {
 	return done, err
 }
 
-// taskWork is the rows² × values in a row × candidates that keep a core busy for about a
-// second in an SVM, beside which the milliseconds that a task costs do not count.
-const taskWork = 1e11
+// Effort estimates the seconds that one core takes for an SVM on some of the rows of d. Work
+// is cut into tasks of about 1, beside which the milliseconds that a task costs do not count.
+func Effort(d *data.Set, rows int) float64 {
+	const perEntry, perSecond = 100, 2e11 // what the kernel's function and the solver add to the columns
+	columns := float64(d.X.Stored()) / float64(max(1, d.Len()))
+	return float64(rows) * float64(rows) * (columns + perEntry) / perSecond
+}
 
 func sweep(ctx context.Context, s model.Sweep) error {
 	stored, err := Put(ctx, Pack(s.Data))
@@ -65,20 +70,15 @@ func sweep(ctx context.Context, s model.Sweep) error {
 	w := trials{Data: stored, Candidates: s.Candidates, Splits: s.Splits, Extras: s.Extras, Family: families(s.Candidates), Bytes: s.Room()}
 	count := slices.Max(w.Family) + 1
 	units := count * len(s.Splits)
-	w.Units = min(units, max(1, int(taskWork/unitWork(s, count))))
+	const leastEffort = 0.005
+	effort := (leastEffort + Effort(s.Data, len(s.Splits[0].Train))) * float64(len(s.Candidates)) / float64(count)
+	w.Units = max(1, int(1/effort))
 	return Each(ctx, "cross-validating", w, (units+w.Units-1)/w.Units, func(_ int, done []trial) error {
 		for _, t := range done {
 			s.Report(model.Trial{Candidate: t.Candidate, Split: t.Split, Steps: t.Steps, Prediction: t.Prediction, Err: t.Failure.Err()})
 		}
 		return nil
 	})
-}
-
-// unitWork estimates the work of one family on one split.
-func unitWork(s model.Sweep, families int) float64 {
-	const perEntry = 100 // what the kernel's function and the solver add to the columns
-	rows, columns := float64(len(s.Splits[0].Train)), float64(s.Data.X.Stored())/float64(max(1, s.Data.Len()))
-	return 1 + rows*rows*(columns+perEntry)*float64(len(s.Candidates))/float64(families)
 }
 
 func families(candidates []model.Estimator) []int {
