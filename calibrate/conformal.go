@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -58,15 +59,23 @@ func (m *Model) fitIntervals(ctx context.Context, d *data.Set, splits []model.Sp
 		return err
 	}
 	m.Settings.Coverage = cmp.Or(m.Settings.Coverage, DefaultCoverage)
+	if d.Groups == nil && d.Times == nil {
+		splits = enoughSplits(splits)
+	}
 	predictions, err := heldOut(ctx, m.Settings.Base, d, splits)
 	if err != nil {
 		return err
 	}
-	var s sample
+	var misses []miss
 	for _, p := range predictions {
 		for r, i := range p.rows {
-			s = append(s, observation{value: -math.Abs(d.Target.Values[i] - p.Value[r]), weight: d.Weight(i)})
+			misses = append(misses, miss{p.Value[r], math.Abs(d.Target.Values[i] - p.Value[r]), d.Weight(i)})
 		}
+	}
+	m.Growth, m.HeldOut = fitGrowth(misses), validation(d, predictions)
+	s := make(sample, len(misses))
+	for k, miss := range misses {
+		s[k] = observation{value: -miss.size / m.Growth.at(miss.prediction), weight: miss.weight}
 	}
 	risk := 1 - m.Settings.Coverage
 	bound, enough := s.lowerBound(risk)
@@ -78,10 +87,37 @@ func (m *Model) fitIntervals(ctx context.Context, d *data.Set, splits []model.Sp
 	return nil
 }
 
+// enoughSplits returns the first splits that hold out enough rows to fix a coverage of 0.95 within 0.003.
+func enoughSplits(splits []model.Split) []model.Split {
+	const enough = 6000
+	rows := 0
+	for k, split := range splits {
+		if rows += len(split.Test); rows >= enough {
+			return splits[:k+1]
+		}
+	}
+	return splits
+}
+
+// validation returns the RMSE of the folds, or nil if it is not defined.
+func validation(d *data.Set, held []fold) *model.Validation {
+	var rows []int
+	var values []float64
+	for _, p := range held {
+		rows, values = append(rows, p.rows...), append(values, p.Value...)
+	}
+	figure, err := metrics.RMSE.Figure(&model.Prediction{Rows: len(rows), Value: values}, d.Subset(rows))
+	if err != nil || figure.Baseline == nil {
+		return nil
+	}
+	return &model.Validation{Metric: metrics.RMSE.Name, Score: figure.Value, Baseline: *figure.Baseline, Folds: len(held), Rows: len(rows)}
+}
+
 func (m *Model) addIntervals(p *model.Prediction) {
 	p.Coverage = m.Settings.Coverage
 	p.Lower, p.Upper = model.Reuse(p.Lower, len(p.Value)), model.Reuse(p.Upper, len(p.Value))
 	for i, value := range p.Value {
-		p.Lower[i], p.Upper[i] = value-m.Radius, value+m.Radius
+		radius := m.Radius * m.Growth.at(value)
+		p.Lower[i], p.Upper[i] = value-radius, value+radius
 	}
 }

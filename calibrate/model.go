@@ -31,8 +31,11 @@ type Model struct {
 	// Threshold is the least probability that earns the Positive label, where a
 	// precision or recall is wanted, or the score of Base below which a row is novel.
 	Threshold float64 `json:"threshold,omitempty"`
-	// Radius is half the width of a regressor's intervals.
+	// Radius is half the width of a regressor's intervals, which any Growth multiplies.
 	Radius float64 `json:"radius,omitempty"`
+	Growth *Growth `json:"growth,omitempty"`
+	// HeldOut is a regressor's RMSE on the rows that set its intervals.
+	HeldOut *model.Validation `json:"held_out,omitempty"`
 }
 
 // Predict returns the outputs of Base, and adds Probabilities to a classifier's,
@@ -87,7 +90,7 @@ func (m *Model) Check() error {
 	if e := m.Base.Estimator(); e == nil || e.Task() != m.Settings.Task() {
 		return errors.New("calibrate: the model inside is for another task than the settings")
 	}
-	if !finite(m.Threshold) || !finite(m.Radius) || m.Radius < 0 {
+	if !finite(m.Threshold) || !finite(m.Radius) || m.Radius < 0 || !(m.Growth.at(0) > 0) || !finite(m.Growth.at(1)) {
 		return errors.New("calibrate: the threshold or the radius is out of range")
 	}
 	if m.Settings.Task() != model.Classification {

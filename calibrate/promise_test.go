@@ -81,6 +81,31 @@ func TestIntervalsCoverNewRows(t *testing.T) {
 	}
 }
 
+func TestIntervalsCoverLowAndHighPricesAlike(t *testing.T) {
+	prices := func(seed uint64, rows int) *data.Set {
+		d, random := clouds(seed, rows), rand.New(rand.NewPCG(seed, 1))
+		for i := range rows {
+			d.Target.Values[i] = math.Exp(0.8*d.X.Row(i).At(0) + 0.2*random.NormFloat64())
+		}
+		return d
+	}
+	test := prices(0, 3000)
+	p := predict(t, calibrate.Calibrate{Base: svm.SVR{C: 10}, Coverage: 0.9}, prices(1, 1000), test)
+	var rows, held [2]float64
+	for i, y := range test.Target.Values {
+		half := 0
+		if p.Value[i] > 1 {
+			half = 1
+		}
+		if rows[half]++; p.Lower[i] <= y && y <= p.Upper[i] {
+			held[half]++
+		}
+	}
+	if low, high := held[0]/rows[0], held[1]/rows[1]; math.Abs(low-0.9) > 0.05 || math.Abs(high-0.9) > 0.05 {
+		t.Errorf("coverage is %.3f for low prices and %.3f for high ones", low, high)
+	}
+}
+
 func TestIntervalsCoverNewGroups(t *testing.T) {
 	// Rows of a group are nearly equal, so folds that divide groups would see almost no error.
 	patients := func(seed uint64) *data.Set {

@@ -187,8 +187,12 @@ func (g *graph) regress(values onnx.Value) {
 	}
 	output("prediction", values)
 	if c := g.calibration; c != nil {
-		output("lower", g.by("Sub", values, c.Radius))
-		output("upper", g.by("Add", values, c.Radius))
+		radius := g.Doubles(c.Radius)
+		if w := c.Growth; w != nil {
+			radius = g.Op("Mul", radius, g.by("Max", g.by("Add", g.by("Mul", values, w.Slope), w.Offset), w.Least))
+		}
+		output("lower", g.Op("Sub", values, radius))
+		output("upper", g.Op("Add", values, radius))
 	}
 }
 

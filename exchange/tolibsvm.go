@@ -51,7 +51,7 @@ func ToLIBSVM(ctx context.Context, m model.Model, o Options) (*libsvm.Model, err
 		err = p.refuse("several targets. ONNX can")
 	case p.calibration != nil:
 		out.Sigma = new(p.calibration.Radius / laplaceRadius(p.calibration.Settings.Coverage))
-		job.Notice(ctx, "svm-predict writes no intervals; the model has the Laplace scale that gives the same ones")
+		job.Notice(ctx, "svm-predict writes no intervals; the model has the Laplace scale that gives the same ones, at their usual width")
 	}
 	if err != nil {
 		return nil, err
