@@ -12,6 +12,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/folds"
 	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/pipeline"
@@ -19,7 +20,8 @@ import (
 	"github.com/kernfit/kernfit/tune"
 )
 
-// A Recipe fits a support vector machine with nothing to set. A classifier
+// A Recipe fits a support vector machine, or ridge regression where that does better, with
+// nothing to set. A classifier
 // gives probabilities, a regressor 95% intervals, and a novelty model false
 // alarms on 1% of normal rows. The model's Estimator is the ordinary pipeline
 // that won, to refit or to change. [For] picks the Goal from the data.
@@ -27,7 +29,7 @@ type Recipe struct {
 	// Goal is the task. Left out, it is classification.
 	Goal model.Task `json:"task,omitempty"`
 	// Metric, Folds and Seed are those of the [tune.Search]. Left out, the metric
-	// is RMSE, or accuracy, or for two classes the ROC area where rows are few or one class is rare.
+	// is RMSE (MAE where a few targets are wild), or accuracy, or for two classes the ROC area where rows are few or one class is rare.
 	Metric string `json:"metric,omitempty"`
 	Folds  int    `json:"folds,omitempty"`
 	Seed   uint64 `json:"seed,omitempty"`
@@ -58,7 +60,7 @@ func (r Recipe) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.Validation.Rows <= nestedRows {
+	if m.Validation.Rows <= nestedRows && !nearlyExact(m.Validation) {
 		err = s.validate(ctx, d, &m.Validation)
 	}
 	return model.Trained(m, err)
@@ -92,6 +94,8 @@ func (r Recipe) search(ctx context.Context, d *data.Set) (search, error) {
 		err = s.suitClasses(d)
 	} else if d.Target.Labels != nil {
 		err = data.Invalid("%s: the target holds labels such as %q, and regression predicts numbers", d.Place(0), d.Target.Labels[0])
+	} else if _, _, s.wild = kernel.TargetMoments(d); s.wild {
+		s.metric, s.reported = metrics.MAE, metrics.MAE // the RMSE would be that of those few rows, whatever the model
 	}
 	if err == nil && r.Metric != "" {
 		s.metric, err = metrics.Named(r.Metric)

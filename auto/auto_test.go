@@ -188,3 +188,25 @@ func TestTheSizeOfTheWeightsDoesNotMisleadTheSearch(t *testing.T) {
 		}
 	}
 }
+
+func TestARegressionFindsTheColumnsThatMatter(t *testing.T) {
+	train, test := draw(200, func(random *rand.Rand) []float64 {
+		x := []float64{random.Float64(), random.Float64(), random.Float64(), random.Float64(), random.Float64(), 0}
+		x[5] = math.Sin(8*x[0]) + 0.05*random.NormFloat64()
+		return x
+	})
+	if rmse := score(t, metrics.RMSE, must(auto.Fit(t.Context(), train)), test); rmse > 0.065 {
+		t.Errorf("the RMSE is %v, for a noise of 0.05", rmse)
+	}
+}
+
+func TestWildTargetsDoNotSpoilARegression(t *testing.T) {
+	train, test := draw(200, func(random *rand.Rand) []float64 {
+		x := random.NormFloat64()
+		return []float64{x, x + 0.1*random.NormFloat64()}
+	})
+	train.Target.Values[0], train.Target.Values[1] = 99999, 99999
+	if mae := score(t, metrics.MAE, must(auto.Fit(t.Context(), train)), test); mae > 0.2 {
+		t.Errorf("the MAE is %v, for a noise of 0.1", mae)
+	}
+}

@@ -33,10 +33,29 @@ func (s search) finalists(ctx context.Context, d *data.Set, a approach) ([]model
 	if a.kernel != (kernel.RBF{}) {
 		return s.candidates(a, nil, tune.Auto), nil
 	}
-	a.kernel = kernel.RBF{Gamma: tune.Auto}
+	r, err := s.learnRelevance(ctx, d, a)
+	if err != nil {
+		return nil, err
+	}
 	if d.Len() > gridRows {
+		if a.kernel = (kernel.RBF{Gamma: tune.Auto}); r != nil {
+			a.kernel = kernel.ARD{Kernel: a.kernel, Length: r.lengths}
+		}
 		return s.candidates(a, nil, tune.Auto), nil
 	}
+	if r != nil && r.decisive {
+		return []model.Estimator{r.ridge}, nil
+	}
+	list, err := s.grid(ctx, d, a)
+	if r != nil {
+		list = append(list, r.ridge)
+	}
+	return list, err
+}
+
+// grid returns the climb of a Gaussian kernel on few rows, and the points that are scored beside it.
+func (s search) grid(ctx context.Context, d *data.Set, a approach) ([]model.Estimator, error) {
+	a.kernel = kernel.RBF{Gamma: tune.Auto}
 	list := s.candidates(a, new(float64(tune.Auto)), tune.Auto)
 	d, err := a.prepare(job.Quiet(ctx), d)
 	if err != nil {
@@ -91,10 +110,10 @@ func (s search) costs(d *data.Set, values ...float64) []float64 {
 
 // scaled multiplies values by the standard deviation of a regression's target.
 func (s search) scaled(d *data.Set, values ...float64) []float64 {
-	if y, err := data.NewDense(d.Len(), 1, d.Target.Values); err == nil && s.Task() == model.Regression {
-		_, variance := y.Moments(d.Weights)
+	if s.Task() == model.Regression {
+		_, spread, _ := kernel.TargetMoments(d)
 		for k := range values {
-			values[k] = kernel.Tidy(values[k] * math.Sqrt(variance[0]))
+			values[k] = kernel.Tidy(values[k] * spread)
 		}
 	}
 	return values

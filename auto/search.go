@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/folds"
 	"github.com/kernfit/kernfit/job"
@@ -22,6 +23,8 @@ type search struct {
 	// balanced weights the classes equally, as the hinge loss would give up on
 	// a rare one. Calibration restores their true shares.
 	balanced bool
+	// wild says that a few of a regression's targets are far beyond the others.
+	wild bool
 }
 
 func (s search) Task() model.Task { return s.recipe.Task() }
@@ -59,18 +62,7 @@ func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	limit := classificationRows
-	if s.Task() == model.Regression {
-		limit = regressionRows
-	}
-	if d.Len() > limit {
-		m, err := s.onSample(ctx, d, limit, s.recipe.Folds, finalists)
-		if err != nil {
-			return nil, err
-		}
-		finalists, earlier = []model.Estimator{m.Estimator()}, append(m.Candidates, earlier...)
-	}
-	m, err := s.among(finalists, s.recipe.Folds).Fit(ctx, d)
+	m, err := s.decide(ctx, d, finalists)
 	if err != nil {
 		return nil, err
 	}
@@ -78,17 +70,61 @@ func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 	return m, nil
 }
 
+// decide fits the best of the finalists to all rows.
+func (s search) decide(ctx context.Context, d *data.Set, finalists []model.Estimator) (*tune.Model, error) {
+	limit := classificationRows
+	if s.Task() == model.Regression {
+		limit = regressionRows
+	}
+	if d.Len() <= limit {
+		return s.among(finalists, s.recipe.Folds).Fit(ctx, d)
+	}
+	sampled, err := s.onSample(ctx, d, limit, s.recipe.Folds, finalists)
+	if err != nil {
+		return nil, err
+	}
+	m, err := s.crown(ctx, d, sampled.Estimator())
+	if err != nil {
+		return nil, err
+	}
+	m.Candidates = append(m.Candidates, sampled.Candidates...)
+	return m, nil
+}
+
+// crown fits and scores the one candidate that is left. Calibrating a regressor gives its RMSE for nothing.
+func (s search) crown(ctx context.Context, d *data.Set, e model.Estimator) (*tune.Model, error) {
+	if s.metric.Name == metrics.RMSE.Name && s.recipe.Folds == 0 {
+		winner, err := e.Train(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		if c, ok := model.As[*calibrate.Model](winner); ok && c.HeldOut != nil {
+			only := model.Candidate{Estimator: e, Score: c.HeldOut.Score, Share: float64(c.HeldOut.Folds) / folds.DefaultCount}
+			return &tune.Model{Winner: winner, Candidates: []model.Candidate{only}, Validation: *c.HeldOut}, nil
+		}
+	}
+	return s.among([]model.Estimator{e}, s.recipe.Folds).Fit(ctx, d)
+}
+
 func (s search) among(candidates []model.Estimator, count int) tune.Search {
 	return tune.Search{Candidates: candidates, Metric: s.metric.Name, Folds: count, Seed: s.recipe.Seed}
 }
 
-// onSample searches a fair sample of at most so many rows. The candidates' shares are of the work on all of d.
-func (s search) onSample(ctx context.Context, d *data.Set, rows, count int, candidates []model.Estimator) (*tune.Model, error) {
+// sample returns a fair sample of at most so many rows.
+func (s search) sample(d *data.Set, rows int) (*data.Set, error) {
 	order, err := s.recipe.plan().Shuffle(d, s.Task())
 	if err != nil {
 		return nil, err
 	}
-	sample := d.Subset(slices.Sorted(slices.Values(order[:min(len(order), rows)])))
+	return d.Subset(slices.Sorted(slices.Values(order[:min(len(order), rows)]))), nil
+}
+
+// onSample searches a fair sample of at most so many rows. The candidates' shares are of the work on all of d.
+func (s search) onSample(ctx context.Context, d *data.Set, rows, count int, candidates []model.Estimator) (*tune.Model, error) {
+	sample, err := s.sample(d, rows)
+	if err != nil {
+		return nil, err
+	}
 	m, err := s.among(candidates, count).Fit(job.WithNotices(ctx, nil), sample)
 	if err != nil {
 		return nil, err

@@ -178,6 +178,9 @@ func (d Description) validation(r *Account) {
 	}
 	b := r.Block(fmt.Sprintf("On new rows, expect %s of about %s%s.", m.Title, Figure(m, &v.Score), against), "")
 	b.Note = fmt.Sprintf("This is the winner's %d-fold score on %s, so a little hopeful; cv allows for the search.", v.Folds, words.Count(v.Rows, "row"))
+	if v.Folds == 1 {
+		b.Note = fmt.Sprintf("This is the winner's score on %s that were held out.", words.Count(v.Rows, "row"))
+	}
 	if v.Nested {
 		b.Note = fmt.Sprintf("This is from %d-fold cross-validation of the whole search, on %s.", v.Folds, words.Count(v.Rows, "row"))
 	}
