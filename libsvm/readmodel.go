@@ -12,6 +12,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/decimal"
 	"github.com/kernfit/kernfit/internal/lines"
+	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 )
@@ -151,7 +152,7 @@ type supportRows struct {
 
 func parseSupport(block lines.Block, source string, perRow int) (supportRows, error) {
 	pairs := strings.Count(block.Text, ":")
-	rows := &textRows{index: make([]int32, 0, pairs), values: make([]float64, 0, pairs)}
+	rows := &textRows{index: simd.Mapped(make([]int32, 0, pairs)), values: simd.Mapped(make([]float64, 0, pairs))}
 	var coefficients []float64
 	add := func(line string) error {
 		if !strings.HasSuffix(line, "\n") {

@@ -8,6 +8,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/lines"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // MaxIndex is the largest index that LIBSVM text may use.
@@ -100,7 +101,7 @@ func (r *TextReader) assemble(parts []*textRows) (*data.Set, error) {
 
 	var err error
 	if float64(stored) >= denseShare*float64(rows)*float64(width) {
-		values := make([]float64, rows*width)
+		values := simd.Mapped(make([]float64, rows*width))
 		par.For(len(parts), func(k int) { parts[k].scatter(values[firstRow[k]*width:], width, base) })
 		set.X, err = data.NewDense(rows, width, values)
 		return set, err

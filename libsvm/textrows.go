@@ -10,6 +10,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/decimal"
 	"github.com/kernfit/kernfit/internal/lines"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // textRows holds the rows of one block of text, with their indices as written, ascending.
@@ -31,7 +32,7 @@ func parseBlock(block lines.Block, source string) (*textRows, error) {
 	rows, pairs := strings.Count(text, "\n")+1, strings.Count(text, ":")
 	p := &textRows{
 		labels: make([]float64, 0, rows), lines: make([]int, 0, rows), ends: make([]int, 0, rows),
-		index: make([]int32, 0, pairs), values: make([]float64, 0, pairs),
+		index: simd.Mapped(make([]int32, 0, pairs)), values: simd.Mapped(make([]float64, 0, pairs)),
 	}
 	for line := range strings.Lines(text) {
 		line, _, _ = strings.Cut(line, "#")

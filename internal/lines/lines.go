@@ -6,10 +6,10 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
 	"unsafe"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 const (
@@ -88,7 +88,9 @@ func (r *Reader) fill(buffer *[]byte) ([]byte, error) {
 		if r.Size > 0 {
 			size = min(size, len(text)+r.Size+1)
 		}
-		text = slices.Grow(text, size-len(text))
+		if cap(text) < size {
+			text = append(simd.Mapped(make([]byte, 0, size)), text...)
+		}
 		for len(text) < size && !r.atEnd {
 			n, err := r.in.Read(text[len(text):size])
 			text, r.atEnd = text[:len(text)+n], errors.Is(err, io.EOF)

@@ -10,7 +10,7 @@ import (
 
 // Parse returns what parse makes of each block of the next batch, or the error that comes first in the text.
 // A block's text lasts only for that call. Each thread reads its blocks into one buffer while the
-// others parse, which for a file of a megabyte saves a third of the time that [Reader.Next] and a loop take.
+// others parse, so it touches far less memory than [Reader.Next].
 func Parse[T any](r *Reader, parse func(Block) (T, error)) ([]T, error) {
 	var (
 		results [PerBatch]T

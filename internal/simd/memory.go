@@ -43,6 +43,16 @@ func Make[T Word](n int) []T {
 	return x[:n:n]
 }
 
+// Mapped returns x, a new slice that will be filled to its capacity, with its pages mapped at once.
+// It leaves alone a few pages, which are not worth the call, and megabytes, which threads share out.
+func Mapped[T Word](x []T) []T {
+	memory := As[uint8](x[:cap(x)])
+	if len(memory) >= 8*page && len(memory) < hugePage {
+		populate(memory[-uintptr(unsafe.Pointer(&memory[0]))%page:])
+	}
+	return x
+}
+
 // aligned returns at least n zeros, whose bytes start and end at multiples of align.
 func aligned[T Word](n, align int) []T {
 	size := int(unsafe.Sizeof(T(0)))
