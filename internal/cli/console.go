@@ -20,7 +20,6 @@ const (
 	barDelay   = 400 * time.Millisecond
 	barRefresh = 100 * time.Millisecond
 	barCells   = 24
-	eraseLine  = "\r\x1b[K"
 	// unmeasured is the progress of a stage whose length is not known. It gets no bar, only its name.
 	unmeasured = -1
 )
@@ -140,7 +139,8 @@ func (c *console) close() {
 // write replaces the bar with text. The caller holds the mutex.
 func (c *console) write(text string) {
 	if c.drawn {
-		text, c.drawn = eraseLine+text, false
+		// Spaces, since Windows' older console would print the escape sequence that erases a line.
+		text, c.drawn = "\r"+strings.Repeat(" ", max(0, terminalWidth(c.out)-1))+"\r"+text, false
 	}
 	_, _ = io.WriteString(c.out, text) // there is nowhere left to report a failure
 }

@@ -13,8 +13,9 @@ import (
 var dropinNames = []string{"svm-train", "svm-predict", "svm-scale"}
 
 // commandLine returns the arguments for cobra. A program that is linked under the name of a LIBSVM command runs that command.
+// Windows and macOS pass the name on in whatever letter case it was typed.
 func commandLine(args []string) []string {
-	if name := strings.TrimSuffix(filepath.Base(args[0]), ".exe"); slices.Contains(dropinNames, name) {
+	if name := strings.TrimSuffix(strings.ToLower(filepath.Base(args[0])), ".exe"); slices.Contains(dropinNames, name) {
 		return append([]string{name}, args[1:]...)
 	}
 	return args[1:]
