@@ -4,7 +4,7 @@ package simd
 
 import "golang.org/x/sys/cpu"
 
-// Every arm64 processor has NEON. The routines replace their twins one by one, so a new one needs no NEON form.
+// Every arm64 processor has NEON. The routines replace their twins one by one, so one without a NEON form is merely slower.
 func vectorPaths() []*Path {
 	neon := plainPath()
 	neon.Name, neon.update = "neon", update64x2
