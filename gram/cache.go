@@ -6,37 +6,47 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/job"
 )
 
-// A cache keeps the statistic between a row and a whole group of rows, once a
-// product has needed it. It holds dot products or distances, not kernel values,
-// so one cache serves all class pairs, folds, costs and widths.
+// A cache keeps the statistic between a row and a whole group of rows, once it
+// has been needed. It holds dot products or distances, not kernel values, so
+// one cache serves all class pairs, folds, costs and widths.
 //
 // Nothing is evicted: a full cache computes the rest anew. An entry has the same
 // bits either way, so results do not depend on which thread got there first.
 type cache[T Float] struct {
-	rows    store[T]
-	members [][]int32 // of each group
-	group   []int32   // of each row
-	place   []int32   // of each row in its group
+	rows   store[T]
+	groups []group[T]
+	group  []int32 // of each row
+	place  []int32 // of each row in its group
 	// segments[j·groups + g] has row j against group g, padded to whole lines.
 	segments []atomic.Pointer[T]
-
-	mutex sync.Mutex
-	arena []T
-	room  int64 // values that may still be allocated
+	room     atomic.Int64 // values that may still be allocated
+	// roomy says that the whole matrix would fit, and whole that it is there.
+	roomy, whole bool
 }
 
-// Costs, in the units of store.Cost, measured on spam, usps and Fashion-MNIST.
+type group[T Float] struct {
+	members []int32
+	// rows has the members side by side.
+	rows func() store[T]
+}
+
+// Costs, in the units of store.Cost, measured on spam, usps and generated wide and sparse rows.
 const (
-	// streamCost is that of reading a cached entry in order, and lookupCost out of order.
-	streamCost, lookupCost = 20, 1500
+	// streamCost is that of reading a cached entry for a product. Picking a square's entries
+	// takes lookupCost for each, and again for each that lies between them, up to a cache line.
+	streamCost, lookupCost = 20, 130
 	// worthCaching is the least cost of an entry, times the fits that may use
 	// it, that repays the fresh memory and the rows that shrinking would skip.
-	worthCaching = 900
+	worthCaching = 300
+	// Problems of up to wholeRows rows need most of their entries. Where those are
+	// dear, all are computed at once, so that symmetry saves half.
+	wholeRows = 512
 )
 
 // newCache returns nil where a cache would not pay, or where less than a
@@ -44,65 +54,98 @@ const (
 func newCache[T Float](ctx context.Context, e *encoded[T], options Options) *cache[T] {
 	n, cost := e.set.Len(), e.Cost()*float64(simd.Size[T]()/4)
 	room := (job.Memory(ctx) - 16*int64(e.set.X.Stored())) / int64(2*simd.Size[T]())
-	if cost < 2*streamCost || cost*float64(min(max(1, options.Fits), 16)) < worthCaching || room < int64(n)*int64(n)/4 {
+	if cost < 2*streamCost || cost*float64(min(options.Fits, 16)) < worthCaching || room < int64(n)*int64(n)/4 {
 		return nil
 	}
-	c := &cache[T]{rows: e.store, members: make([][]int32, 1), group: make([]int32, n), place: make([]int32, n), room: room}
-	for i := range n {
-		if options.Groups != nil {
-			c.group[i] = int32(options.Groups[i])
-		}
-		g := int(c.group[i])
-		for g >= len(c.members) {
-			c.members = append(c.members, nil)
-		}
-		c.place[i], c.members[g] = int32(len(c.members[g])), append(c.members[g], int32(i))
+	c := &cache[T]{rows: e.store, group: make([]int32, n), place: make([]int32, n), roomy: room >= int64(n)*int64(n)}
+	classes := byGroup(options.Groups, n)
+	c.divide(classes)
+	c.segments = make([]atomic.Pointer[T], n*len(c.groups))
+	c.room.Store(room)
+	if 2*n <= wholeRows*max(2, len(classes)) && cost*float64(min(options.Fits, 2)) >= worthCaching {
+		c.fillAll(ctx, slices.Concat(classes...))
 	}
-	if len(c.members) > 1+n/simd.Lanes[T]() {
-		return nil // most of each line would be padding
-	}
-	c.segments = make([]atomic.Pointer[T], n*len(c.members))
 	return c
 }
 
-func (c *cache[T]) length(group int) int { return simd.RoundUp(len(c.members[group]), simd.Lanes[T]()) }
+// byGroup lists the rows of each group. Two groups count as one, since no problem has fewer.
+func byGroup(groups []int, n int) [][]int32 {
+	if groups == nil || slices.Max(groups) < 2 {
+		return [][]int32{data.Positions[int32](0, n)}
+	}
+	members := make([][]int32, slices.Max(groups)+1)
+	for i, g := range groups {
+		members[g] = append(members[g], int32(i))
+	}
+	return members
+}
 
-// segment returns row j against a group, or nil.
-func (c *cache[T]) segment(j int32, group int) []T {
-	return simd.From(c.segments[int(j)*len(c.members)+group].Load(), c.length(group))
+// divide makes a group of each class, or of as many neighbours as fill a line.
+func (c *cache[T]) divide(classes [][]int32) {
+	var members []int32
+	for k, class := range classes {
+		if members = append(members, class...); len(members) >= simd.Lanes[T]() || (k == len(classes)-1 && len(members) > 0) {
+			c.addGroup(members)
+			members = nil
+		}
+	}
+}
+
+func (c *cache[T]) addGroup(members []int32) {
+	for place, i := range members {
+		c.group[i], c.place[i] = int32(len(c.groups)), int32(place)
+	}
+	c.groups = append(c.groups, group[T]{members, sync.OnceValue(func() store[T] {
+		if len(members) == len(c.group) && slices.IsSorted(members) {
+			return c.rows
+		}
+		return c.rows.Gather(nil, members)
+	})})
+}
+
+func (c *cache[T]) length(group int) int {
+	return simd.RoundUp(len(c.groups[group].members), simd.Lanes[T]())
+}
+
+func (c *cache[T]) slot(j int32, group int) *atomic.Pointer[T] {
+	return &c.segments[int(j)*len(c.groups)+group]
 }
 
 // allocate returns memory for n values, or nil when the budget is spent.
 func (c *cache[T]) allocate(n int) []T {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if n > len(c.arena) {
-		size := max(n, min(1<<21, len(c.group)*len(c.group)/8))
-		if c.room < int64(size) {
-			return nil
-		}
-		c.arena, c.room = simd.Make[T](size), c.room-int64(size)
+	if c.room.Add(-int64(n)) < 0 {
+		c.room.Add(int64(n))
+		return nil
 	}
-	taken := c.arena[:n]
-	c.arena = c.arena[n:]
-	return taken
+	return simd.Extend(simd.Reserve[T](n), n)
 }
 
-// touched returns the groups that rows belong to, or nil if the rows are so few that computing their entries is quicker.
-func (c *cache[T]) touched(rows []int32) (groups []int) {
-	if c == nil {
-		return nil
+// fillAll computes the whole matrix, if there is room, given all rows in the
+// order of their groups. A segment's padding is then the start of the next.
+func (c *cache[T]) fillAll(ctx context.Context, order []int32) {
+	stride := simd.RoundUp(len(order), 64) + 64/simd.Size[T]() // off a power of two, to use all of the processor's cache
+	all, unmapped := c.allocate(len(order)*stride+64), Operator[T]{rows: c.rows}
+	if all == nil || unmapped.Square(ctx, all, stride, order, 0) != nil {
+		return
 	}
-	seen, entries := make([]bool, len(c.members)), 0
-	for _, i := range rows {
-		if g := c.group[i]; !seen[g] {
-			seen[g], groups, entries = true, append(groups, int(g)), entries+c.length(int(g))
+	c.whole = true
+	for k, j := range order {
+		at := k * stride
+		for g, group := range c.groups {
+			c.slot(j, g).Store(&all[at])
+			at += len(group.members)
 		}
 	}
-	if float64(len(rows))*c.rows.Cost() < float64(entries)*streamCost {
-		return nil
+}
+
+// touched returns the groups that rows belong to, and the length of a row's segments against them.
+func (c *cache[T]) touched(rows []int32) (groups []int, entries int) {
+	for k, i := range rows {
+		if g := int(c.group[i]); (k == 0 || c.group[rows[k-1]] != c.group[i]) && !slices.Contains(groups, g) {
+			groups, entries = append(groups, g), entries+c.length(g)
+		}
 	}
-	return groups
+	return groups, entries
 }
 
 // fetch returns each column against a group. Those that the cache has no room for are in s.
@@ -111,92 +154,51 @@ func (c *cache[T]) fetch(ctx context.Context, columns []int32, group int, s *scr
 	segments, length := s.segments[:len(columns)], c.length(group)
 	var missing []int32
 	for k, j := range columns {
-		if segments[k] = c.segment(j, group); segments[k] == nil {
+		if segments[k] = simd.From(c.slot(j, group).Load(), length); segments[k] == nil {
 			missing = append(missing, j)
 		}
 	}
 	if len(missing) == 0 {
 		return segments, nil
 	}
+	slices.Sort(missing)
+	missing = slices.Compact(missing)
 	fresh := c.allocate(len(missing) * length)
 	kept := fresh != nil
 	if !kept {
 		s.spill = simd.Grow(s.spill, len(missing)*length)
 		fresh = s.spill
 	}
-	unmapped := Operator[T]{rows: c.rows}
-	if err := unmapped.Tile(ctx, fresh, length, c.members[group], missing); err != nil {
+	if err := c.compute(ctx, fresh, missing, group); err != nil {
 		return nil, err
 	}
 	for k, j := range columns {
 		if segments[k] == nil {
-			if segments[k], fresh = fresh[:length], fresh[length:]; kept {
-				c.segments[int(j)*len(c.members)+group].Store(&segments[k][0])
+			at, _ := slices.BinarySearch(missing, j)
+			if segments[k] = fresh[at*length:][:length]; kept {
+				c.slot(j, group).Store(&segments[k][0])
 			}
 		}
 	}
 	return segments, nil
 }
 
-// addProduct is [Operator.AddProduct] for rows that lie in the given groups.
-func (c *cache[T]) addProduct(ctx context.Context, m mapping[T], groups []int, out []float64, rows, columns []int32, weights []float64) error {
-	shared := borrow[T]()
-	defer shared.release()
-	offset, total := make([]int, len(c.members)), 0
-	for _, g := range groups {
-		offset[g], total = total, total+c.length(g)
-	}
-	sums := shared.zeroSums(total)
-	const slab = 4 * blockLines
-	for _, g := range groups {
-		for from := 0; from < len(columns); from += slab {
-			to := min(len(columns), from+slab)
-			segments, err := c.fetch(ctx, columns[from:to], g, shared)
-			if err != nil {
-				return err
-			}
-			par.Ranges(c.length(g), 1536, func(top, bottom int) {
-				addSegments(sums[offset[g]+top:offset[g]+bottom], m, segments, top, weights[from:to])
-			})
+// compute writes the segments of some columns one after another. The columns are
+// the panels, as they are fewer than the group's rows and loading one is dear.
+func (c *cache[T]) compute(ctx context.Context, out []T, columns []int32, group int) error {
+	const span = 1024 // of the group's rows in a task
+	lanes, length, right := simd.Lanes[T](), c.length(group), c.groups[group].rows()
+	members, spans := len(c.groups[group].members), (length+span-1)/span
+	return par.Try(spans*((len(columns)+lanes-1)/lanes), func(task int) error {
+		s, first, top := borrow[T](), task/spans*lanes, task%spans*span
+		defer s.release()
+		loaded := columns[first:min(len(columns), first+lanes)]
+		c.rows.Load(&s.panel, loaded)
+		for from := top; from < min(members, top+span) && ctx.Err() == nil; from += lanes {
+			block := s.block[:min(lanes, members-from)*lanes]
+			right.Fill(block, &s.panel, from)
+			scatter(out[first*length+from:], s.transpose(block)[:len(loaded)*lanes], length)
 		}
-	}
-	for k, i := range rows {
-		out[k] += sums[offset[c.group[i]]+int(c.place[i])]
-	}
-	return ctx.Err()
-}
-
-// addSegments adds to sums the weighted sum of the mapped segments, from position top on.
-func addSegments[T Float](sums []float64, m mapping[T], segments [][]T, top int, weights []float64) {
-	s, n := borrow[T](), len(sums)
-	defer s.release()
-	partial := s.block[:n]
-	for from := 0; from < len(segments); from += blockLines {
-		clear(partial)
-		for k := from; k < min(len(segments), from+blockLines); k++ {
-			m.accumulate(partial, segments[k][top:top+n], segments[min(k+2, len(segments)-1)][top:], s.spare, T(weights[k]))
-		}
-		for k, sum := range partial {
-			sums[k] += float64(sum)
-		}
-	}
-}
-
-// Fill is store.Fill for a panel that holds rows. It looks up what it can.
-func (c *cache[T]) Fill(block []T, p *panel[T], rows []int32, right store[T], columns []int32, from int) {
-	for line := range len(block) / simd.Lanes[T]() {
-		values, group := simd.Line(block, line), int32(-1)
-		var segment []T
-		for lane, i := range rows {
-			if c.group[i] != group {
-				group = c.group[i]
-				segment = c.segment(columns[from+line], int(group))
-			}
-			if segment == nil {
-				right.Fill(values, p, from+line)
-				break
-			}
-			values[lane] = segment[c.place[i]]
-		}
-	}
+		return ctx.Err()
+	})
 }

@@ -113,7 +113,10 @@ func encodeDense[T simd.Float](kernels []kernel.Kernel, of kernel.Statistic, d *
 	case of == kernel.Dot && simd.Size[T]() == 4:
 		limit = min(limit, 4*r.largest)
 	case of == kernel.SquaredDistance && worstNoise(e, kernels) > dotsNoise*rounding[T]():
-		differences, l.product, e.noise = true, routines.Distances, noiseOf[T](r, fromDifferences[T](float64(width)))
+		// Over thousands of columns, the length of the sum is most of the error either way.
+		if finer := (&encoded[T]{s, d, noiseOf[T](r, fromDifferences[T](float64(width)))}); 8*worstNoise(finer, kernels) < worstNoise(e, kernels) {
+			differences, l.product, e = true, routines.Distances, finer
+		}
 	}
 	return e
 }

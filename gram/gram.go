@@ -21,6 +21,7 @@ import (
 
 // A Matrix is the kernel matrix of a set of rows. It is safe for concurrent use.
 type Matrix struct {
+	rows      int
 	single    *Operator[float32]
 	double    func() *Operator[float64]
 	linear    *data.Matrix
@@ -77,10 +78,13 @@ func NewFamily(ctx context.Context, kernels []kernel.Kernel, d *data.Set, option
 	})
 	family := make([]*Matrix, len(kernels))
 	for i := range cores {
-		family[i] = &Matrix{single: singles[i], double: func() *Operator[float64] { return doubles()[i] }, originals: originals}
+		family[i] = &Matrix{rows: d.Len(), single: singles[i], double: func() *Operator[float64] { return doubles()[i] }, originals: originals}
 	}
 	return family, nil
 }
+
+// Len returns the number of rows.
+func (m *Matrix) Len() int { return m.rows }
 
 // Single returns the matrix in float32, or nil where that would not do.
 func (m *Matrix) Single() *Operator[float32] { return m.single }

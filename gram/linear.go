@@ -13,7 +13,7 @@ import (
 func linearMatrix(d *data.Set, originals func() []int32) *Matrix {
 	e := encodeDouble([]kernel.Kernel{kernel.Linear{}}, &data.Set{X: sampleRows(d.X, 256)})
 	o := &Operator[float64]{rows: e.store, noise: e.noise(kernel.Linear{}), linear: &data.Set{X: d.X}}
-	return &Matrix{double: func() *Operator[float64] { return o }, linear: d.X, originals: originals}
+	return &Matrix{rows: d.Len(), double: func() *Operator[float64] { return o }, linear: d.X, originals: originals}
 }
 
 func subset(d *data.Set, rows []int32) *data.Set {

@@ -54,35 +54,33 @@ func (o *Operator[T]) Cost() float64 { return (o.rows.Cost() + mapCost) * float6
 func (o *Operator[T]) Tile(ctx context.Context, out []T, stride int, rows, columns []int32) error {
 	return o.eachPanel(ctx, rows, columns, func(s *scratch[T], right store[T], first int) {
 		for from := 0; from < len(columns) && ctx.Err() == nil; from += blockLines {
-			scatter(out[from*stride+first:], o.values(s, right, rows[first:], columns, from, blockLines), stride)
+			scatter(out[from*stride+first:], o.values(s, right, from, len(columns)-from), stride)
 		}
 	})
 }
 
-// Square is Tile for rows against themselves, at half the cost. The entries
-// among the first known rows are in out already. Both counts are multiples of 64.
+// Square is Tile for rows against themselves, at half the cost. The
+// entries among the first known rows, a multiple of 64, are in out already.
+// What it leaves in the rest of a line is arbitrary.
 func (o *Operator[T]) Square(ctx context.Context, out []T, stride int, rows []int32, known int) error {
+	if o.cache.looksUp(rows) {
+		return o.cache.square(ctx, o.mapping, out, stride, rows, known)
+	}
 	lanes := simd.Lanes[T]()
 	return o.eachPanel(ctx, rows, rows[known:], func(s *scratch[T], right store[T], first int) {
 		for from := max(first, known); from < len(rows) && ctx.Err() == nil; from += lanes {
-			block := o.values(s, right, rows[first:], rows[known:], from-known, lanes)
+			block := o.values(s, right, from-known, min(lanes, len(rows)-from))
 			scatter(out[from*stride+first:], block, stride)
 			if from != first {
-				simd.For[T]().Pack(s.spare, block, everyLine[:lanes], lanes, 0)
-				scatter(out[first*stride+from:], s.spare[:len(block)], stride)
+				scatter(out[first*stride+from:], s.transpose(block), stride)
 			}
 		}
 	})
 }
 
-// values returns a block of the kernel between the panel, which holds the start of rows, and up to count columns.
-func (o *Operator[T]) values(s *scratch[T], right store[T], rows, columns []int32, from, count int) []T {
-	block := s.block[:min(count, len(columns)-from)*simd.Lanes[T]()]
-	if o.cache != nil && o.Cost() > lookupCost {
-		o.cache.Fill(block, &s.panel, rows[:min(len(rows), simd.Lanes[T]())], right, columns, from)
-	} else {
-		right.Fill(block, &s.panel, from)
-	}
+// values returns a block of the kernel between the panel and count right rows.
+func (o *Operator[T]) values(s *scratch[T], right store[T], from, count int) []T {
+	block := s.next(right, from, from+count)
 	o.mapping.apply(block, s.spare)
 	return block
 }
@@ -99,8 +97,8 @@ func (o *Operator[T]) AddProduct(ctx context.Context, out []float64, rows, colum
 		addLinearProduct(out, o.linear.X, rows, columns, weights)
 		return ctx.Err()
 	}
-	if groups := o.cache.touched(rows); groups != nil {
-		return o.cache.addProduct(ctx, o.mapping, groups, out, rows, columns, weights)
+	if o.cache.streams(rows) {
+		return o.cache.addProduct(ctx, o.mapping, out, rows, columns, weights)
 	}
 	// A slab of right rows stays in the second-level cache while all panels pass.
 	slab := simd.RoundUp(max(4*blockLines, int(1<<17/o.Cost())), blockLines)

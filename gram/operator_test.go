@@ -2,6 +2,7 @@ package gram
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -207,7 +208,7 @@ func TestColumnsThatTheRowsLackStillCountInADistance(t *testing.T) {
 }
 
 func TestTheCacheSavesCallsAndChangesNoBitWhenItIsFull(t *testing.T) {
-	const n = 512
+	const n = 1024
 	d, groups := generated(1, n, 3, normal), make([]int, n)
 	for i := range groups {
 		groups[i] = i % 3
@@ -237,6 +238,41 @@ func TestTheCacheSavesCallsAndChangesNoBitWhenItIsFull(t *testing.T) {
 	tight, some := repeat(5 * n * n)
 	if none != 0 || some == 0 || some == n*n || !slices.Equal(roomy, tight) {
 		t.Errorf("a second product takes %d calls with room and %d without; equal results: %v", none, some, slices.Equal(roomy, tight))
+	}
+}
+
+func TestSquaresFromTheCacheEqualComputedOnes(t *testing.T) {
+	const n, stride = 1100, 256
+	d, rows := generated(1, n, 1200, normal), make([]int32, 150)
+	for k := range rows {
+		rows[k] = int32(k * k % n) // with repeats
+	}
+	square := func(options Options) (entries []float32) {
+		m, err := New(t.Context(), kernel.RBF{Gamma: 1e-3}, d, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		o, tile := m.Single(), make([]float32, len(rows)*stride)
+		if err := errors.Join(o.Square(t.Context(), tile, stride, rows[:70], 0), o.Square(t.Context(), tile, stride, rows, 64)); err != nil {
+			t.Fatal(err)
+		}
+		if o.cache.looksUp(rows) != (options.Fits > 0) {
+			t.Fatalf("with %d fits, the cache is %v", options.Fits, o.cache)
+		}
+		for k := range rows {
+			entries = append(entries, tile[k*stride:][:len(rows)]...)
+		}
+		return entries
+	}
+	want := square(Options{})
+	for _, classes := range []int{1, 3, 100} {
+		groups := make([]int, n)
+		for i := range groups {
+			groups[i] = i % classes
+		}
+		if !slices.Equal(square(Options{Groups: groups, Fits: 1}), want) {
+			t.Errorf("with %d classes, the cache changes a square", classes)
+		}
 	}
 }
 

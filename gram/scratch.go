@@ -16,6 +16,7 @@ type scratch[T simd.Float] struct {
 	sums, extra    []float64
 	weights, spill []T
 	segments       [][]T
+	picks          []uint64
 	rows           store[T]
 	strips         [][]T
 }
@@ -45,6 +46,15 @@ func (s *scratch[T]) next(right store[T], from, n int) []T {
 	block := s.block[:min(blockLines, n-from)*simd.Lanes[T]()]
 	right.Fill(block, &s.panel, from)
 	return block
+}
+
+// transpose returns, in spare, a line for each lane of a block that has at most as many lines as lanes.
+// Where it has fewer, the lanes left over are 0.
+func (s *scratch[T]) transpose(block []T) []T {
+	lanes := simd.Lanes[T]()
+	clear(block[len(block) : lanes*lanes])
+	simd.For[T]().Pack(s.spare, block[:lanes*lanes], everyLine[:lanes], lanes, 0)
+	return s.spare[:lanes*lanes]
 }
 
 // narrow sets dst to values, rounded to T.
