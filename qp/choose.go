@@ -28,6 +28,17 @@ type workingSet struct {
 	gradient []float64
 	// ends holds the slot after each group's last.
 	ends []int
+	// moves is the last round's change, by slot.
+	moves change
+}
+
+// used returns the number of slots before the last padding.
+func (w *workingSet) used() int {
+	n := len(w.variables)
+	for w.variables[n-1] == padding {
+		n--
+	}
+	return n
 }
 
 // A larger working set costs its square in kernel entries and slows each step,
@@ -43,6 +54,9 @@ const (
 	// A set is extended, not rebuilt, while liveShare of it is free variables and it is within largestSet.
 	liveShare, largestSet = 0.35, 1344
 )
+
+// isSmall reports whether the whole problem is one working set.
+func (s *solver) isSmall() bool { return len(s.beta) <= smallestPart }
 
 func (s *solver) size() int {
 	active, free := 0.0, 0.0
@@ -60,7 +74,7 @@ func (s *solver) size() int {
 func (s *solver) choose() {
 	defer s.describe()
 	w, size := &s.working, s.size()
-	if s.extend(size) {
+	if !s.isSmall() && s.extend(size) {
 		return
 	}
 	previous := w.variables
@@ -68,7 +82,9 @@ func (s *solver) choose() {
 	free := s.active[0].free + s.active[1].free
 	for group := range s.groups() {
 		room := size
-		if s.groups() == 2 {
+		if s.isSmall() {
+			room = len(s.beta) + 1
+		} else if s.groups() == 2 {
 			share := float64(2*s.active[group].free+1) / float64(2*free+2)
 			room = line * max(1, int(math.Round(share*float64(size)/line)))
 		}
@@ -125,9 +141,7 @@ func (s *solver) extend(size int) bool {
 			w.variables[k] = vacated
 		}
 	}
-	for w.variables[len(w.variables)-1] == padding {
-		w.variables = w.variables[:len(w.variables)-1]
-	}
+	w.variables = w.variables[:w.used()]
 	more := max(line, min(size-inside, len(w.variables)/2))
 	w.variables = pad(s.violators.add(w.variables, len(w.variables)+more, side, someUrge))
 	w.ends[0] = len(w.variables)

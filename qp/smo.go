@@ -16,6 +16,8 @@ type engine interface {
 	single() bool
 	// improve changes w.beta until the set's own violation, which starts at about violation, is at most stop.
 	improve(ctx context.Context, w *workingSet, violation, stop float64) (steps int, err error)
+	// tileProduct sets out to K times a change of the last working set, both by slot.
+	tileProduct(out []float64, moves *change)
 	release()
 }
 
@@ -28,6 +30,7 @@ type smo[T gram.Float] struct {
 	// gradient is in units of the starting violation. Adding up to it hides the
 	// variables that cannot rise, and adding down those that cannot fall.
 	gradient, up, down, halfDiagonal []T
+	partial                          []T
 	// flat is the least curvature that a step assumes, which also serves indefinite kernels.
 	flat T
 }
@@ -58,14 +61,14 @@ func (e *smo[T]) single() bool { return simd.Size[T]() == 4 }
 
 func (e *smo[T]) row(i int) []T { return e.tile[i*e.stride:][:len(e.gradient)] }
 
-func (e *smo[T]) load(ctx context.Context, w *workingSet, violation float64) error {
-	n := len(w.rows)
-	for _, values := range []*[]T{&e.gradient, &e.up, &e.down, &e.halfDiagonal} {
-		*values = simd.Grow(*values, n)
-	}
-	known := 0
-	for known < min(n, len(e.tileRows)) && e.tileRows[known] == w.rows[known] {
+// loadTile computes the entries that the last tile lacks. The padding after the used slots has no rows, and columns of 0.
+func (e *smo[T]) loadTile(ctx context.Context, w *workingSet, used int) error {
+	n, known := len(w.rows), 0
+	for known < min(used, len(e.tileRows)) && e.tileRows[known] == w.rows[known] {
 		known++
+	}
+	if known == used && known == len(e.tileRows) {
+		return nil
 	}
 	if known -= known % line; known == 0 || n > e.stride {
 		// The stride leaves room to grow, and is off a power of two so that the rows use all of the cache's sets.
@@ -76,27 +79,60 @@ func (e *smo[T]) load(ctx context.Context, w *workingSet, violation float64) err
 		known, e.tile = 0, simd.Reserve[T](side*side)
 	}
 	e.tile = simd.Extend(e.tile, n*e.stride)
-	if e.tileRows = append(e.tileRows[:0], w.rows...); known < n {
-		if err := e.Square(ctx, e.tile, e.stride, w.rows, known); err != nil {
+	if e.tileRows = append(e.tileRows[:0], w.rows[:used]...); known < used {
+		if err := e.Square(ctx, e.tile, e.stride, e.tileRows, known); err != nil {
 			return err
 		}
 	}
-	if w.variables[0] == slack {
-		for k := range n {
-			e.tile[k], e.tile[k*e.stride] = 0, 0
-		}
+	for k := 0; k < used && used < n; k++ {
+		clear(e.row(k)[used:])
+	}
+	for k := 0; k < used && w.variables[0] == slack; k++ {
+		e.tile[k], e.tile[k*e.stride] = 0, 0
+	}
+	return nil
+}
+
+func (e *smo[T]) load(ctx context.Context, w *workingSet, violation float64) error {
+	n, used := len(w.rows), w.used()
+	for _, values := range []*[]T{&e.gradient, &e.up, &e.down, &e.halfDiagonal, &e.partial} {
+		*values = simd.Grow(*values, n)
+	}
+	if err := e.loadTile(ctx, w, used); err != nil {
+		return err
 	}
 	size := 0.0
-	for k := range n {
+	for k := range used {
 		e.halfDiagonal[k] = e.tile[k*e.stride+k] / 2
-		size += math.Abs(float64(e.halfDiagonal[k])) / float64(n)
+		size += math.Abs(float64(e.halfDiagonal[k]))
 		e.gradient[k] = T(min(max(w.gradient[k]/violation, -1e15), 1e15))
 		e.mark(w, k)
 	}
+	for k := used; k < n; k++ {
+		e.halfDiagonal[k], e.gradient[k], e.up[k], e.down[k] = 0, 0, hidden, -hidden
+	}
+	size /= float64(used)
 	if e.flat = T(size*1e-15 + 1e-200); e.single() {
 		e.flat = T(size*1e-7 + 1e-25)
 	}
 	return nil
+}
+
+// sumLength is the number of terms that are added in the tile's precision, before the sum goes on in float64.
+const sumLength = 64
+
+func (e *smo[T]) tileProduct(out []float64, moves *change) {
+	clear(out)
+	accumulate := simd.For[T]().Accumulate
+	for from := 0; from < len(moves.rows); from += sumLength {
+		clear(e.partial)
+		for k := from; k < min(len(moves.rows), from+sumLength); k++ {
+			accumulate(e.partial, e.row(int(moves.rows[k])), T(moves.amounts[k]))
+		}
+		for k, sum := range e.partial[:len(e.tileRows)] {
+			out[k] += float64(sum)
+		}
+	}
 }
 
 func (e *smo[T]) mark(w *workingSet, k int) {

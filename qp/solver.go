@@ -41,19 +41,19 @@ const (
 	free   = canRise | canFall
 )
 
-// exactVariables is the size up to which a problem is solved in float64 from the start, at no cost that shows.
-const exactVariables = 64
+// exactRows is the size of a kernel matrix up to which its problems are solved in float64 from the start, at no cost that shows.
+const exactRows = 64
 
 func newSolver(k *gram.Matrix, p Problem) *solver {
-	n := len(p.Target)
+	n, rows := len(p.Target), len(p.Rows)
+	values := make([]float64, n+2*rows)
 	s := &solver{
-		Problem: p, matrix: k, spread: math.Inf(1),
-		beta: make([]float64, n), freedom: make([]freedom, n),
-		coefficient: make([]float64, len(p.Rows)), product: make([]float64, len(p.Rows)),
+		Problem: p, matrix: k, spread: math.Inf(1), freedom: make([]freedom, n),
+		beta: values[:n:n], coefficient: values[n : n+rows : n+rows], product: values[n+rows:],
 	}
 	s.workspace, _ = workspaces.Get().(*workspace)
 	s.reset(s.freedom)
-	if single := k.Single(); single != nil && n > exactVariables && p.Method != Interior {
+	if single := k.Single(); single != nil && k.Len() > exactRows && p.Method != Interior {
 		s.engine = newEngine(single, n)
 	} else {
 		s.engine = newEngine(k.Double(), n)
@@ -166,35 +166,70 @@ func (s *solver) report(first, violation, tolerance float64) {
 	}
 }
 
-// reduction is the share of the overall violation at which work on one set stops.
-const reduction = 0.1
+// Work on one set stops at reduction times the overall violation, or at wholeReduction times that if it is the whole problem.
+const reduction, wholeReduction = 0.1, 1e-4
 
 // round improves one working set, and reports whether nothing moved.
 func (s *solver) round(ctx context.Context, violation, tolerance float64) (stuck bool, err error) {
-	s.shrink(violation)
+	share := wholeReduction
+	if !s.isSmall() {
+		share = reduction
+		s.shrink(violation)
+	}
 	s.choose()
 	w := &s.working
-	stop := max(reduction*violation, 0.9*tolerance)
-	steps, err := s.engine.improve(ctx, w, violation, stop)
+	steps, err := s.engine.improve(ctx, w, violation, max(share*violation, 0.9*tolerance))
 	if err != nil {
 		return false, err
 	}
 	s.steps += max(steps, len(w.variables)/4) // a round has its price even when it takes few steps
+	s.violators.learn(s.movedShare(violation))
 	s.change.reset()
-	stuck = true
+	w.moves.reset()
 	for k, v := range w.variables {
 		if v >= 0 && w.beta[k] != s.beta[v] {
 			s.change.add(w.rows[k], w.beta[k]-s.beta[v])
+			w.moves.add(int32(k), w.beta[k]-s.beta[v])
 			s.set(v, w.beta[k])
-			stuck = false
 		}
 	}
-	s.violators.learn(float64(len(s.change.rows)) / float64(len(w.variables)))
-	return stuck, s.addProduct(ctx, &s.rows)
+	return len(s.change.rows) == 0, s.addProduct(ctx, s.spareTile())
+}
+
+// With more than tileShare active rows for each slot, setting the tile's rows apart saves nothing.
+const tileShare = 8
+
+// spareTile applies the round's change to the product of the working set's
+// rows, whose entries are in its tile, and returns the other active rows.
+func (s *solver) spareTile() *activeRows {
+	w, rest := &s.working, &s.outside
+	if len(s.rows.positions) > tileShare*len(w.variables) || (s.matrix.Factor() != nil && !s.isSmall()) {
+		return &s.rows
+	}
+	s.sums = simd.Grow(s.sums, len(w.variables))
+	s.engine.tileProduct(s.sums, &w.moves)
+	done := s.marks
+	for k, v := range w.variables {
+		if v >= 0 && !done[s.row(v)] {
+			s.product[s.row(v)] += s.sums[k]
+			done[s.row(v)] = true
+		}
+	}
+	rest.positions, rest.inMatrix = rest.positions[:0], rest.inMatrix[:0]
+	for k, r := range s.rows.positions {
+		if !done[r] {
+			rest.positions, rest.inMatrix = append(rest.positions, r), append(rest.inMatrix, s.rows.inMatrix[k])
+		}
+		done[r] = false
+	}
+	return rest
 }
 
 // addProduct applies the pending change to the product of some rows.
 func (s *solver) addProduct(ctx context.Context, rows *activeRows) error {
+	if len(rows.positions) == 0 || len(s.change.rows) == 0 {
+		return ctx.Err()
+	}
 	if len(rows.positions) == len(s.product) {
 		return s.engine.AddProduct(ctx, s.product, s.Rows, s.change.rows, s.change.amounts)
 	}

@@ -22,11 +22,11 @@ type candidate struct {
 const (
 	// Variables from anyUrge on may soon violate, those from someUrge are likely to, and those from strongUrge do.
 	anyUrge, someUrge, strongUrge = -1, 0.3, 0.5
-	// Thinning doubles when less than fewMoved of a working set moves, and halves above manyMoved.
+	// Thinning doubles when less than fewMoved of a working set's clear violators move, and halves above manyMoved.
 	fewMoved, manyMoved, mostThinning = 0.45, 0.6, 64
 )
 
-// learn adapts the thinning to the share of the last working set that moved.
+// learn adapts the thinning to the last round's [solver.movedShare].
 func (f *violators) learn(moved float64) {
 	if f.round++; moved < fewMoved {
 		f.thinning = min(mostThinning, max(2, 2*f.thinning))
@@ -134,4 +134,24 @@ func selectLargest(c []candidate, k int) {
 			return
 		}
 	}
+}
+
+// A clear violator's gradient is at least clearShare of the overall violation from its multiplier.
+const clearShare = 0.2
+
+// movedShare returns the share of the working set's clear violators that the inner solver has just moved.
+func (s *solver) movedShare(violation float64) float64 {
+	w, multipliers, all, moved := &s.working, s.multipliers(), 1.0, 1.0
+	for k, v := range w.variables {
+		if v < 0 {
+			continue
+		}
+		slope := s.product[s.row(v)] - s.Target[v] - multipliers[s.group(int(v))]
+		if !isIdle(slope, s.freedom[v], clearShare*violation, -clearShare*violation) {
+			if all++; w.beta[k] != s.beta[v] {
+				moved++
+			}
+		}
+	}
+	return moved / all
 }

@@ -9,10 +9,12 @@ type workspace struct {
 	working   workingSet
 	violators violators
 	change    change
-	positions []int32   // 0, 1, 2, …
-	sums      []float64 // by active row
-	latest    []int32   // by row of the kernel matrix, for merging
+	outside   activeRows // of the working set
+	positions []int32    // 0, 1, 2, …
+	sums      []float64  // by active row
+	latest    []int32    // by row of the kernel matrix, for merging
 	slots     []int32
+	marks     []bool // by variable or row; whoever sets one clears it again
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -22,7 +24,10 @@ func (w *workspace) reset(freedom []freedom) {
 		w.active[group] = side{variables: old.variables[:0], gradient: old.gradient[:0]}
 	}
 	w.working.variables, w.working.ends = w.working.variables[:0], w.working.ends[:0]
-	w.violators = violators{freedom: freedom, taken: make([]bool, len(freedom)), found: w.violators.found}
+	if len(w.marks) < len(freedom) {
+		w.marks = make([]bool, len(freedom))
+	}
+	w.violators = violators{freedom: freedom, taken: w.marks, found: w.violators.found}
 	w.change.reset()
 }
 

@@ -159,6 +159,13 @@ func (r *run) solveMachine(ctx context.Context, k int) (result, error) {
 	}
 	res := result{outcome: m.read(sol), steps: sol.Steps}
 	res.tolerance = sol.Tolerance * res.scale
+	support := 0
+	for _, c := range sol.Coefficients {
+		if c != 0 {
+			support++
+		}
+	}
+	res.rows, res.coefficients = make([]int32, 0, support), make([]float64, 0, support)
 	for at, c := range sol.Coefficients {
 		if c != 0 {
 			res.rows, res.coefficients = append(res.rows, rows[at]), append(res.coefficients, c*res.scale)

@@ -76,6 +76,9 @@ func (r *run) assemble(results []result) (Machines, error) {
 			column[i], support = int32(len(support)), append(support, int(i))
 		}
 	}
+	for _, list := range []*[]float64{&m.Expansion.Bias, &m.Objectives, &m.Gaps, &m.Widths} {
+		*list = make([]float64, 0, len(results))
+	}
 	starts, index, values := make([]int, 1, len(results)+1), make([]int32, 0, stored), make([]float64, 0, stored)
 	for _, res := range results {
 		index, values = appendInOrder(index, values, res, column)
