@@ -77,8 +77,8 @@ func (w scoring) write(ctx context.Context, out io.Writer, total *tally) error {
 		lead := w.Layout.joint()
 		if total.rows == 0 {
 			head, lead = s.Head, s.Head
-		} else if s.Head != head {
-			return data.Invalid("%s gives other output columns than the files before it; spell the names in --keep alike in all", w.Files[k].Name)
+		} else if data.FoldName(s.Head) != data.FoldName(head) {
+			return data.Invalid("%s gives other output columns than the files before it; give --keep the names of columns, not their numbers", w.Files[k].Name)
 		}
 		total.add(s.Rows, s.Elapsed)
 		_, err := io.WriteString(out, lead)
