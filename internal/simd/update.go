@@ -26,6 +26,12 @@ func update(block, panel, right, _ []float64, scale float64) {
 func LineDots[T Float](out, lines, x []T) {
 	n := len(out) &^ 3
 	For[T]().lineDots(out[:n], lines, x)
+	if Size[T]() == 8 {
+		for k := n; k < len(out); k++ {
+			out[k] += T(current.rows.dot(As[float64](x), As[float64](Line(lines, k))))
+		}
+		return
+	}
 	lineDots(out[n:], lines[n*len(x):], x)
 }
 
