@@ -68,7 +68,7 @@ func (s *Set) checkSeveralTargets() error {
 func (s *Set) CheckFinite() error {
 	grain := par.Grain(s.X.Stored() / max(1, s.Len()))
 	return par.TryRanges(s.Len(), grain, func(from, to int) error {
-		if flat := s.X.Flat(); flat != nil && simd.Finite(flat[from*s.X.columns:to*s.X.columns]) {
+		if s.X.view == nil && simd.Finite(s.X.values[s.X.start(from):s.X.start(to)]) {
 			return nil
 		}
 		for i := from; i < to; i++ {

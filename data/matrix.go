@@ -88,6 +88,14 @@ func (m *Matrix) AddRow(i int, w []float64, weight float64) {
 	addTo(values, index, w, weight)
 }
 
+// start returns where stored row i begins among the values.
+func (m *Matrix) start(i int) int {
+	if m.starts != nil {
+		return m.starts[i]
+	}
+	return i * m.columns
+}
+
 // Flat returns all values, row after row, if that is how they are stored, and otherwise nil. They must not be changed.
 func (m *Matrix) Flat() []float64 {
 	if m.starts != nil || m.view != nil {

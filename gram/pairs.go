@@ -86,12 +86,22 @@ func (s *pairs[T]) Fill(block []T, p *panel[T], from int) {
 	_, stored := s.statistic.(kernel.Precomputed)
 	clear(block)
 	for lane, x := range p.pairs {
+		if stored && x.Index == nil {
+			lookUp(block[lane:], x.Values, right)
+			continue
+		}
 		for r := range right {
-			if id := right[r].ID; stored && x.Index == nil && uint(id) < uint(len(x.Values)) {
-				block[r*lanes+lane] = T(x.Values[id])
-			} else {
-				block[r*lanes+lane] = T(s.statistic.Eval(x, right[r]))
-			}
+			block[r*lanes+lane] = T(s.statistic.Eval(x, right[r]))
+		}
+	}
+}
+
+// lookUp sets the first lane of each line to a precomputed row's value for one of the right rows.
+func lookUp[T simd.Float](lines []T, values []float64, right []data.Row) {
+	lanes := simd.Lanes[T]()
+	for r := range right {
+		if id := right[r].ID; uint(id) < uint(len(values)) {
+			lines[r*lanes] = T(values[id])
 		}
 	}
 }

@@ -128,8 +128,8 @@ func (e *encodedStage[T]) addProduct(sums []float64, block, spare []T, from int)
 	}
 }
 
-// A weightStage computes x·w for sparse rows x in time linear in their non-zeros,
-// where the encoding of mostly full weights would write the rows out. It has the weights of each output.
+// A weightStage computes x·w straight from the rows. For sparse ones that takes time linear in their non-zeros,
+// where the encoding of mostly full weights would write them out. It has the weights of each output.
 type weightStage [][]float64
 
 // newWeightStage returns nil for weights that are sparse themselves.
@@ -145,16 +145,22 @@ func newWeightStage(weights *data.Matrix) stage {
 }
 
 func (s weightStage) run(_ context.Context, d *data.Set, positions []int, visit func(Batch)) (left []int) {
-	if !d.X.IsSparse() {
+	if !d.X.IsSparse() && len(s) >= manyOutputs {
 		return positions
 	}
-	sums := make([]float64, 0, len(s)*len(positions))
-	for _, w := range s {
-		for _, i := range positions {
-			row, _ := d.X.Row(i).Split(len(w))
-			sums = append(sums, row.DotDense(w))
+	room := borrow[float64]()
+	defer room.release()
+	sums := room.zeroSums(len(s) * len(positions))
+	for k, w := range s {
+		for r, i := range positions {
+			if d.X.Width() <= len(w) {
+				sums[k*len(positions)+r] = d.X.RowDot(i, w)
+			} else {
+				row, _ := d.X.Row(i).Split(len(w))
+				sums[k*len(positions)+r] = row.DotDense(w)
+			}
 		}
 	}
-	visit(Batch{positions, sums, len(positions), new([]float64)})
+	visit(Batch{positions, sums, len(positions), &room.extra})
 	return nil
 }

@@ -82,10 +82,14 @@ func applySteps[T simd.Float](dst, src, spare []T, steps []kernel.Step) {
 			r.Sqrt(dst, src)
 		case kernel.Log1p:
 			r.Log1p(dst, src)
-		case kernel.Squash: // tanh s = 1 − 2/(e^2s + 1)
-			r.Exp2(dst, src, 2*math.Log2E)
-			r.Reciprocal(dst, dst, 1)
-			r.Affine(dst, dst, -2, 1)
+		case kernel.Squash:
+			r.Tanh(dst, src)
+		case kernel.Within: // a slope so steep that no number lies on it, cut off at 1 and at 0
+			r.Affine(dst, src, T(min(1/float64(s), largest[T]()*largest[T]())), -1)
+			r.Affine(dst, dst, T(largest[T]()), 0)
+			r.AtMost(dst, dst, 1)
+			r.Affine(dst, dst, -1, 1)
+			r.AtMost(dst, dst, 1)
 		case kernel.Power:
 			copy(dst, src)
 			raise(dst, spare, s.Degree)

@@ -112,10 +112,7 @@ func (s *Sums) Each(ctx context.Context, d *data.Set, visit func(Batch)) error {
 	}
 	d = &data.Set{X: d.X, Text: d.Text, IDs: d.IDs} // each batch's subset copies only these
 	par.Ranges(d.Len(), batchRows, func(from, to int) {
-		positions := make([]int, to-from)
-		for k := range positions {
-			positions[k] = from + k
-		}
+		positions := data.Positions[int](from, to)
 		for _, next := range s.stages {
 			if len(positions) > 0 && ctx.Err() == nil && next() != nil {
 				positions = next().run(ctx, d, positions, visit)

@@ -15,8 +15,10 @@ type Box struct {
 // Eval returns k(x, y).
 func (k Box) Eval(x, y data.Row) float64 { return k.Form().Eval(x, y) }
 
-// Form implements [Formula].
-func (k Box) Form() Form { return Form{SquaredDistance, []Step{atMost(k.Length * k.Length)}} }
+// Form implements [Formula]. It leaves room for rounding, so that rows exactly Length apart are inside on every path.
+func (k Box) Form() Form {
+	return Form{SquaredDistance, []Step{Within(k.Length * k.Length * (1 + 1e-5))}}
+}
 
 // Resolve implements [Resolver].
 func (k Box) Resolve(d *data.Set) (Kernel, error) {
@@ -29,11 +31,12 @@ func (k Box) Resolve(d *data.Set) (Kernel, error) {
 	return Box{Tidy(math.Sqrt(Spread(d, SquaredDistance)))}, nil
 }
 
-type atMost float64
+// Within is the [Step] that gives 1 up to this limit, and 0 beyond.
+type Within float64
 
-// Apply leaves room for rounding, so that rows exactly Length apart are inside on every path.
-func (limit atMost) Apply(s float64) float64 {
-	if s <= float64(limit)*(1+1e-5) {
+// Apply implements [Step].
+func (limit Within) Apply(s float64) float64 {
+	if s <= float64(limit) {
 		return 1
 	}
 	return 0

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/par"
 )
 
 // Precomputed reads the kernel from the data: column j of a row holds its
@@ -24,16 +25,32 @@ func (k Precomputed) Resolve(d *data.Set) (Kernel, error) {
 			return nil, data.Invalid("%s: the precomputed kernel has no column %d for this row", d.Place(i), id+1)
 		}
 	}
-	const slack = 1e-5 // passes values that were written with six digits
-	for i := range d.Len() {
-		x := d.Row(i)
-		for j := range i {
-			y := d.Row(j)
-			if a, b := k.Eval(x, y), k.Eval(y, x); a != b &&
-				math.Abs(a-b) > slack*(math.Abs(a)+math.Abs(k.Eval(x, x))+math.Abs(k.Eval(y, y))) {
-				return nil, data.Invalid("%s: the precomputed kernel is not symmetric: column %d holds %v, but its mirror image is %v", d.Place(i), y.ID+1, a, b)
+	return k, checkSymmetric(d)
+}
+
+// checkSymmetric goes by squares of entries, which stay in the cache with their mirror images.
+func checkSymmetric(d *data.Set) error {
+	const slack, side = 1e-5, 64 // the slack passes values that were written with six digits
+	rows, ids := make([]data.Vector, d.Len()), make([]int, d.Len())
+	for i := range rows {
+		rows[i], ids[i] = d.X.Row(i), d.ID(i)
+	}
+	entry := func(i, j int) float64 {
+		if rows[i].Index == nil {
+			return rows[i].Values[ids[j]]
+		}
+		return rows[i].At(ids[j])
+	}
+	return par.TryRanges(len(rows), side, func(from, to int) error {
+		for left := 0; left < to; left += side {
+			for i := from; i < to; i++ {
+				for j := left; j < min(i, left+side); j++ {
+					if a, b := entry(i, j), entry(j, i); a != b && math.Abs(a-b) > slack*(math.Abs(a)+math.Abs(entry(i, i))+math.Abs(entry(j, j))) {
+						return data.Invalid("%s: the precomputed kernel is not symmetric: column %d holds %v, but its mirror image is %v", d.Place(i), ids[j]+1, a, b)
+					}
+				}
 			}
 		}
-	}
-	return k, nil
+		return nil
+	})
 }
