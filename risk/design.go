@@ -10,6 +10,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -61,7 +62,7 @@ func totals(v []float64, rows int) []float64 {
 func (d design) scores(ctx context.Context, theta []float64) ([]float64, error) {
 	w, bias := splitBias(theta, d.parameters(), d.width())
 	scores, err := d.apply(ctx, w)
-	if err == nil {
+	if err == nil && d.intercept {
 		addBias(scores, bias)
 	}
 	return scores, err
@@ -122,15 +123,17 @@ func (d design) normal(ctx context.Context, h *curvature) (*linalg.Symmetric, er
 func (d design) coupledNormal(ctx context.Context, h *curvature) (*linalg.Symmetric, error) {
 	size, outputs := d.parameters(), h.outputs()
 	normal, room := linalg.NewSymmetric(size*outputs), linalg.NewDense(min(d.rows, bandRows), size*outputs)
-	z := h.scale(slices.Clone(h.q))
+	z := h.rooted(h.q)
 	err := d.eachBand(ctx, func(band *linalg.Dense, first int) error {
 		count, _ := band.Dims()
 		par.For(band.Panels(), func(p int) {
+			factors := make([]float64, linalg.Lanes)
 			for c := range outputs {
-				factors := make([]float64, linalg.Lanes)
-				copy(factors, z[c*d.rows+first:][p*linalg.Lanes:count])
-				for j := range size {
-					floats.MulTo(room.Panel(p)[(c*size+j)*linalg.Lanes:][:linalg.Lanes], band.Panel(p)[j*linalg.Lanes:][:linalg.Lanes], factors)
+				lines := room.Panel(p)[c*size*linalg.Lanes:][:size*linalg.Lanes]
+				copy(lines, band.Panel(p))
+				clear(factors[copy(factors, z[c*d.rows+first:][p*linalg.Lanes:count]):])
+				for line := range slices.Chunk(lines, linalg.Lanes) {
+					simd.For[float64]().Multiply(line, factors)
 				}
 			}
 		})

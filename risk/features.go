@@ -99,6 +99,38 @@ func (c columns) fill(ctx context.Context, out *linalg.Dense, first int) error {
 	return ctx.Err()
 }
 
+// transposed are dense columns with a copy in panels, on which short rows and many outputs are multiplied several times as fast.
+type transposed struct {
+	columns
+	copied *linalg.Tall
+}
+
+// forProducts returns the form of the columns that is fastest for so many outputs, within some bytes.
+func (c columns) forProducts(outputs int, budget int64) features {
+	const short, many = 64, 4
+	if c.x.IsSparse() || c.width() == 0 || (c.width() > short && outputs < many) || 16*int64(c.stored()) > budget {
+		return c
+	}
+	return transposed{c, linalg.NewTall(c.x.Len(), c.width(), func(i int) []float64 { return c.x.Row(i).Values })}
+}
+
+func (t transposed) apply(ctx context.Context, w []float64) ([]float64, error) {
+	scores := make([]float64, len(w)/t.width()*t.x.Len())
+	t.copied.MulVecs(scores, w)
+	return scores, ctx.Err()
+}
+
+func (t transposed) adjoint(ctx context.Context, v []float64) ([]float64, error) {
+	return t.copied.VecMuls(v), ctx.Err()
+}
+
+func (t transposed) fill(ctx context.Context, out *linalg.Dense, first int) error {
+	for p := range out.Panels() {
+		clear(out.Panel(p)[copy(out.Panel(p), t.copied.Panel(first/linalg.Lanes+p)):])
+	}
+	return ctx.Err()
+}
+
 // landmarks are Nyström's features, computed whenever they are needed. Their products are fused sums.
 type landmarks struct {
 	*gram.Nystrom

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
@@ -132,15 +130,4 @@ func logLoss(y, score float64) (value, slope, curvature float64) {
 		value, wrong = value+math.Abs(score), 1/(1+odds)
 	}
 	return value, -y * wrong, odds / ((1 + odds) * (1 + odds))
-}
-
-// toProbabilities turns scores, one row after another, into probabilities.
-func toProbabilities(scores []float64, classes int) {
-	for row := range slices.Chunk(scores, classes) {
-		top := slices.Max(row)
-		for c, score := range row {
-			row[c] = math.Exp(score - top)
-		}
-		floats.Scale(1/floats.Sum(row), row)
-	}
 }

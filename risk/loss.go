@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // A Loss is the price of a score when the target is y. It must be convex in the
@@ -25,6 +26,8 @@ func (f LossFunc) At(y, score float64) (value, slope, curvature float64) { retur
 // An empirical is the weighted sum of the losses of all rows, as a function of their scores.
 type empirical interface {
 	value(scores []float64) float64
+	// along returns the slope in a direction.
+	along(scores, direction []float64) float64
 	// derive returns the gradient, and a curvature that is raised where a row's own Newton step would be longer than reach.
 	derive(scores []float64, reach float64) (slope []float64, h *curvature)
 }
@@ -51,6 +54,10 @@ func (s squares) value(scores []float64) float64 {
 	return math.Pow(norm(s.h.gather(s.errors(scores))), 2) / 2
 }
 
+func (s squares) along(scores, direction []float64) float64 {
+	return simd.Dot(s.h.apply(s.errors(scores)), direction)
+}
+
 func (s squares) derive(scores []float64, _ float64) ([]float64, *curvature) {
 	return s.h.apply(s.errors(scores)), s.h
 }
@@ -67,13 +74,23 @@ type separable struct {
 }
 
 func (s separable) value(scores []float64) float64 {
-	values := make([]float64, len(scores))
-	par.Ranges(len(scores), lossGrain, func(from, to int) {
+	return par.Sum(len(scores), lossGrain, func(from, to int) (sum float64) {
 		for i := from; i < to; i++ {
-			values[i], _, _ = s.At(s.y[i], scores[i])
+			value, _, _ := s.At(s.y[i], scores[i])
+			sum += s.weights[i] * value
 		}
+		return sum
 	})
-	return floats.Dot(values, s.weights)
+}
+
+func (s separable) along(scores, direction []float64) float64 {
+	return par.Sum(len(scores), lossGrain, func(from, to int) (sum float64) {
+		for i := from; i < to; i++ {
+			_, slope, _ := s.At(s.y[i], scores[i])
+			sum += s.weights[i] * slope * direction[i]
+		}
+		return sum
+	})
 }
 
 func (s separable) derive(scores []float64, reach float64) ([]float64, *curvature) {
@@ -95,50 +112,3 @@ func (s separable) derive(scores []float64, reach float64) ([]float64, *curvatur
 	return slope, &curvature{rows: len(root), root: root}
 }
 
-// softmax is the negative log-likelihood of more than two classes, with a score each.
-type softmax struct {
-	class   []int
-	weights []float64
-}
-
-// eachRow visits each row's log-probabilities, on all cores.
-func (s softmax) eachRow(scores []float64, visit func(i int, logs []float64)) {
-	n := len(s.class)
-	par.Ranges(n, 1+lossGrain*n/len(scores), func(from, to int) {
-		logs := make([]float64, len(scores)/n)
-		for i := from; i < to; i++ {
-			for c := range logs {
-				logs[c] = scores[c*n+i]
-			}
-			floats.AddConst(-floats.LogSumExp(logs), logs)
-			visit(i, logs)
-		}
-	})
-}
-
-func (s softmax) value(scores []float64) float64 {
-	values := make([]float64, len(s.class))
-	s.eachRow(scores, func(i int, logs []float64) { values[i] = -logs[s.class[i]] })
-	return floats.Dot(values, s.weights)
-}
-
-func (s softmax) derive(scores []float64, reach float64) ([]float64, *curvature) {
-	n, slope := len(s.class), make([]float64, len(scores))
-	h := &curvature{n, make([]float64, len(scores)), make([]float64, len(scores))}
-	s.eachRow(scores, func(i int, p []float64) {
-		for c, log := range p {
-			p[c] = math.Exp(log)
-			miss := p[c]
-			if c == s.class[i] {
-				miss = math.Expm1(log)
-			}
-			slope[c*n+i], p[c] = s.weights[i]*miss, max(p[c], math.Abs(miss)/reach, leastCurvature)
-		}
-		total := floats.Sum(p)
-		for c := range p {
-			h.q[c*n+i] = math.Sqrt(p[c] / total)
-			h.root[c*n+i] = math.Sqrt(s.weights[i]) * h.q[c*n+i]
-		}
-	})
-	return slope, h
-}

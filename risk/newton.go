@@ -131,7 +131,7 @@ func (n *newton) objective(at point) float64 { return n.loss.value(at.scores) + 
 // variation measures the scores as residuals are measured. What an intercept
 // can absorb counts only as far as it adds rounding errors.
 func (n *newton) variation(h *curvature) float64 {
-	scores, weights := slices.Clone(n.at.scores), h.scale(slices.Clone(h.root))
+	scores, weights := slices.Clone(n.at.scores), h.rooted(h.root)
 	for first := 0; n.intercept && first < len(scores); first += n.rows {
 		part := scores[first:][:n.rows]
 		floats.AddConst(-stat.Mean(part, weights[first%len(weights):][:n.rows]), part)
@@ -147,9 +147,9 @@ func (n *newton) variation(h *curvature) float64 {
 func (n *newton) advance(step point, slope []float64, left float64) bool {
 	const sufficient, shortest = 0.1, 1e-12
 	linear, square := n.penalty(n.at, step), n.penalty(step, step)
+	moved := make([]float64, len(step.scores))
 	slopeAt := func(length float64) float64 {
-		slope, _ := n.loss.derive(n.at.plus(length, step).scores, n.reach)
-		return simd.Dot(slope, step.scores) + linear + length*square
+		return n.loss.along(floats.AddScaledTo(moved, n.at.scores, length, step.scores), step.scores) + linear + length*square
 	}
 	descent, end := min(0, simd.Dot(slope, step.scores)+linear), slopeAt(1)
 	for length := 1.0; length > shortest; length /= 2 {

@@ -34,7 +34,7 @@ const (
 func (t *training) newSpace(ctx context.Context, p problem) (space, error) {
 	n := t.Len()
 	if t.isLinear() && (t.X.Width() <= n || n > directRows || p.coupled > 1) {
-		return t.primal(ctx, columns{t.X}, p), nil
+		return t.primal(ctx, columns{t.X}.forProducts(p.outputs, t.budget(ctx)), p), nil
 	}
 	diagonal, err := gram.Diagonal(t.kernel, t.Set)
 	if err != nil {
