@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -47,7 +48,7 @@ func join(sparse bool, blocks ...*data.Matrix) (*data.Matrix, error) {
 	if sparse {
 		return joinSparse(rows, width, stored, blocks)
 	}
-	values := make([]float64, rows*width)
+	values := simd.Make[float64](rows * width)
 	par.Ranges(rows, par.Grain(width), func(from, to int) {
 		for i := from; i < to; i++ {
 			rest := values[i*width:]
@@ -108,7 +109,7 @@ func mapRows(ctx context.Context, x *data.Matrix, width, cost int, f func(i int,
 	if err := checkMemory(ctx, 8*float64(x.Len())*float64(width)); err != nil {
 		return nil, err
 	}
-	values := make([]float64, x.Len()*width)
+	values := simd.Make[float64](x.Len() * width)
 	err := par.TryRanges(x.Len(), par.Grain(cost), func(from, to int) error {
 		scratch := make([]float64, x.Width())
 		for i := from; i < to; i++ {

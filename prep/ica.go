@@ -11,7 +11,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -52,19 +54,15 @@ func (c ICA) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 	if err != nil {
 		return nil, err
 	}
-	z, share := asDense(white), make([]float64, d.Len())
-	for i := range share {
-		share[i] = d.Weight(i)
-	}
-	floats.Scale(1/floats.Sum(share), share)
-	rotation, err := c.rotation(ctx, z, share)
+	z := newWhiteRows(white, d)
+	rotation, err := c.rotation(ctx, z)
 	if err != nil {
 		return nil, err
 	}
 	var mixed mat.Dense
 	mixed.Mul(rotation, asDense(p.Axes))
 	var axes []float64
-	for _, k := range leastGaussianFirst(z, rotation, share) {
+	for _, k := range z.leastGaussianFirst(rotation) {
 		axis := mixed.RawRowView(k)
 		floats.Scale(leadingSign(axis), axis)
 		axes = append(axes, axis...)
@@ -79,9 +77,31 @@ func asDense(x *data.Matrix) *mat.Dense {
 	return mat.NewDense(x.Len(), x.Width(), values)
 }
 
-// rotation iterates on the white rows z, whose weights share sum to 1.
-func (c ICA) rotation(ctx context.Context, z *mat.Dense, share []float64) (*mat.Dense, error) {
-	_, width := z.Dims()
+// whiteRows are the rows z, with their shares of the weight and room for W·zᵀ.
+type whiteRows struct {
+	*linalg.Tall
+	width          int
+	share, sources []float64
+}
+
+func newWhiteRows(white *data.Matrix, d *data.Set) whiteRows {
+	z := whiteRows{width: white.Width(), share: make([]float64, d.Len()), sources: simd.Make[float64](white.Stored())}
+	z.Tall = linalg.NewTall(white.Len(), z.width, func(i int) []float64 { return white.Row(i).Values })
+	for i := range z.share {
+		z.share[i] = d.Weight(i)
+	}
+	floats.Scale(1/floats.Sum(z.share), z.share)
+	return z
+}
+
+// eachSource visits each component's values at the rows, which it may overwrite, from several goroutines.
+func (z whiteRows) eachSource(w *mat.Dense, visit func(k int, source []float64)) {
+	z.MulVecs(z.sources, w.RawMatrix().Data)
+	par.For(z.width, func(k int) { visit(k, z.sources[k*len(z.share):][:len(z.share)]) })
+}
+
+func (c ICA) rotation(ctx context.Context, z whiteRows) (*mat.Dense, error) {
+	width := z.width
 	random := rand.New(rand.NewPCG(c.Seed, 0))
 	start := mat.NewDense(width, width, nil)
 	start.Apply(func(_, _ int, _ float64) float64 { return random.NormFloat64() }, start)
@@ -89,11 +109,9 @@ func (c ICA) rotation(ctx context.Context, z *mat.Dense, share []float64) (*mat.
 	if err != nil {
 		return nil, err
 	}
-	var sources mat.Dense
 	for round := range icaRounds {
 		job.Progress(ctx, "ica", float64(round)/icaRounds)
-		sources.Mul(w, z.T())
-		next, err := orthogonalize(ctx, fixedPoint(w, &sources, z, share))
+		next, err := orthogonalize(ctx, z.fixedPoint(w))
 		if err != nil {
 			return nil, err
 		}
@@ -109,24 +127,23 @@ func (c ICA) rotation(ctx context.Context, z *mat.Dense, share []float64) (*mat.
 	return w, nil
 }
 
-// fixedPoint returns the next W before it is made orthogonal. It overwrites sources, which is W·zᵀ.
-func fixedPoint(w, sources, z *mat.Dense, share []float64) *mat.Dense {
-	width, _ := w.Dims()
-	slope := make([]float64, width)
-	par.For(width, func(k int) {
-		source, sum := sources.RawRowView(k), 0.0
-		for i, u := range source {
-			g := math.Tanh(u)
-			source[i], sum = share[i]*g, sum+share[i]*(1-g*g)
+// fixedPoint returns the next W before it is made orthogonal.
+func (z whiteRows) fixedPoint(w *mat.Dense) *mat.Dense {
+	slope := make([]float64, z.width)
+	z.eachSource(w, func(k int, source []float64) {
+		simd.Tanh(source)
+		squares := 0.0
+		for i, g := range source {
+			source[i] = z.share[i] * g
+			squares += source[i] * g
 		}
-		slope[k] = sum
+		slope[k] = 1 - squares
 	})
-	var next mat.Dense
-	next.Mul(sources, z)
+	next := mat.NewDense(z.width, z.width, z.VecMuls(z.sources))
 	for k, s := range slope {
 		floats.AddScaled(next.RawRowView(k), -s, w.RawRowView(k))
 	}
-	return &next
+	return next
 }
 
 // orthogonalize returns the orthogonal matrix nearest to w = UΣVᵀ, which is UVᵀ even where w is singular.
@@ -143,18 +160,19 @@ func orthogonalize(ctx context.Context, w *mat.Dense) (*mat.Dense, error) {
 }
 
 // leastGaussianFirst orders the rows of w by how far E[ln cosh] of their component is from a Gaussian's.
-func leastGaussianFirst(z, w *mat.Dense, share []float64) []int {
-	var sources mat.Dense
-	sources.Mul(w, z.T())
-	width, _ := w.Dims()
-	order, distance := make([]int, width), make([]float64, width)
-	for k := range order {
-		mean := 0.0
-		for i, u := range sources.RawRowView(k) {
-			mean += share[i] * (math.Abs(u) + math.Log1p(math.Exp(-2*math.Abs(u))) - math.Ln2)
+func (z whiteRows) leastGaussianFirst(w *mat.Dense) []int {
+	order, distance := data.Positions[int](0, z.width), make([]float64, z.width)
+	z.eachSource(w, func(k int, source []float64) {
+		mean := -math.Ln2
+		for i, u := range source {
+			mean, source[i] = mean+z.share[i]*math.Abs(u), -2*math.Abs(u)
 		}
-		order[k], distance[k] = k, math.Abs(mean-gaussianLogCosh)
-	}
+		simd.Exp(source)
+		for i, small := range source {
+			mean += z.share[i] * math.Log(1+small)
+		}
+		distance[k] = math.Abs(mean - gaussianLogCosh)
+	})
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distance[b], distance[a]) })
 	return order
 }

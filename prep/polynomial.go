@@ -82,7 +82,7 @@ func (m *Monomials) expand(ctx context.Context, x *data.Matrix) (*data.Matrix, e
 	width := int(monomials(m.Width, m.Degree)) - 1
 	if !x.IsSparse() {
 		return mapRows(ctx, x, width, width, func(i int, _, out []float64) error {
-			m.products(x.Row(i), 0, m.Degree, 1, width, func(j int, value float64) { out[j] = value })
+			allProducts(out, x.Row(i).Values, m.Degree, 1)
 			return nil
 		})
 	}
@@ -104,6 +104,21 @@ func (m *Monomials) expand(ctx context.Context, x *data.Matrix) (*data.Matrix, e
 		starts = append(starts, len(values))
 	}
 	return data.NewSparse(width, starts, index, values)
+}
+
+// allProducts writes those of prefix with 1 to degree values of a dense row at the start of out, and returns the rest of that.
+func allProducts(out, row []float64, degree int, prefix float64) []float64 {
+	if degree == 1 {
+		for k, x := range row {
+			out[k] = prefix * x
+		}
+		return out[len(row):]
+	}
+	for k, x := range row {
+		out[0] = prefix * x
+		out = allProducts(out[1:], row[k:], degree-1, out[0])
+	}
+	return out
 }
 
 // products visits, in order of columns, the products of prefix with 1 to degree

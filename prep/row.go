@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -128,12 +129,13 @@ func (a *Affine) Before(next model.RowFunc, _ []string) model.RowFunc {
 
 // Before implements [RowTransform].
 func (c *Compression) Before(next model.RowFunc, text []string) model.RowFunc {
-	shift, next := affineRows(c.Median, slices.Repeat([]float64{1}, len(c.Median))), c.Then.Before(next, text)
+	var bent []float64
+	shift, next := affineRows(c.Median, c.factors()), c.Then.Before(next, text)
 	return func(x data.Vector, text []string) *model.Prediction {
 		x = shift(x)
-		for k, value := range x.Values {
-			x.Values[k] = c.compressCell(x.Column(k), value)
-		}
+		bent = append(bent[:0], x.Values...)
+		simd.Asinh(bent)
+		c.take(x, bent)
 		return next(x, text)
 	}
 }

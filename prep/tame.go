@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // Tame pulls in heavy tails, and then standardises. Choose it for counts,
@@ -38,9 +38,7 @@ func (Tame) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d, err = c.compress(d); err != nil {
-		return nil, err
-	}
+	d = c.compress(d)
 	c.Then, err = standardize(d, d.X)
 	return c, err
 }
@@ -97,16 +95,39 @@ func medianAndSpread(cells []cell) (middle, spread float64) {
 	return middle, median(others)
 }
 
-// median sorts cells and returns the first value that half of the weight does not exceed.
+// median reorders cells and returns the first value that half of the weight does not exceed. It is Hoare's selection.
 func median(cells []cell) float64 {
-	slices.SortFunc(cells, func(a, b cell) int { return cmp.Compare(a.value, b.value) })
 	left := totalWeight(cells) / 2 * (1 - 1e-12) // rounding must not decide a tie
-	for _, c := range cells {
-		if left -= c.weight; left <= 0 {
-			return c.value
+	// Pivots at golden steps suit sorted and periodic columns, and do not affect the result.
+	for place := 0.5; ; place = math.Mod(place+math.Phi, 1) {
+		pivot := cells[int(place*float64(len(cells)))].value
+		count := partition(cells, pivot)
+		onlyPivots := count == 0
+		if onlyPivots {
+			count = partition(cells, math.Nextafter(pivot, math.Inf(1)))
+		}
+		switch below := totalWeight(cells[:count]); {
+		case onlyPivots && (below >= left || count == len(cells) || count == 0):
+			return pivot
+		case below >= left:
+			cells = cells[:count]
+		default:
+			cells, left = cells[count:], left-below
 		}
 	}
-	return cells[len(cells)-1].value
+}
+
+// partition moves the cells below a limit to the front, and counts them. It has no branch to mispredict.
+func partition(cells []cell, limit float64) (count int) {
+	for i, c := range cells {
+		cells[i], cells[count] = cells[count], c
+		step := 0
+		if c.value < limit {
+			step = 1
+		}
+		count += step
+	}
+	return count
 }
 
 // Compression is the transform of [Tame]. Columns whose Spread is 0 are not compressed.
@@ -121,25 +142,40 @@ func (c *Compression) Apply(ctx context.Context, d *data.Set) (*data.Set, error)
 	if err := checkWidth(d, len(c.Median)); err != nil {
 		return nil, err
 	}
-	d, err := c.compress(d)
-	if err != nil {
-		return nil, err
-	}
-	return c.Then.Apply(ctx, d)
+	return c.Then.Apply(ctx, c.compress(d))
 }
 
-func (c *Compression) compress(d *data.Set) (*data.Set, error) {
-	shifted := d.X.Affine(c.Median, slices.Repeat([]float64{1}, len(c.Median)))
-	x, err := mapCells(shifted, c.compressCell)
-	return d.WithX(x, d.Columns), err
+func (c *Compression) compress(d *data.Set) *data.Set {
+	x := d.X.Affine(c.Median, c.factors()) // nothing else has it yet, so it may still change
+	par.Ranges(x.Len(), par.Grain(x.Stored()/max(1, x.Len())), func(from, to int) {
+		bent := make([]float64, 0, (to-from)*len(x.Row(from).Values))
+		for i := from; i < to; i++ {
+			bent = append(bent, x.Row(i).Values...)
+		}
+		simd.Asinh(bent)
+		for i := from; i < to; i++ {
+			bent = c.take(x.Row(i), bent)
+		}
+	})
+	return d.WithX(x, d.Columns)
 }
 
-// compressCell takes a cell of column j, less its median.
-func (c *Compression) compressCell(j int, value float64) float64 {
-	if c.Spread[j] == 0 {
-		return value
+func (c *Compression) factors() []float64 {
+	factors := make([]float64, len(c.Spread))
+	for j, spread := range c.Spread {
+		factors[j] = 1 / cmp.Or(spread, 1)
 	}
-	return math.Asinh(value / c.Spread[j])
+	return factors
+}
+
+// take gives a row's compressed columns their values from the start of bent, and returns the rest of that.
+func (c *Compression) take(row data.Vector, bent []float64) []float64 {
+	for k := range row.Values {
+		if c.Spread[row.Column(k)] != 0 {
+			row.Values[k] = bent[k]
+		}
+	}
+	return bent[len(row.Values):]
 }
 
 // Check implements [model.Checker].
