@@ -35,6 +35,11 @@ type normal struct {
 	square                *linalg.Symmetric
 	product               []float64
 	squares, total, noise float64 // total sums the precisions, and noise is the common one that they are for
+	// logNoise sums ln(2π·variance) over the rows.
+	logNoise float64
+	// reduced is square in tridiagonal form, once that is needed, and along is product in its basis.
+	reduced *linalg.Tridiagonal
+	along   []float64
 }
 
 // A linearEvidence is the marginal likelihood as a function of the weights' variance and the noise.
@@ -52,10 +57,11 @@ type linearEvidence struct {
 
 func (e *linearEvidence) sum(ctx context.Context, noise float64) error {
 	p, precisions, r := e.rows.X.Width(), rowNoise(e.rows, noise), e.residuals(e.rows)
+	logNoise := 0.0
 	for i, variance := range precisions {
-		precisions[i] = 1 / variance
+		precisions[i], logNoise = 1/variance, logNoise+math.Log(2*math.Pi*variance)
 	}
-	s := &normal{centre: make([]float64, p), square: linalg.NewSymmetric(p), product: make([]float64, p), total: floats.Sum(precisions), noise: noise}
+	s := &normal{centre: make([]float64, p), square: linalg.NewSymmetric(p), product: make([]float64, p), total: floats.Sum(precisions), noise: noise, logNoise: logNoise}
 	if !e.fixed {
 		s.centre, _ = e.rows.X.Moments(precisions)
 		s.level = floats.Dot(precisions, r) / s.total
@@ -72,27 +78,59 @@ func (e *linearEvidence) sum(ctx context.Context, noise float64) error {
 	})
 }
 
-func (e *linearEvidence) value(ctx context.Context, values []float64) (float64, error) {
-	variance, noise := values[0], e.floor(values[1])
+// at brings the sums and the scale to some values, and returns the variance and the noise.
+func (e *linearEvidence) at(ctx context.Context, values []float64) (variance, noise float64, err error) {
+	variance, noise = values[0], e.floor(values[1])
 	if wanted := e.reference(noise); e.sums == nil || e.sums.noise != wanted {
-		if err := e.sum(ctx, wanted); err != nil {
-			return 0, err
-		}
+		err = e.sum(ctx, wanted)
 	}
-	if e.scale, e.weights = 1, newBelief(len(e.sums.centre)); noise != e.sums.noise {
+	if e.scale = 1; noise != e.sums.noise {
 		e.scale = noise / e.sums.noise
 	}
+	return variance, noise, err
+}
+
+// value also leaves the weights' posterior.
+func (e *linearEvidence) value(ctx context.Context, values []float64) (float64, error) {
+	variance, noise, err := e.at(ctx, values)
+	if err != nil {
+		return 0, err
+	}
+	e.weights = newBelief(len(e.sums.centre))
 	e.weights.precision.Add(e.sums.square, variance/e.scale)
 	floats.ScaleTo(e.weights.shift, math.Sqrt(variance)/e.scale, e.sums.product)
 	if err := e.weights.solve(ctx); err != nil {
 		return 0, err
 	}
-	misfit := e.sums.squares/e.scale - simd.Dot(e.weights.shift, e.weights.mean)
+	return e.evidence(noise, simd.Dot(e.weights.shift, e.weights.mean), e.weights.root.LogDet()), nil
+}
+
+// evidence takes the part of rᵀr that the weights explain, and the log determinant of their precision.
+func (e *linearEvidence) evidence(noise, explained, logDet float64) float64 {
 	repeats, _ := e.tally.term(e.rows, noise)
-	for _, variance := range rowNoise(e.rows, noise) {
-		misfit += math.Log(2 * math.Pi * variance)
+	return repeats - (e.sums.squares/e.scale-explained+e.sums.logNoise+float64(e.rows.Len())*math.Log(e.scale)+logDet)/2
+}
+
+// quickValue is value without the posterior, in time linear in the weights once their equations are tridiagonal.
+// That form is only as exact as its largest entry, so value serves where the prior's part would be lost beside that.
+func (e *linearEvidence) quickValue(ctx context.Context, values []float64) (_ float64, err error) {
+	const mostPrecision = 1e7
+	variance, noise, err := e.at(ctx, values)
+	s, ratio := e.sums, variance/e.scale
+	if err != nil {
+		return 0, err
 	}
-	return repeats - (misfit+e.weights.root.LogDet())/2, nil
+	if e.rows.Variances != nil || !(ratio*floats.Sum(s.square.Diagonal()) < mostPrecision) {
+		return e.value(ctx, values)
+	}
+	if s.along == nil {
+		if s.reduced, err = s.square.Tridiagonal(ctx); err != nil {
+			return 0, err
+		}
+		s.along = s.reduced.Reduce(s.product)
+	}
+	logDet, form := s.reduced.Shifted(ratio, s.along)
+	return e.evidence(noise, form*ratio/e.scale, logDet), nil
 }
 
 // reference returns the noise to make the normal equations for.
@@ -127,7 +165,7 @@ func (e *linearEvidence) learn(ctx context.Context, l Linear) (values []float64,
 	var latest []float64
 	of := func(ctx context.Context, values []float64) (float64, error) {
 		latest = values
-		return e.value(ctx, values)
+		return e.quickValue(ctx, values)
 	}
 	gradient := func(ctx context.Context) (slopes []float64, err error) {
 		slopes = make([]float64, len(latest))
@@ -135,7 +173,7 @@ func (e *linearEvidence) learn(ctx context.Context, l Linear) (values []float64,
 			for _, side := range []float64{-step, step} {
 				moved := []float64{latest[0], latest[1]}
 				moved[a.position] *= math.Exp(side)
-				value, failure := e.value(ctx, moved)
+				value, failure := e.quickValue(ctx, moved)
 				slopes[a.position], err = slopes[a.position]+value/(2*side*latest[a.position]), cmp.Or(err, failure)
 			}
 		}

@@ -62,6 +62,9 @@ func hashInput(seed maphash.Seed, d *data.Set, i int) uint64 {
 // term returns what the tally adds to the log likelihood, and its derivative by the common noise.
 func (t tally) term(d *data.Set, common float64) (value, slope float64) {
 	for i, extra := range t {
+		if extra == 0 && d.Weight(i) == 1 {
+			continue
+		}
 		value -= math.Log(d.Weight(i)) / 2
 		if noise := measurementNoise(d, i, common); noise > 0 && extra != 0 {
 			value, slope = value-extra/2*math.Log(2*math.Pi*noise), slope-extra/(2*noise)
