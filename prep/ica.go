@@ -148,15 +148,22 @@ func (z whiteRows) fixedPoint(w *mat.Dense) *mat.Dense {
 
 // orthogonalize returns the orthogonal matrix nearest to w = UΣVᵀ, which is UVᵀ even where w is singular.
 func orthogonalize(ctx context.Context, w *mat.Dense) (*mat.Dense, error) {
-	var svd mat.SVD
-	if err := factorize(ctx, func() bool { return svd.Factorize(w, mat.SVDThin) }); err != nil {
-		return nil, err
+	// gonum cannot be stopped, so on cancellation it is left to finish alone.
+	svd, done := new(mat.SVD), make(chan bool, 1)
+	go func() { done <- svd.Factorize(w, mat.SVDThin) }()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case ok := <-done:
+		if !ok {
+			return nil, errNoDecomposition()
+		}
 	}
 	var u, v, nearest mat.Dense
 	svd.UTo(&u)
 	svd.VTo(&v)
 	nearest.Mul(&u, v.T())
-	return &nearest, nil
+	return &nearest, ctx.Err()
 }
 
 // leastGaussianFirst orders the rows of w by how far E[ln cosh] of their component is from a Gaussian's.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/shard"
 )
 
@@ -107,15 +107,16 @@ func distinct(columns []int) []int {
 }
 
 // correlation returns the weighted mean of z·zᵀ over the rows z that p standardises.
-func (s source) correlation(ctx context.Context, p *Projection) (*mat.Dense, error) {
+func (s source) correlation(ctx context.Context, p *Projection) (*linalg.Symmetric, error) {
 	width, total := len(p.Mixed), 0.0
-	sum := mat.NewDense(width, width, nil)
+	sum, mean := make([]float64, width*(width+1)/2), linalg.NewSymmetric(width)
 	err := over(ctx, "correlating columns", s, correlating{p.Scale, p.Mixed}, func(part products) {
-		sum.Add(sum, mat.NewDense(width, width, part.Sums))
+		floats.Add(sum, part.Sums)
 		total += part.Weight
 	})
-	sum.Scale(1/total, sum)
-	return sum, err
+	floats.Scale(1/total, sum)
+	mean.SetPacked(sum)
+	return mean, err
 }
 
 type correlating struct {
@@ -123,27 +124,22 @@ type correlating struct {
 	Mixed []int
 }
 
-// products holds the weighted sum of z·zᵀ, and the weight.
+// products holds the lower triangle of the weighted sum of z·zᵀ, and the weight.
 type products struct {
 	Sums   []float64
 	Weight float64
 }
 
 func (c correlating) Over(ctx context.Context, d *data.Set) (products, error) {
-	const blockRows = 256
-	p, width, total := Projection{Scale: c.Scale, Mixed: c.Mixed}, len(c.Mixed), 0.0
-	sum, product, block := mat.NewDense(width, width, nil), mat.NewDense(width, width, nil), mat.NewDense(blockRows, width, nil)
-	scratch := make([]float64, d.X.Width())
-	for from := 0; from < d.Len() && ctx.Err() == nil; from += blockRows {
-		block.Zero()
-		for i := from; i < min(d.Len(), from+blockRows); i++ {
-			z := block.RawRowView(i - from)
-			copy(z, p.standardized(d.X.Row(i), scratch))
-			floats.Scale(math.Sqrt(d.Weight(i)), z)
-			total += d.Weight(i)
-		}
-		product.Mul(block.T(), block)
-		sum.Add(sum, product)
+	sum, total := linalg.NewSymmetric(len(c.Mixed)), 0.0
+	for i := range d.Len() {
+		total += d.Weight(i)
 	}
-	return products{sum.RawMatrix().Data, total}, ctx.Err()
+	err := sum.AddSquares(ctx, d.Len(), func(i int, z []float64) {
+		row, root := d.X.Row(i), math.Sqrt(d.Weight(i))
+		for k, j := range c.Mixed {
+			z[k] = (row.At(j) - c.Scale.Origin[j]) * c.Scale.Factor[j] * root
+		}
+	})
+	return products{sum.Packed(), total}, err
 }

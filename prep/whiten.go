@@ -1,15 +1,16 @@
 package prep
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/linalg"
 )
 
 // Whiten replaces the measurements by their principal components pc1, pc2, …,
@@ -22,7 +23,7 @@ type Whiten struct {
 }
 
 const (
-	// widestWhitening bounds the columns, whose eigenvectors take about a minute at this number.
+	// widestWhitening bounds the columns, whose eigenvectors take some seconds at this number.
 	widestWhitening = 2048
 	// rankTolerance is the share of the largest eigenvalue below which rounding could account for one.
 	rankTolerance = 1e-12
@@ -72,44 +73,35 @@ func whiten(ctx context.Context, step string, d source, components int) (*Projec
 }
 
 // whiteAxes returns as rows the leading eigenvectors, each over the root of its eigenvalue.
-func whiteAxes(ctx context.Context, correlation *mat.Dense, components int) (*data.Matrix, error) {
-	width, _ := correlation.Dims()
-	var eigen mat.EigenSym
-	if err := factorize(ctx, func() bool { return eigen.Factorize(mat.NewSymDense(width, correlation.RawMatrix().Data), true) }); err != nil {
+func whiteAxes(ctx context.Context, correlation *linalg.Symmetric, components int) (*data.Matrix, error) {
+	reduced, err := correlation.Tridiagonal(ctx)
+	if err != nil {
 		return nil, err
 	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	values, axes := eigen.Values(nil), []float64{}
-	for k, value := range slices.Backward(values) {
-		if value <= rankTolerance*values[width-1] || components > 0 && len(axes) == components*width {
-			break
-		}
-		axis := mat.Col(nil, k, &vectors)
-		floats.Scale(leadingSign(axis)/math.Sqrt(value), axis)
-		axes = append(axes, axis...)
+	values, err := reduced.Eigenvalues()
+	if err != nil {
+		return nil, errNoDecomposition()
 	}
-	return data.NewDense(len(axes)/width, width, axes)
+	width, least := len(values), rankTolerance*values[0]
+	values = slices.DeleteFunc(values, func(value float64) bool { return value <= least })
+	axes, err := reduced.Eigenvectors(ctx, values[:min(len(values), cmp.Or(components, width))])
+	if err != nil {
+		return nil, err
+	}
+	for k, axis := range axes {
+		floats.Scale(leadingSign(axis)/math.Sqrt(values[k]), axis)
+	}
+	return data.NewDense(len(axes), width, slices.Concat(axes...))
+}
+
+func errNoDecomposition() error {
+	return data.Invalid("the decomposition of the columns did not converge; use standardize")
 }
 
 // leadingSign is the sign of the first large entry. It settles the sign of an axis, which is otherwise arbitrary.
 func leadingSign(axis []float64) float64 {
 	large := floats.Norm(axis, math.Inf(1)) / 2
 	return math.Copysign(1, axis[slices.IndexFunc(axis, func(x float64) bool { return math.Abs(x) >= large })])
-}
-
-// factorize runs a decomposition. gonum cannot be stopped, so on cancellation it is left to finish alone.
-func factorize(ctx context.Context, decompose func() (ok bool)) error {
-	done := make(chan bool, 1)
-	go func() { done <- decompose() }()
-	select {
-	case <-ctx.Done():
-	case ok := <-done:
-		if !ok {
-			return data.Invalid("the decomposition of the columns did not converge; use standardize")
-		}
-	}
-	return ctx.Err()
 }
 
 // Projection is the transform of [Whiten] and [ICA]. After Scale, it replaces
@@ -142,7 +134,7 @@ func (p *Projection) components(ctx context.Context, x *data.Matrix) (*data.Matr
 func (p *Projection) project(out []float64, row data.Vector, scratch []float64) {
 	z := p.standardized(row, scratch)
 	for k := range out {
-		out[k] = floats.Dot(p.Axes.Row(k).Values, z)
+		out[k] = p.Axes.RowDot(k, z)
 	}
 }
 

@@ -40,6 +40,31 @@ func (s *Symmetric) AddProduct(ctx context.Context, scale float64, a, b Operand)
 	return addProduct(ctx, s, scale, a, b)
 }
 
+// AddSquares adds x·xᵀ to s for each of count vectors, which fill writes, from several goroutines at once.
+func (s *Symmetric) AddSquares(ctx context.Context, count int, fill func(k int, x []float64)) error {
+	const most = 512 // vectors at a time, from which the product runs at full speed
+	room := NewDense(s.n, min(count, most))
+	for first := 0; first < count; first += most {
+		some := min(most, count-first)
+		par.Ranges(simd.RoundUp(some, Lanes), par.Grain(s.n), func(from, to int) {
+			x := make([]float64, s.n)
+			for k := from; k < to; k++ {
+				if clear(x); k < some {
+					fill(first+k, x)
+				}
+				for p := range room.Panels() {
+					copy(simd.Line(room.Panel(p), k), x[p*Lanes:])
+				}
+			}
+		})
+		columns := room.Slice(0, s.n, 0, some)
+		if err := s.AddProduct(ctx, 1, columns, columns.T()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // fewVectors is the number of vectors that are multiplied one by one in the time of a panel of them.
 const fewVectors = 3
 
