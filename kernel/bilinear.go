@@ -1,12 +1,14 @@
 package kernel
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -64,7 +66,13 @@ func (k Bilinear) Resolve(d *data.Set) (Kernel, error) {
 	if !mat.EqualApprox(m, m.T(), slack) {
 		return nil, data.Invalid("bilinear: m is not symmetric")
 	}
-	root, least, err := matrixFunction(mat.NewSymDense(n, m.RawMatrix().Data), func(eigenvalue float64) float64 { return math.Sqrt(max(eigenvalue, 0)) })
+	symmetric := linalg.NewSymmetric(n)
+	for i, row := range k.M {
+		for j, x := range row[:i+1] {
+			symmetric.Set(i, j, x)
+		}
+	}
+	root, least, err := matrixFunction(symmetric, func(eigenvalue float64) float64 { return math.Sqrt(max(eigenvalue, 0)) })
 	if least < -slack {
 		return nil, data.Invalid("bilinear: m has the negative eigenvalue %.6g, so the result is no kernel", least)
 	}
@@ -73,17 +81,21 @@ func (k Bilinear) Resolve(d *data.Set) (Kernel, error) {
 }
 
 // matrixFunction returns the eigenvectors of m, as columns that are each multiplied by f of their eigenvalue, and the least eigenvalue.
-func matrixFunction(m *mat.SymDense, f func(float64) float64) (scaled *data.Matrix, least float64, err error) {
-	var (
-		eigen   mat.EigenSym
-		vectors mat.Dense
-	)
-	if !eigen.Factorize(m, true) {
+func matrixFunction(m *linalg.Symmetric, f func(float64) float64) (scaled *data.Matrix, least float64, err error) {
+	ctx := context.Background()
+	reduced, _ := m.Tridiagonal(ctx) // only a context's end could fail it
+	values, err := reduced.Eigenvalues()
+	if err != nil || !simd.Finite(values) {
 		return nil, 0, data.Invalid("the eigenvalues of the kernel's matrix could not be found; its values may be too large")
 	}
-	eigen.VectorsTo(&vectors)
-	values := eigen.Values(nil)
-	vectors.Apply(func(_, j int, v float64) float64 { return v * f(values[j]) }, &vectors)
-	scaled, err = data.NewDense(len(values), len(values), vectors.RawMatrix().Data)
-	return scaled, values[0], err
+	vectors, _ := reduced.Eigenvectors(ctx, values)
+	n, entries := len(values), make([]float64, len(values)*len(values))
+	for j, vector := range vectors {
+		factor := f(values[j])
+		for i, x := range vector {
+			entries[i*n+j] = x * factor
+		}
+	}
+	scaled, err = data.NewDense(n, n, entries)
+	return scaled, values[n-1], err
 }

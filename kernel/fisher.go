@@ -2,11 +2,13 @@ package kernel
 
 import (
 	"cmp"
+	"context"
 	"math"
 
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/linalg"
 )
 
 // Fisher is the kernel U(x)ᵀI⁻¹U(y), where U is the gradient of a generative
@@ -33,7 +35,18 @@ const (
 )
 
 func (k Fisher) explicit() Explicit {
-	return Explicit{Map: MapFunc(func(x data.Row) []float64 { return times(data.Vector{Values: k.Model.Features(x)}, k.Whitening) })}
+	scores := k.scores()
+	return Explicit{Map: MapFunc(func(x data.Row) []float64 { return times(data.Vector{Values: scores.Features(x)}, k.Whitening) })}
+}
+
+// scores is Model, readied for many rows.
+func (k Fisher) scores() Map {
+	m, fitted := k.Model.(Mixture)
+	if !fitted {
+		return k.Model
+	}
+	logScales := m.logScales()
+	return MapFunc(func(x data.Row) []float64 { return m.features(x, logScales) })
 }
 
 // Eval returns k(x, y).
@@ -66,7 +79,7 @@ func (k Fisher) Resolve(d *data.Set) (Kernel, error) {
 			return nil, err
 		}
 	}
-	scores, err := Explicit{Map: k.Model}.Embed(d)
+	scores, err := Explicit{Map: k.scores()}.Embed(d)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +102,7 @@ func spreadRows(d *data.Set, most int) *data.Set {
 
 func whitening(scores *data.Set, least float64) (*data.Matrix, error) {
 	mean, scale := scores.X.Moments(scores.Weights)
-	n, total := len(scale), 0.0
+	n := len(scale)
 	starts, index := make([]int, n+1), make([]int32, n)
 	for j, variance := range scale {
 		starts[j+1], index[j], scale[j] = j+1, int32(j), 0
@@ -100,10 +113,12 @@ func whitening(scores *data.Set, least float64) (*data.Matrix, error) {
 	if n == 0 || n > maxInformation || scores.Len() < rowsPerParameter*n {
 		return data.NewSparse(n, starts, index, scale)
 	}
-	unit, information := scores.X.Affine(nil, scale), mat.NewSymDense(n, nil)
-	for i := range scores.Len() {
-		information.SymRankOne(information, scores.Weight(i), mat.NewVecDense(n, unit.Row(i).Values))
-		total += scores.Weight(i)
+	information, total := linalg.NewSymmetric(n), totalWeight(scores)
+	err := information.AddSquares(context.Background(), scores.Len(), func(i int, unit []float64) {
+		floats.Scale(math.Sqrt(scores.Weight(i)), floats.MulTo(unit, scores.X.Row(i).Values, scale))
+	})
+	if err != nil {
+		return nil, err
 	}
 	w, _, err := matrixFunction(information, func(eigenvalue float64) float64 { return 1 / math.Sqrt(eigenvalue/total+flatInformation) })
 	if err != nil {

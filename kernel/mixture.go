@@ -7,6 +7,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // A Mixture is a weighted sum of Gaussians with independent columns, the model that [Fisher] has built in.
@@ -43,10 +46,12 @@ func (m Mixture) Check() error {
 
 // Features returns the gradient of the log density at x: for each component by
 // its log weight, by its means in its own spreads, and by its log spreads.
-func (m Mixture) Features(x data.Row) []float64 {
+func (m Mixture) Features(x data.Row) []float64 { return m.features(x, m.logScales()) }
+
+func (m Mixture) features(x data.Row, logScales []float64) []float64 {
 	row := x.Dense(make([]float64, len(m.Components[0].Mean)))
 	scores := make([]float64, 0, len(m.Components)*(1+2*len(row)))
-	for c, share := range m.shares(row, m.logScales()) {
+	for c, share := range m.shares(row, logScales) {
 		g := m.Components[c]
 		scores = append(scores, share-g.Weight)
 		for j, value := range row {
@@ -101,13 +106,13 @@ func fitMixture(d *data.Set, components int) (Mixture, error) {
 		}
 	}
 	whole := Gaussian{1, mean, sd}
-	m := Mixture{[]Gaussian{whole}}
+	m, rows := Mixture{[]Gaussian{whole}}, newPowers(d, whole)
 	for len(m.Components) < components {
 		for range min(len(m.Components), components-len(m.Components)) {
 			m.split()
 		}
 		for range emRounds {
-			m.improve(d, whole)
+			m.improve(rows)
 		}
 	}
 	return m, nil
@@ -134,32 +139,74 @@ func (m *Mixture) split() {
 	m.Components = append(m.Components, half(-1))
 }
 
-// improve is one round. Sums are about each component's old mean, so an offset costs no digits.
-func (m *Mixture) improve(d *data.Set, whole Gaussian) {
-	width, logScales, total := d.X.Width(), m.logScales(), 0.0
-	next, buffer := make([]Gaussian, len(m.Components)), make([]float64, width)
-	for c := range next {
-		next[c] = Gaussian{1e-100, make([]float64, width), make([]float64, width)}
+// powers holds 1 and then each column's z and z² for all rows, where z is measured by the whole
+// Gaussian, so that an offset costs no digits. A log density is linear in them, and so is a round's every sum.
+type powers struct {
+	*linalg.Tall
+	rows  *data.Set
+	whole Gaussian
+}
+
+func newPowers(d *data.Set, whole Gaussian) powers {
+	return powers{linalg.NewTall(d.Len(), 1+2*len(whole.Mean), func(i int) []float64 {
+		terms := append(make([]float64, 0, 1+2*len(whole.Mean)), 1)
+		for j, x := range d.X.Row(i).Dense(make([]float64, len(whole.Mean))) {
+			z := (x - whole.Mean[j]) / whole.SD[j]
+			terms = append(terms, z, z*z)
+		}
+		return terms
+	}), d, whole}
+}
+
+// shares returns, for one component after another, each row's weight times the component's probability there.
+func (p powers) shares(m Mixture) []float64 {
+	var factors []float64
+	for c, logScale := range m.logScales() {
+		g, first := m.Components[c], len(factors)
+		factors = append(factors, logScale)
+		for j, unit := range p.whole.SD {
+			mean, precision := (g.Mean[j]-p.whole.Mean[j])/unit, (unit/g.SD[j])*(unit/g.SD[j])
+			factors = append(factors, mean*precision, -precision/2)
+			factors[first] -= mean * mean * precision / 2
+		}
 	}
-	for i := range d.Len() {
-		row := d.X.Row(i).Dense(buffer)
-		total += d.Weight(i)
-		for c, share := range m.shares(row, logScales) {
-			g, w := &next[c], share*d.Weight(i)
-			g.Weight += w
-			for j, mean := range m.Components[c].Mean {
-				g.Mean[j] += w * (row[j] - mean)
-				g.SD[j] += w * (row[j] - mean) * (row[j] - mean)
+	n := p.rows.Len()
+	shares := make([]float64, n*len(m.Components))
+	p.MulVecs(shares, factors)
+	par.Ranges(n, par.Grain(len(m.Components)), func(from, to int) {
+		tops, totals := slices.Clone(shares[from:to]), make([]float64, to-from)
+		for first := n; first < len(shares); first += n {
+			for r, log := range shares[first+from : first+to] {
+				tops[r] = max(tops[r], log)
 			}
 		}
-	}
-	for c, g := range next {
-		for j := range width {
-			move := g.Mean[j] / g.Weight
-			g.Mean[j] = m.Components[c].Mean[j] + move
-			g.SD[j] = max(math.Sqrt(max(0, g.SD[j]/g.Weight-move*move)), leastSD*whole.SD[j])
+		for first := 0; first < len(shares); first += n {
+			part := shares[first+from : first+to]
+			simd.AddScaled(part, tops, -1)
+			simd.Exp(part)
+			simd.AddScaled(totals, part, 1)
 		}
-		next[c].Weight /= total
+		for r, total := range totals {
+			for at, factor := from+r, p.rows.Weight(from+r)/total; at < len(shares); at += n {
+				shares[at] *= factor
+			}
+		}
+	})
+	return shares
+}
+
+// improve is one round.
+func (m *Mixture) improve(p powers) {
+	width, total := len(p.whole.Mean), totalWeight(p.rows)
+	var next []Gaussian
+	for sums := range slices.Chunk(p.VecMuls(p.shares(*m)), 1+2*width) {
+		weight := sums[0] + 1e-100
+		g := Gaussian{weight / total, make([]float64, width), make([]float64, width)}
+		for j, unit := range p.whole.SD {
+			mean, square := sums[1+2*j]/weight, sums[2+2*j]/weight
+			g.Mean[j], g.SD[j] = p.whole.Mean[j]+mean*unit, unit*max(math.Sqrt(max(0, square-mean*mean)), leastSD)
+		}
+		next = append(next, g)
 	}
 	m.Components = next
 }
