@@ -43,6 +43,14 @@ func (b *Basis) Len() int { return b.rows.set.Len() }
 // Cost is roughly the time of one entry, as the number of dense columns that would take as long.
 func (b *Basis) Cost() float64 { return b.rows.Cost() + mapCost }
 
+// Factor is as [Matrix.Factor].
+func (b *Basis) Factor() *data.Matrix {
+	if isLinear(core(b.kernel)) {
+		return b.rows.set.X
+	}
+	return nil
+}
+
 // Fill sets out, which has a row for each of the basis, to their kernel matrix.
 func (b *Basis) Fill(ctx context.Context, out *linalg.Symmetric) error {
 	n := b.Len()

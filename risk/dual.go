@@ -33,6 +33,8 @@ type dual struct {
 	matrix *linalg.Symmetric
 	// fused computes K anew for each product with one vector, where it is not kept.
 	fused *gram.Matrix
+	// sparse, if set, are features that give K exactly.
+	sparse features
 	// nugget is what the sums that serve several vectors leave out of K's diagonal.
 	nugget []float64
 	// near approximates K, and unexplained is the diagonal of what it leaves out.
@@ -43,6 +45,8 @@ type dual struct {
 	// Should near serve badly, mayFactor says that there is the memory to do
 	// without it, and mayQuit that the fit can turn to landmarks after errSlow.
 	mayFactor, mayQuit bool
+	// factorSteps is the number of steps of conjugate gradients that take as long as factoring.
+	factorSteps float64
 
 	precondition linalg.Map
 	factor       *linalg.Cholesky
@@ -77,6 +81,12 @@ func (d *dual) product(ctx context.Context, alpha []float64, tolerance float64) 
 	switch {
 	case d.matrix != nil:
 		return linalg.MulVecs(ctx, d.matrix, alpha)
+	case d.sparse != nil:
+		w, err := d.sparse.adjoint(ctx, alpha)
+		if err != nil {
+			return nil, err
+		}
+		return d.sparse.apply(ctx, w)
 	case d.fused != nil:
 		return d.fused.MulVec(ctx, alpha, tolerance)
 	}
@@ -114,7 +124,7 @@ const (
 	// lets it be in float32. Newton's next step removes what that leaves, so one step aims only for productReach.
 	productError = 0.03
 	productReach = 3e-4
-	// rowsPerStep gives the number of steps of conjugate gradients that take as long as factoring.
+	// rowsPerStep gives the steps that take as long as factoring, where each computes or reads all of K.
 	rowsPerStep = 60
 	// patience is the number of steps beyond which a fit that cannot factor had better use landmarks.
 	patience = 500
@@ -132,9 +142,9 @@ func (d *dual) solve(ctx context.Context, rhs []float64, level *level, a aim) (l
 	share := 1 / math.Sqrt(float64(c.Systems))
 	first, affordable, mayGiveUp := norm(rhs)*share, float64(patience), d.near != nil && (d.mayFactor || d.mayQuit)
 	if d.mayFactor {
-		affordable = float64(d.rows.Len() / rowsPerStep)
+		affordable = min(d.factorSteps, mostConjugateSteps)
 	}
-	if c.Goal = a.goal * share; d.matrix == nil && d.near != nil {
+	if c.Goal = a.goal * share; d.matrix == nil && d.sparse == nil && d.near != nil {
 		c.Goal = max(c.Goal, productReach*first)
 	}
 	c.Worthwhile = func(s linalg.Solution) bool {

@@ -71,6 +71,7 @@ func TestEveryLossReachesItsOptimumOnEveryPath(t *testing.T) {
 		"many landmarks":        {d: waves(6, 600, 4), kernel: rbf, rank: 500},
 		"dense columns":         {d: waves(7, 1100, 6), kernel: kernel.Linear{}},
 		"more columns than row": {d: waves(8, 40, 90), kernel: kernel.Linear{}},
+		"sparse features":       {d: words(10, 2600, 500), kernel: kernel.Rescale{Kernel: kernel.Linear{}}},
 		"sparse columns":        {d: words(9, 3000, 5000), kernel: kernel.Linear{}},
 	} {
 		d, ctx := weighted(c.d), within(t, c.megabytes)

@@ -86,7 +86,10 @@ func (t *training) exactSpace(ctx context.Context, p problem) (space, error) {
 		return nil, err
 	}
 	n, budget, triangle := t.Len(), t.budget(ctx), linalg.SymmetricBytes(t.Len())
-	d := &dual{rows: t.Set, kernel: t.kernel, lambda: p.lambda, intercept: t.intercept, basis: basis}
+	d := &dual{rows: t.Set, kernel: t.kernel, lambda: p.lambda, intercept: t.intercept, basis: basis, factorSteps: float64(n / rowsPerStep)}
+	if x := basis.Factor(); x != nil && x.IsSparse() && n > directRows && x.Width() > p.nearRank(n) {
+		return t.sparseSpace(ctx, d, x, p)
+	}
 	cost := basis.Cost() + outputCost*float64(p.outputs-1)
 	keep := (n <= directRows || cost > keptCostOfSeveral || (p.outputs == 1 && cost > keptCost)) && triangle <= budget*2/3
 	if keep {
@@ -112,6 +115,18 @@ func (t *training) exactSpace(ctx context.Context, p problem) (space, error) {
 	default:
 		d.nugget, err = gram.Nugget(ctx, t.kernel, t.Set)
 	}
+	return d, err
+}
+
+// sparseSpace completes the dual for K = X·Xᵀ with a wide and sparse X, such as the counts of a
+// spectrum kernel. A product is then linear in the non-zeros, and so must the preconditioner be.
+func (t *training) sparseSpace(ctx context.Context, d *dual, x *data.Matrix, p problem) (_ space, err error) {
+	// entriesPerStored is the number of entries of K that take as long as a non-zero takes in a step.
+	const rank, entriesPerStored = 2 * linalg.Lanes, 20
+	n := float64(t.Len())
+	d.sparse, d.factorSteps = columns{x}, d.factorSteps*max(1, n*n/(entriesPerStored*(float64(x.Stored())+rank*n)))
+	d.mayFactor = p.coupled == 1 && linalg.SymmetricBytes(t.Len()) <= t.budget(ctx)
+	d.near, d.unexplained, err = t.factor(ctx, max(1, rank/p.coupled))
 	return d, err
 }
 
