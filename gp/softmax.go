@@ -175,13 +175,18 @@ func (s *softmax) setPull(pull []float64, i int, covariance []float64) {
 func expectSoftmax(p, means, covariance []float64, doubt float64) {
 	k := len(p)
 	for c := range p {
-		odds := 1.0
-		for d := range p {
-			if d != c {
-				gap, variance := means[c]-means[d], doubt*max(0, covariance[c*k+c]+covariance[d*k+d]-2*covariance[c*k+d])
-				odds += chance(-gap, variance) / chance(gap, variance)
+		p[c] = 1
+		for d := range c {
+			gap, variance := means[c]-means[d], doubt*max(0, covariance[c*k+c]+covariance[d*k+d]-2*covariance[c*k+d])
+			behind := chance(-math.Abs(gap), variance) // the smaller chance, which keeps its digits
+			odds := behind / (1 - behind)
+			if gap < 0 {
+				odds = 1 / odds
 			}
+			p[c], p[d] = p[c]+odds, p[d]+1/odds
 		}
+	}
+	for c, odds := range p {
 		p[c] = 1 / odds
 	}
 }
