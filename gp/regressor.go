@@ -60,11 +60,15 @@ func (m *Regressor) ready(ctx context.Context) (*factors, error) {
 
 func (m *Regressor) prior() prior { return prior{kernel: m.Mean.Kernel, noise: *m.Settings.Noise} }
 
-// Predict implements [model.Model]. It gives Value, SD, FunctionSD, and an interval that holds 95% of new measurements.
-func (m *Regressor) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
+// Predict implements [model.Model]. It gives Value and, unless asked for
+// [model.MeansOnly], SD, FunctionSD and an interval that holds 95% of new measurements.
+func (m *Regressor) Predict(ctx context.Context, d *data.Set, extras ...model.Extra) (*model.Prediction, error) {
 	means, err := m.Mean.Evaluate(ctx, d)
 	if err != nil {
 		return nil, err
+	}
+	if slices.Contains(extras, model.MeansOnly) {
+		return &model.Prediction{Rows: len(means), Value: means}, nil
 	}
 	f, err := m.ready(ctx)
 	if err != nil {

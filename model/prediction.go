@@ -1,10 +1,14 @@
 package model
 
-// An Extra is an output that costs enough to be computed only on request.
+// An Extra asks for an output that is too dear to compute unasked, or does without one that is dear.
 type Extra int
 
-// Pairwise asks for [Prediction.Pairwise].
-const Pairwise Extra = 1
+const (
+	// Pairwise asks for [Prediction.Pairwise].
+	Pairwise Extra = iota + 1
+	// MeansOnly spares a Gaussian process's regression its error bars, which take nearly all of its time, and all of [Warm]'s.
+	MeansOnly
+)
 
 // A Prediction holds a model's outputs for a batch of rows. Outputs that the
 // model does not have are nil. Those with several values a row hold one row after another.

@@ -13,7 +13,6 @@ import (
 	"github.com/kernfit/kernfit/internal/account"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
-	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/table"
 )
 
@@ -45,6 +44,7 @@ Columns are matched by name, in any order, and those that the model does not tak
 	flags.StringSliceVar(&f.read.Keep, "keep", nil, "copy these `COLS` of DATA to the output")
 	flags.BoolVar(&f.Scores, "scores", false, "add a score per class, for more than two classes")
 	flags.BoolVar(&f.Pairwise, "pairwise", false, "add a score per pair of classes, positive for the first")
+	flags.BoolVar(&f.MeansOnly, "means-only", false, "skip gp's error bars, which take nearly all of its time")
 	f.addTo(command)
 	a.addStoreFlag(command)
 	completeColumns(command, "keep")
@@ -102,7 +102,7 @@ func (a *app) writePredictions(ctx context.Context, w io.Writer, path string, f 
 // After an error the reader is left open, since a read may still be waiting on it.
 func (a *app) streamPredictions(ctx context.Context, w io.Writer, path string, options table.Options, p predictor, l layout, total *tally) error {
 	job.Progress(ctx, "loading", 0)
-	if err := model.Warm(ctx, p.Model); err != nil {
+	if err := p.warm(ctx); err != nil {
 		return err
 	}
 	reader, err := readInput(ctx, a, path, options, table.Open)

@@ -16,7 +16,14 @@ import (
 type predictor struct {
 	Model model.Model
 	distributionFlags
-	Scores, Pairwise bool
+	Scores, Pairwise, MeansOnly bool
+}
+
+func (p predictor) warm(ctx context.Context) error {
+	if p.MeansOnly {
+		return nil
+	}
+	return model.Warm(ctx, p.Model)
 }
 
 // predict also returns the time spent in the model.
@@ -24,6 +31,9 @@ func (p predictor) predict(ctx context.Context, rows *table.Table) (records.List
 	var extras []model.Extra
 	if p.Pairwise {
 		extras = append(extras, model.Pairwise)
+	}
+	if p.MeansOnly {
+		extras = append(extras, model.MeansOnly)
 	}
 	began := time.Now()
 	predicted, err := p.Model.Predict(job.WithProgress(ctx, nil), rows.Set, extras...)

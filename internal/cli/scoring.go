@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/kernfit/kernfit/data"
-	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/table"
 	"github.com/kernfit/kernfit/task"
 )
@@ -34,7 +33,7 @@ type scored struct {
 
 func (w scoring) Do(ctx context.Context, k int) (s scored, _ error) {
 	const pieceBytes = 16 << 20
-	if err := model.Warm(ctx, w.Predictor.Model); err != nil {
+	if err := w.Predictor.warm(ctx); err != nil {
 		return s, err
 	}
 	var text strings.Builder
