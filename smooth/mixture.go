@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mathext"
+
 	"github.com/kernfit/kernfit/data"
 )
 
@@ -77,7 +79,10 @@ func (m *mixture) quantile(level float64) float64 {
 		return m.centres[min(k, len(m.centres)-1)]
 	}
 	reach := m.reach(drop) * m.widest
-	return findRoot(func(z float64) float64 { return m.cdf(z) - level }, centre(level/2)-reach, centre((1+level)/2)+reach, 1e-9)
+	// On the normal scale a distribution function is nearly straight, and the search takes fewer steps.
+	normal := func(p float64) float64 { return mathext.NormalQuantile(min(max(p, math.SmallestNonzeroFloat64), 1-0x1p-53)) }
+	wanted := normal(level)
+	return findRoot(func(z float64) float64 { return normal(m.cdf(z)) - wanted }, centre(level/2)-reach, centre((1+level)/2)+reach, 1e-9)
 }
 
 func (m *mixture) moments() (mean, sd float64) {

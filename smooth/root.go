@@ -16,11 +16,12 @@ func findRoot(f func(float64) float64, low, high, tolerance float64) float64 {
 		return y
 	}
 	for {
-		middle, a, b := low+(high-low)/2, atLow, atHigh
+		half, a, b := (high-low)/2, atLow, atHigh
+		middle := low + half
 		if high-low <= tolerance || middle <= low || middle >= high {
 			return middle
 		}
-		half, y := middle-low, narrow(middle)
+		y := narrow(middle)
 		if y == 0 {
 			return middle
 		}
