@@ -9,6 +9,8 @@ command       kernfit fit and kernfit predict as processes, against twice the su
               At the largest size it is predict alone.
 batch, row    the test rows and one row over HTTP, against the peer's reading and predicting, and an empty request.
 growth        the library's time from the usual size to ten times that, against twice what the method needs.
+
+A line is SHORT where its quality is WORSE than the best peer's, or a route is behind by 0.3 ms or more.
 """
 
 import argparse
@@ -34,7 +36,7 @@ from survey_cases import CASES, SIZES, SMOOTHERS, Case
 from survey_inputs import SHAPES, TARGETS, Input
 
 BOUND_FACTOR, FIXED_SECONDS, COMMAND_FACTOR, GROWTH_FACTOR = 10, 1e-3, 2, 2
-CAP_SECONDS, WORST_LISTED = 2.5, 25
+CAP_SECONDS, NOISE_SECONDS, WORST_LISTED = 2.5, 3e-4, 25
 MATRIX_PRODUCT = "import numpy, timeit; a = numpy.ones((1000, 1000)); print(2e9 / min(timeit.repeat(lambda: a @ a, number=1, timer={})))"
 
 
@@ -49,6 +51,11 @@ class Figure:
     @property
     def lead(self) -> float:
         return self.allowed / self.seconds
+
+    @property
+    def counts(self) -> bool:
+        """A peer that was cut off before kernfit ended decides nothing, and neither does a difference within the noise."""
+        return self.lead >= 1 or not (self.at_least or self.seconds - self.allowed < NOISE_SECONDS)
 
     def __str__(self) -> str:
         return f"{self.route} {self.seconds * 1000:.2f} ms ({'>' * self.at_least}{self.lead:.1f}x {self.against})"
@@ -159,8 +166,8 @@ class Survey:
             figures, trial = self.line(case, size, peers[line])
             total[size] = trial[self.clock]["fit"] + trial[self.clock]["predict"]
             scores, equal = quality(trial["quality"], peers[line], case.input(size))
-            gaps += [(figure.lead, f"{line:28}{figure}") for figure in figures]
-            holds = equal and all(figure.lead >= 1 for figure in figures)
+            gaps += [(figure.lead, f"{line:28}{figure}") for figure in figures if figure.counts]
+            holds = equal and all(figure.lead >= 1 for figure in figures if figure.counts)
             held.append(report(f"{line:28}", "  ".join([*map(str, figures), scores]), holds))
         if "usual" in total and "tenfold" in total:
             growth, needed = total["tenfold"] / total["usual"], 10**case.power

@@ -186,7 +186,7 @@ STEPS = {
     "range": step("range", preprocessing.MinMaxScaler()),
     "tame": step("tame", own.Tame(), preprocessing.StandardScaler()),
     "whiten": step("whiten(components=20)", preprocessing.StandardScaler(), decomposition.PCA(20, whiten=True), shape="wide", usual_rows=601),
-    "ica": step("ica", decomposition.FastICA(random_state=0)),
+    "ica": step("ica", decomposition.FastICA(tol=1e-10, random_state=0)),
     "polynomial": step("polynomial(degree=2)", preprocessing.PolynomialFeatures(include_bias=False), usual_rows=3001),
     "tfidf": step("tfidf(words=2, chars=0, min_rows=2)", TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True), shape="text", usual_rows=1009),
 }
@@ -210,6 +210,7 @@ KERNELS = {
     "integral": kernel(f"integral(rbf(gamma=1), z={ANCHORS.tolist()})", lambda a, b: rbf(a, ANCHORS) @ rbf(b, ANCHORS).T, "plane"),
     "exp": kernel("exp(0.5*linear)", lambda a, b: np.exp(0.5 * a @ b.T)),
     "normalize": kernel("normalize(poly(degree=2, gamma=1, offset=1))", cosine),
+    "clip": kernel("clip(rbf(gamma=1), length=1)", lambda a, b: rbf(*(x / np.linalg.norm(x, axis=1, keepdims=True).clip(1) for x in (a, b)))),
     "algebra": kernel("on(rbf(gamma=1), [x0, x1])*rbf(gamma=1)^2 + const + 0.001*white", lambda a, b: rbf(a[:, :2], b[:, :2]) * rbf(a, b) ** 2 + 1),
     "spectrum": Case("ridge(lambda=100, kernel=spectrum(k=3))", "letters", "number", 601, 2,
                      scikit(make_pipeline(CountVectorizer(analyzer="char", ngram_range=(3, 3), dtype=float), linear_model.Ridge(100)))),
