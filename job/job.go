@@ -6,16 +6,19 @@ package job
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"sync/atomic"
 )
 
 type (
 	memoryKey   struct{}
+	capacityKey struct{}
 	progressKey struct{}
 	noticeKey   struct{}
 )
 
-// DefaultMemory is the budget, in bytes, of a context that sets none.
+// DefaultMemory is the budget, in bytes, of a context that sets none and has the capacity for it.
+// It does not grow with the machine, so that all but small ones choose the same methods.
 const DefaultMemory = 2 << 30
 
 // WithMemory sets the number of bytes that a computation may use, its data included.
@@ -23,12 +26,26 @@ func WithMemory(ctx context.Context, bytes int64) context.Context {
 	return context.WithValue(ctx, memoryKey{}, bytes)
 }
 
-// Memory returns the budget in bytes.
+// Memory returns the budget in bytes. It defaults to [DefaultMemory], or to three fifths of the [Capacity] if that is less.
 func Memory(ctx context.Context) int64 {
 	if bytes, ok := ctx.Value(memoryKey{}).(int64); ok && bytes > 0 {
 		return bytes
 	}
-	return DefaultMemory
+	return min(DefaultMemory, Capacity(ctx)/5*3)
+}
+
+// WithCapacity sets the number of bytes that the process can hold.
+func WithCapacity(ctx context.Context, bytes int64) context.Context {
+	return context.WithValue(ctx, capacityKey{}, bytes)
+}
+
+// Capacity returns the bytes that the process can hold. The budget steers how work is done; the
+// capacity only refuses input that cannot be held. It defaults to Go's soft memory limit, GOMEMLIMIT.
+func Capacity(ctx context.Context) int64 {
+	if bytes, ok := ctx.Value(capacityKey{}).(int64); ok && bytes > 0 {
+		return bytes
+	}
+	return debug.SetMemoryLimit(-1)
 }
 
 // WithProgress has report called with the current stage and the share of it

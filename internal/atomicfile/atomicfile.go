@@ -5,10 +5,8 @@ package atomicfile
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 )
@@ -17,31 +15,73 @@ import (
 // or the disk fails, the file is left as it was. A file that is replaced keeps
 // its permissions, and a symbolic link keeps pointing to it. What cannot be
 // replaced, such as a pipe, a device or standard output, is written directly.
-func Write(path string, write func(io.Writer) error) error {
-	old, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return replace(path, nil, write)
-	}
-	if err != nil {
-		return err
-	}
-	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
-		if info, err := stream.Stat(); err == nil && os.SameFile(old, info) {
-			return buffered(stream, write)
+func Write(path string, write func(io.Writer) error) error { return WriteAll(File{path, write}) }
+
+// A File is a path with the function that produces its content.
+type File struct {
+	Path  string
+	Write func(io.Writer) error
+}
+
+// WriteAll is [Write] for files that belong together. It replaces none until all are complete.
+func WriteAll(files ...File) error {
+	var drafts []*draft
+	for _, f := range files {
+		d, err := f.fill()
+		if d != nil {
+			defer d.discard()
+			drafts = append(drafts, d)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	// Opening also refuses a read-only file, which renaming would not.
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	for _, d := range drafts {
+		if err := d.publish(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fill writes the content to a draft or, where the file cannot be replaced, to the file itself.
+func (f File) fill() (*draft, error) {
+	old, err := os.Stat(f.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return newDraft(f, nil)
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if !old.Mode().IsRegular() || filepath.Dir(path) == "/dev/fd" {
-		return errors.Join(buffered(f, write), f.Close())
+	if stream := standardStream(old); stream != nil {
+		return nil, buffered(stream, f.Write)
 	}
-	if err := f.Close(); err != nil {
-		return err
+	// Opening also refuses a read-only file, which renaming would not.
+	out, err := os.OpenFile(f.Path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return nil, err
 	}
-	return replace(path, old, write)
+	if !replaceable(f.Path, old) {
+		return nil, errors.Join(buffered(out, f.Write), out.Close())
+	}
+	if err := out.Close(); err != nil {
+		return nil, err
+	}
+	return newDraft(f, old)
+}
+
+// standardStream returns the output stream that goes to the file, or nil.
+func standardStream(file fs.FileInfo) *os.File {
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := stream.Stat(); err == nil && os.SameFile(file, info) {
+			return stream
+		}
+	}
+	return nil
+}
+
+func replaceable(path string, file fs.FileInfo) bool {
+	return file.Mode().IsRegular() && filepath.Dir(path) != "/dev/fd" && standardStream(file) == nil
 }
 
 // Probe returns the error that [Write] would meet before it writes, and changes nothing.
@@ -56,65 +96,23 @@ func Probe(path string) error {
 	return nil
 }
 
+// Replaced returns the first 64 KiB of the content that [Write] would replace. It is empty where nothing would be lost.
+func Replaced(path string) (string, error) {
+	if info, err := os.Stat(path); err != nil || !replaceable(path, info) {
+		return "", nil //nolint:nilerr // there is no file, or else Write meets the error
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	head, err := io.ReadAll(io.LimitReader(f, 64<<10))
+	return string(head), errors.Join(err, f.Close())
+}
+
 func buffered(w io.Writer, write func(io.Writer) error) error {
 	buffer := bufio.NewWriterSize(w, 64<<10)
 	if err := write(buffer); err != nil {
 		return err
 	}
 	return buffer.Flush()
-}
-
-// replace fills a new file beside path and renames it. old is nil where path does not exist.
-func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
-	target := followLinks(path)
-	dir, _ := filepath.Split(target)
-	temporary := fmt.Sprintf("%s.kernfit-%016x.tmp", dir, rand.Uint64())
-	mode := fs.FileMode(0o666)
-	if old != nil {
-		mode = 0o600 // private until it has the old file's owner
-	}
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err == nil {
-		if err = fill(f, old, write); err == nil {
-			err = os.Rename(temporary, target)
-		}
-		if err != nil {
-			_ = os.Remove(temporary) // the first error is the one to report
-		}
-	}
-	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == temporary {
-		failed.Path = path
-	}
-	return err
-}
-
-// fill writes and closes f. It waits for the disk only where a power cut could cost an older file.
-func fill(f *os.File, old fs.FileInfo, write func(io.Writer) error) error {
-	err := buffered(f, write)
-	if err == nil && old != nil {
-		keepOwner(f, old)
-		_ = f.Chmod(old.Mode().Perm()) // some file systems have no permissions
-		err = f.Sync()
-	}
-	if closing := f.Close(); err == nil {
-		return closing
-	}
-	return err
-}
-
-// followLinks returns the name that path leads to, which need not exist.
-func followLinks(path string) string {
-	const maxLinks = 255 // os.Stat has already refused a loop
-	for range maxLinks {
-		target, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if !filepath.IsAbs(target) {
-			dir, _ := filepath.Split(path) // Join would fold "link/.." without looking at the link
-			target = dir + target
-		}
-		path = target
-	}
-	return path
 }

@@ -58,7 +58,7 @@ func (a *app) crossValidate(ctx context.Context, path string, f cvFlags) error {
 	if f.suspects < 0 {
 		return data.Invalid("--suspects %d: give the number of rows to list", f.suspects)
 	}
-	if err := a.checkPaths(f.output, path); err != nil {
+	if err := a.checkOutput(rowsOutput, f.output, path); err != nil {
 		return err
 	}
 	// Here --folds counts the outer folds; a search inside keeps its own.

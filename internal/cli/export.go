@@ -13,6 +13,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/exchange"
 	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/atomicfile"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -68,7 +69,8 @@ func (a *app) export(ctx context.Context, path string, f exportFlags) error {
 	if err := f.resolve(); err != nil {
 		return err
 	}
-	if err := a.checkPaths(f.output, path); err != nil {
+	kind := map[string]outputKind{formatONNX: onnxOutput, formatLIBSVM: libsvmOutput}[f.format]
+	if err := a.checkOutput(kind, f.output, path); err != nil {
 		return err
 	}
 	m, err := a.load(ctx, path)
@@ -109,18 +111,12 @@ func (a *app) exportLIBSVM(ctx context.Context, r *account.Account, m model.Mode
 	if samePath(f.rangeFile, f.output) {
 		return data.Invalid("the model and its range file need different names")
 	}
-	if err := a.checkPaths(f.rangeFile, path); err != nil {
+	if err := a.checkOutput(rangeOutput, f.rangeFile, path); err != nil {
 		return err
 	}
 	r.Set("range", f.rangeFile)
 	r.Line("Range", "%s; rows must first go through svm-scale -r", f.rangeFile)
-	// The range is written inside the model's write, so that a failure leaves an earlier pair as it was.
-	return writeFile(ctx, f.output, func(w io.Writer) error {
-		if err := write(w); err != nil {
-			return err
-		}
-		return writeFile(ctx, f.rangeFile, out.Range.Write)
-	})
+	return atomicfile.WriteAll(outputFile(ctx, f.output, write), outputFile(ctx, f.rangeFile, out.Range.Write))
 }
 
 func samePath(a, b string) bool {

@@ -88,12 +88,12 @@ func (a *app) fitRows(ctx context.Context, t training, f fitFlags) error {
 	return errors.Join(err, a.print(r))
 }
 
-// checkModelOutput is checkPaths for a command that saves a model.
+// checkModelOutput is checkOutput for a command that saves a model.
 func (a *app) checkModelOutput(output string, inputs ...string) error {
 	if output == standardStream {
 		return data.Invalid("a model cannot go to standard output; give -o the name of a file")
 	}
-	return a.checkPaths(output, inputs...)
+	return a.checkOutput(modelOutput, output, inputs...)
 }
 
 func (a *app) save(ctx context.Context, r *account.Account, m model.Model, path string) error {

@@ -36,7 +36,7 @@ var draining atomic.Bool
 // Main runs the process's command line, and exits.
 func Main() {
 	postponeGC()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(fitMachine(context.Background()), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, func() {
 		if draining.Load() {
 			stop()

@@ -81,12 +81,17 @@ func toStdout(path string) bool { return path == "" || path == standardStream }
 
 // writeFile replaces the file at path only if write succeeds and is not interrupted.
 func writeFile(ctx context.Context, path string, write func(io.Writer) error) error {
-	return atomicfile.Write(path, func(w io.Writer) error {
+	return atomicfile.WriteAll(outputFile(ctx, path, write))
+}
+
+// outputFile is a file whose writing fails once ctx has ended.
+func outputFile(ctx context.Context, path string, write func(io.Writer) error) atomicfile.File {
+	return atomicfile.File{Path: path, Write: func(w io.Writer) error {
 		if err := write(interruptible{ctx, w}); err != nil {
 			return err
 		}
 		return ctx.Err()
-	})
+	}}
 }
 
 // An interruptible is a writer that fails once its context has ended.

@@ -54,7 +54,7 @@ Columns are matched by name, in any order, and those that the model does not tak
 }
 
 func (a *app) predict(ctx context.Context, modelPath, dataPath string, f predictFlags) error {
-	if err := a.checkPaths(f.output, modelPath, dataPath); err != nil {
+	if err := a.checkOutput(rowsOutput, f.output, modelPath, dataPath); err != nil {
 		return err
 	}
 	m, err := a.load(ctx, modelPath)

@@ -29,6 +29,7 @@ type app struct {
 	place   place
 
 	json, quiet    bool
+	force          bool
 	threads        int
 	memory, device string
 	store          string
@@ -58,7 +59,7 @@ Given only a table, it prepares the columns, tunes a model, and says how well it
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress, notices or account of a fit")
 	flags.IntVar(&a.threads, "threads", 0, "use `N` threads (default: one per core)")
-	flags.StringVar(&a.memory, "memory", "", "keep to a memory budget of `SIZE`, such as 500MB (default "+humanize.IBytes(job.DefaultMemory)+")")
+	flags.StringVar(&a.memory, "memory", "", "keep to a memory budget of `SIZE`, such as 500MB (default "+humanize.IBytes(job.DefaultMemory)+", or less on a small machine)")
 	flags.Uint64Var(&a.seed, "seed", 0, "use `N` for each seed that the spec leaves out")
 	flags.StringVar(&a.device, "device", "auto", "compute on `DEVICE`: cpu, cuda or auto")
 	completeWords(root, "device", "cpu", "cuda", "auto")
@@ -78,6 +79,7 @@ Given only a table, it prepares the columns, tunes a model, and says how well it
 	addCompletionCommand(root)
 	for _, command := range root.Commands() {
 		command.Flags().SortFlags = false
+		a.addForceFlag(command)
 	}
 	flags.SortFlags = false
 	root.SetUsageFunc(writeUsage)
@@ -116,8 +118,8 @@ func (a *app) configure(ctx context.Context) (context.Context, error) {
 		if err != nil {
 			return nil, err
 		}
+		ctx = job.WithMemory(job.WithCapacity(ctx, max(job.Capacity(ctx), bytes)), bytes)
 		debug.SetMemoryLimit(bytes)
-		ctx = job.WithMemory(ctx, bytes)
 	}
 	return a.console.attach(ctx, a.quiet), nil
 }

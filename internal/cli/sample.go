@@ -53,7 +53,7 @@ func (a *app) sample(ctx context.Context, paths []string, f sampleFlags) error {
 	case f.read.Keep != nil && len(paths) == 1:
 		return data.Invalid("--keep copies columns of DATA, and none is given")
 	}
-	if err := a.checkPaths(f.output, paths...); err != nil {
+	if err := a.checkOutput(rowsOutput, f.output, paths...); err != nil {
 		return err
 	}
 	drawn, err := a.draw(ctx, paths, f)

@@ -9,7 +9,9 @@ import (
 	"io"
 	"math"
 	"os"
+	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/atomicfile"
@@ -109,8 +111,9 @@ func brief(x float64) string {
 }
 
 // checkOutput refuses, before any long work, an output file that cannot be
-// written or would replace one of the inputs. An empty name is no file.
-func checkOutput(output string, inputs ...string) error {
+// written, or would replace one of the inputs or other rows, unless they follow the text
+// earlier, with which the command's own output starts. An empty name is no file.
+func checkOutput(output, earlier string, inputs ...string) error {
 	if output == "" {
 		return nil
 	}
@@ -122,6 +125,10 @@ func checkOutput(output string, inputs ...string) error {
 	}
 	if err := atomicfile.Probe(output); err != nil {
 		return fmt.Errorf("can't open output file: %w", err)
+	}
+	head, _ := atomicfile.Replaced(output) // LIBSVM replaces a file that it may not read
+	if regexp.MustCompile(`\s\d+:`).MatchString(head) && (earlier == "" || !strings.HasPrefix(head, earlier)) {
+		return fmt.Errorf("writing %s would replace the rows in it; choose another name, or delete it first", output)
 	}
 	return nil
 }

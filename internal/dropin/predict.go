@@ -41,7 +41,7 @@ func runPredict(ctx context.Context, c *console, args []string) error {
 		return err
 	}
 	input, modelFile, output := files[0], files[1], files[2]
-	if err := checkOutput(output, input, modelFile); err != nil {
+	if err := checkOutput(output, "", input, modelFile); err != nil {
 		return err
 	}
 	in, err := c.open(input)

@@ -55,7 +55,7 @@ func parseScale(args []string) (*scaleOptions, error) {
 		return nil, errors.New("cannot use -r and -s simultaneously")
 	}
 	o.input = files[0]
-	return o, checkOutput(o.saveTo, o.input)
+	return o, checkOutput(o.saveTo, "", o.input)
 }
 
 func runScale(ctx context.Context, c *console, args []string) error {

@@ -144,5 +144,5 @@ func (o *trainOptions) check() error {
 	case o.kind == libsvm.EpsilonSVR && o.epsilon < 0:
 		return errors.New("p < 0")
 	}
-	return checkOutput(o.output, o.input)
+	return checkOutput(o.output, "svm_type ", o.input)
 }
