@@ -4,7 +4,10 @@ import "math"
 
 // A Sigmoid maps a score s to the probability 1/(1 + exp(−Slope·s − Offset)).
 // LIBSVM's probA and probB are −Slope and −Offset.
-type Sigmoid struct{ Slope, Offset float64 }
+type Sigmoid struct {
+	Slope  float64 `json:"slope"`
+	Offset float64 `json:"offset"`
+}
 
 // At returns the probability for a score.
 func (s Sigmoid) At(score float64) float64 { return 1 / (1 + math.Exp(-s.Slope*score-s.Offset)) }

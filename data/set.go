@@ -60,6 +60,14 @@ const (
 	Term      Kind = "term"      // the weight of a word, or a part of one, in a text
 )
 
+// Check reports a kind that is none of these.
+func (k Kind) Check() error {
+	if k != Number && k != Date && k != Indicator && k != Term {
+		return Invalid("there is no kind of column %.40q", k)
+	}
+	return nil
+}
+
 // Numbering tells a table of fixed width from rows that list their non-zero
 // columns by number, as LIBSVM text does. Such rows have no width of their
 // own: a model reads the columns that they lack as zero.
@@ -71,6 +79,14 @@ const (
 	FromZero Numbering = "from-zero"
 	FromOne  Numbering = "from-one"
 )
+
+// Check reports a numbering that is none of these.
+func (n Numbering) Check() error {
+	if n != Fixed && n != FromZero && n != FromOne {
+		return Invalid("there is no numbering of columns %.40q", n)
+	}
+	return nil
+}
 
 // A TextColumn holds one string per row. The empty string is a missing cell.
 type TextColumn struct {

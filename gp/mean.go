@@ -23,6 +23,12 @@ const (
 // Fixed returns the mean that is x everywhere.
 func Fixed(x float64) Mean { return Mean(data.NumberLabel(x)) }
 
+// Check reports a mean that is neither a number nor a known word.
+func (m Mean) Check() error {
+	_, _, err := m.resolve()
+	return err
+}
+
 // resolve returns the mean in its usual spelling, and its value if it is fixed.
 func (m Mean) resolve() (Mean, *float64, error) {
 	switch word := Mean(strings.ToLower(string(m))); word {

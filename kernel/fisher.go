@@ -54,7 +54,7 @@ func (k Fisher) Eval(x, y data.Row) float64 { return k.explicit().Eval(x, y) }
 
 // Embed implements [Embedding].
 func (k Fisher) Embed(d *data.Set) (*data.Set, error) {
-	if k.Model == nil || k.Whitening == nil {
+	if k.Model == nil || k.Whitening == nil || k.Whitening.Width() > k.Whitening.Len() {
 		return nil, data.Invalid("fisher: the kernel is not resolved")
 	}
 	return k.explicit().Embed(d)

@@ -26,6 +26,12 @@ type unknownError struct{ error }
 // decode sets v, which is addressable and zero, and checks it.
 func (d decoder) decode(tree any, v reflect.Value, p place) (err error) {
 	node, _ := tree.(object)
+	for _, key := range []string{arrayKey, bytesKey, valueKey} {
+		if _, found := node[key]; found && len(node) > 1 && node[typeKey] == nil { // these stand alone
+			delete(node, key)
+			return unknownField(node, p)
+		}
+	}
 	switch kind := v.Kind(); {
 	case p.depth > maxDepth:
 		return fmt.Errorf("its parts are nested more than %d deep", maxDepth)
@@ -131,7 +137,7 @@ func (d decoder) named(node object, holder reflect.Value, p place) error {
 	}
 	delete(node, typeKey)
 	var tree any = node
-	if value := node[valueKey]; value != nil {
+	if value := node[valueKey]; value != nil && len(node) == 1 {
 		tree = value
 	}
 	if err := d.decode(tree, v, p.inside()); err != nil {
@@ -150,12 +156,18 @@ func (d decoder) structure(node object, v reflect.Value, p place) error {
 			delete(node, f.Key)
 		}
 	}
-	if len(node) > 0 { // to skip it might change the predictions
-		return unknownError{fmt.Errorf("%v has a field %q, which this program does not know; use a newer kernfit",
-			p, slices.Min(slices.Collect(maps.Keys(node))))}
+	if len(node) > 0 {
+		return unknownField(node, p)
 	}
 	return nil
 }
+
+// unknownField refuses the keys that are left in node. To skip one might change the predictions.
+func unknownField(node object, p place) error {
+	return unknownError{fmt.Errorf("%v has a field %.80q, which this program does not know; use a newer kernfit", p, firstKey(node))}
+}
+
+func firstKey[V any](m map[string]V) string { return slices.Min(slices.Collect(maps.Keys(m))) }
 
 func (d decoder) list(tree any, v reflect.Value, p place) error {
 	items, inline := tree.([]any)

@@ -178,8 +178,8 @@ func (e *encoder) list(v reflect.Value, p place) (any, error) {
 
 // packedStrings is a long list of strings. String i ends at Text[Ends[i]], where the next begins.
 type packedStrings struct {
-	Text []byte
-	Ends []int
+	Text []byte `json:"text"`
+	Ends []int  `json:"ends"`
 }
 
 func (e *encoder) array(slice reflect.Value, p place, shape ...int) object {
@@ -223,10 +223,10 @@ func newPairs(t reflect.Type) reflect.Value {
 
 // sparseRows has the names that SciPy gives to compressed sparse rows.
 type sparseRows struct {
-	Columns int32
-	Indptr  []int
-	Indices []int32
-	Data    []float64
+	Columns int32     `json:"columns"`
+	Indptr  []int     `json:"indptr"`
+	Indices []int32   `json:"indices"`
+	Data    []float64 `json:"data"`
 }
 
 func (e *encoder) matrix(m *data.Matrix, p place) (any, error) {

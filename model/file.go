@@ -28,12 +28,16 @@ const (
 	// it may unpack to unpackedFloor bytes, or to unpackedRatio times its size.
 	unpackedFloor = 8 << 20
 	unpackedRatio = 100
+	// maxPackedManifest is lower, since parsed JSON can take thirty times the memory of its text.
+	maxPackedManifest = 16 << 20
 )
 
 type manifest struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 	Model   any    `json:"model"`
+	// Notes are for people and other tools. They are the one thing that a reader may pass over.
+	Notes any `json:"notes,omitempty"`
 }
 
 // Save writes m as a zip of a JSON manifest and .npy arrays, which numpy.load
@@ -53,7 +57,7 @@ func Encode[T any](w io.Writer, value T) error {
 	if err != nil {
 		return data.Invalid("the model cannot be saved: %w", err)
 	}
-	text, err := json.MarshalIndent(manifest{formatName, FormatVersion, tree}, "", " ")
+	text, err := json.MarshalIndent(manifest{Format: formatName, Version: FormatVersion, Model: tree}, "", " ")
 	if err != nil {
 		return err
 	}
@@ -170,6 +174,9 @@ func Decode[T any](r io.ReaderAt, size int64) (none T, _ error) {
 		}
 		return none, damaged(err)
 	}
+	if delete(files, manifestName); len(files) > 0 {
+		return none, data.Invalid("the model file holds %.80q, which this program has no use for; use a newer kernfit", firstKey(files))
+	}
 	return value, nil
 }
 
@@ -198,8 +205,17 @@ func listFiles(r io.ReaderAt, size int64) (map[string]*zip.File, error) {
 	limit := uint64(max(unpackedFloor, unpackedRatio*size))
 	files, left := make(map[string]*zip.File, len(archive.File)), limit
 	for _, f := range archive.File {
-		if f.UncompressedSize64 > left || (f.Method == zip.Store && f.UncompressedSize64 > uint64(size)) {
-			return nil, data.Invalid("the model file is damaged or too tightly packed: its %d bytes claim to hold far more", size)
+		most := left
+		if f.Method == zip.Store {
+			most = min(left, uint64(size))
+		} else if f.Name == manifestName {
+			most = min(left, maxPackedManifest)
+		}
+		if f.UncompressedSize64 > most {
+			return nil, data.Invalid("the model file is damaged or too tightly packed: its %d bytes claim to hold far more; if it was compressed, zip it again with -0", size)
+		}
+		if files[f.Name] != nil {
+			return nil, damaged(fmt.Errorf("it holds %.80q twice", f.Name))
 		}
 		files[f.Name], left = f, left-f.UncompressedSize64
 	}
@@ -222,6 +238,7 @@ func readManifest(f *zip.File) (any, error) {
 	var m manifest
 	parser := json.NewDecoder(bytes.NewReader(text))
 	parser.UseNumber()
+	parser.DisallowUnknownFields()
 	switch err := parser.Decode(&m); {
 	case m.Format != formatName:
 		return nil, data.Invalid("this is not a kernfit model file: its %s is of another kind", manifestName)
@@ -229,6 +246,8 @@ func readManifest(f *zip.File) (any, error) {
 		return nil, data.Invalid("the model file has format version %d, and this kernfit reads version %d; use a newer kernfit", m.Version, FormatVersion)
 	case err != nil:
 		return nil, damaged(err)
+	case len(bytes.TrimSpace(text[parser.InputOffset():])) > 0:
+		return nil, damaged(errors.New("there is more text after its manifest"))
 	case m.Version != FormatVersion || m.Model == nil:
 		return nil, damaged(errors.New("its manifest lacks the version or the model"))
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"math"
 	"os"
@@ -102,26 +103,31 @@ func saved(tb testing.TB, m model.Model) []byte {
 	return file.Bytes()
 }
 
-// repacked returns the file deflated, with each entry passed through edit.
-func repacked(tb testing.TB, file []byte, edit func(name, content string) string) []byte {
+// entries returns the content of each file of a zip.
+func entries(tb testing.TB, file []byte) map[string]string {
 	tb.Helper()
 	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
-	if err != nil {
-		tb.Fatal(err)
+	must(tb, err)
+	parts := map[string]string{}
+	for _, f := range archive.File {
+		content, err := fs.ReadFile(archive, f.Name)
+		must(tb, err)
+		parts[f.Name] = string(content)
 	}
+	return parts
+}
+
+// zipped packs the parts that are not empty, by a method of package zip.
+func zipped(parts map[string]string, method uint16) []byte {
 	var out bytes.Buffer
 	packer := zip.NewWriter(&out)
-	for _, f := range archive.File {
-		r, _ := f.Open()
-		content, _ := io.ReadAll(r)
-		if edited := edit(f.Name, string(content)); edited != "" {
-			w, _ := packer.Create(f.Name)
-			_, _ = io.WriteString(w, edited)
+	for name, content := range parts {
+		if content != "" {
+			w, _ := packer.CreateHeader(&zip.FileHeader{Name: name, Method: method})
+			_, _ = io.WriteString(w, content)
 		}
 	}
-	if err := packer.Close(); err != nil {
-		tb.Fatal(err)
-	}
+	_ = packer.Close() // a buffer cannot fail
 	return out.Bytes()
 }
 
@@ -150,7 +156,7 @@ func TestEveryShapeOfFieldSurvivesEveryWayOfLoading(t *testing.T) {
 		"reader": func() (model.Model, error) { return model.Load(iotest.OneByteReader(bytes.NewReader(file))) },
 		"fs":     func() (model.Model, error) { return model.LoadFS(fstest.MapFS{"m": {Data: file}}, "m") },
 		"deflated": func() (model.Model, error) {
-			return model.Load(bytes.NewReader(repacked(t, file, func(_, content string) string { return content })))
+			return model.Load(bytes.NewReader(zipped(entries(t, file), zip.Deflate)))
 		},
 	} {
 		got, err := load()
@@ -187,14 +193,8 @@ func TestAViewSavesOnlyItsRows(t *testing.T) {
 
 func TestArraysFollowNumPysFormat(t *testing.T) {
 	const header = "\x93NUMPY\x01\x00\x76\x00{'descr': '<f8', 'fortran_order': False, 'shape': (2,3,), }"
-	found := false
-	repacked(t, saved(t, fullSpecimen()), func(name, content string) string {
-		if name == "dense.npy" {
-			found = content[:136] == fmt.Sprintf("%s%*s\n", header, 127-len(header), "")+"\x00\x00\x00\x00\x00\x00\xf0\x3f"
-		}
-		return content
-	})
-	if !found {
+	want := fmt.Sprintf("%s%*s\n", header, 127-len(header), "") + "\x00\x00\x00\x00\x00\x00\xf0\x3f"
+	if !strings.HasPrefix(entries(t, saved(t, fullSpecimen()))["dense.npy"], want) {
 		t.Error("dense.npy is missing or starts with other bytes")
 	}
 }
@@ -252,15 +252,16 @@ func TestEveryCutAndEveryChangedByteIsNoticedOrHarmless(t *testing.T) {
 func TestABadFileIsNamedForWhatItIs(t *testing.T) {
 	file := saved(t, fullSpecimen())
 	replacing := func(old, replacement string) []byte {
-		return repacked(t, file, func(_, content string) string { return strings.Replace(content, old, replacement, 1) })
+		parts := entries(t, file)
+		for name, content := range parts {
+			parts[name] = strings.Replace(content, old, replacement, 1)
+		}
+		return zipped(parts, zip.Store)
 	}
 	setting := func(entry, replacement string) []byte {
-		return repacked(t, file, func(name, content string) string {
-			if name == entry {
-				return replacement
-			}
-			return content
-		})
+		parts := entries(t, file)
+		parts[entry] = replacement
+		return zipped(parts, zip.Deflate)
 	}
 	const start, open = `{"format": "kernfit model", "version": 1, "model": `, `{"@type": "test.specimen", `
 	for want, bad := range map[string][]byte{
@@ -271,6 +272,8 @@ func TestABadFileIsNamedForWhatItIs(t *testing.T) {
 		"format version 2":            replacing(`"version": 1`, `"version": 2`),
 		`holds a "test.other"`:        replacing("test.constant", "test.other"),
 		`has a field "colour"`:        replacing(`"seed"`, `"colour"`),
+		`holds "later.npy"`:           setting("later.npy", "x"),
+		"more text after":             setting("manifest.json", start+open+`"depth": 1}}{}`),
 		"is not a kernel.Kernel":      replacing("test.constant", "test.specimen"),
 		"depth is not a int8":         replacing(`"depth": 3`, `"depth": 300`),
 		"depth is -3":                 replacing(`"depth": 3`, `"depth": -3`),
@@ -292,19 +295,11 @@ func TestABadFileIsNamedForWhatItIs(t *testing.T) {
 func FuzzLoad(f *testing.F) {
 	seed := fullSpecimen()
 	seed.Words, seed.Positions = nil, map[string]int{"a": 1}
-	file, parts := saved(f, seed), map[string]string{}
-	repacked(f, file, func(name, content string) string { parts[name] = content; return content })
+	parts := entries(f, saved(f, seed))
 	f.Add(saved(f, &specimen{Floats: []float64{1}}), parts["manifest.json"], parts["dense.npy"])
 	f.Fuzz(func(t *testing.T, raw []byte, manifest, array string) {
-		var packed bytes.Buffer
-		packer := zip.NewWriter(&packed)
 		parts["manifest.json"], parts["dense.npy"] = manifest, array
-		for name, content := range parts {
-			w, _ := packer.CreateHeader(&zip.FileHeader{Name: name})
-			_, _ = io.WriteString(w, content)
-		}
-		_ = packer.Close()
-		for _, file := range [][]byte{raw, packed.Bytes()} {
+		for _, file := range [][]byte{raw, zipped(parts, zip.Store)} {
 			if m, err := model.Load(bytes.NewReader(file)); err == nil {
 				saved(t, m)
 			} else if !errors.Is(err, data.ErrInvalid) {

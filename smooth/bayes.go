@@ -144,7 +144,7 @@ func (m *Classifier) Summary() model.Summary {
 // Check implements [model.Checker].
 func (m *Classifier) Check() error {
 	k := len(m.Classes)
-	if k < 2 || len(m.Priors) != k || len(m.Densities) != k || !(slices.Min(m.Priors) > 0) ||
+	if k < 2 || len(m.Priors) != k || len(m.Densities) != k || !(slices.Min(m.Priors) > 0 && slices.Max(m.Priors) < math.Inf(1)) ||
 		slices.ContainsFunc(m.Densities, func(d model.Model) bool { return d == nil || d.Estimator().Task() != model.Density }) {
 		return data.Invalid("a Bayes classifier needs a density and a positive prior for each of at least two classes")
 	}

@@ -56,7 +56,7 @@ func (m *Density) prepare() (err error) {
 	if err := cmp.Or(checkKept(m.Rows, k.Task()), k.Window.check()); err != nil {
 		return err
 	}
-	if k.Adaptive != (len(m.Stretch) > 0) || k.Adaptive && (len(m.Stretch) != m.Rows.Len() || !(slices.Min(m.Stretch) > 0 && slices.Max(m.Stretch) <= mostStretch)) {
+	if k.Adaptive != (len(m.Stretch) > 0) || k.Adaptive && (len(m.Stretch) != m.Rows.Len() || !(slices.Min(m.Stretch) > leastStretch && slices.Max(m.Stretch) <= mostStretch)) {
 		return data.Invalid("an adaptive density needs a positive stretch for each row")
 	}
 	if len(k.Covariance) > 0 {

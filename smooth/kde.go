@@ -155,3 +155,6 @@ func (k KDE) stretch(ctx context.Context, d *data.Set) ([]float64, error) {
 
 // mostStretch is reached only by a row of next to no weight.
 const mostStretch = 1e4
+
+// leastStretch is reached only in a damaged file. Distances over less would overflow.
+const leastStretch = 1e-150
