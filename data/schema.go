@@ -1,9 +1,6 @@
 package data
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // A Schema is what a model remembers of its input: the columns without the rows.
 type Schema struct {
@@ -114,47 +111,6 @@ func renumber(x *Matrix, schema Schema) *Matrix {
 		}
 		if shift < 0 {
 			add(last, row.At(0)) // column 0 is new to the model, so it goes past its width
-		}
-		out.starts = append(out.starts, len(out.values))
-	}
-	return out
-}
-
-// Select returns the matrix whose column j is column from[j] of m, or zero
-// where m has no such column. No column may be named twice.
-func (m *Matrix) Select(from []int) *Matrix {
-	out := &Matrix{rows: m.rows, columns: len(from)}
-	if !m.IsSparse() {
-		out.values = make([]float64, m.rows*len(from))
-		for i := range m.rows {
-			row := m.Row(i).Values
-			for j, source := range from {
-				if source >= 0 && source < len(row) {
-					out.values[i*len(from)+j] = row[source]
-				}
-			}
-		}
-		return out
-	}
-	to := make([]int32, m.columns) // one more than the new column; 0 drops it
-	for j, source := range from {
-		if source >= 0 && source < m.columns {
-			to[source] = int32(j + 1)
-		}
-	}
-	out.starts = make([]int, 1, m.rows+1)
-	var kept []int
-	for i := range m.rows {
-		row := m.Row(i)
-		kept = kept[:0]
-		for k, j := range row.Index {
-			if to[j] > 0 {
-				kept = append(kept, k)
-			}
-		}
-		slices.SortFunc(kept, func(a, b int) int { return cmp.Compare(to[row.Index[a]], to[row.Index[b]]) })
-		for _, k := range kept {
-			out.index, out.values = append(out.index, to[row.Index[k]]-1), append(out.values, row.Values[k])
 		}
 		out.starts = append(out.starts, len(out.values))
 	}

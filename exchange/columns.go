@@ -14,7 +14,7 @@ import (
 
 // A columnMap is all that a range file can do: it drops some columns, and shifts and scales the others.
 type columnMap struct {
-	columns   []mappedColumn
+	columns   []mappedColumn // nil while they are those of the input, which may be very many
 	width     int // of the input
 	numbering data.Numbering
 	changed   bool
@@ -29,12 +29,9 @@ type mappedColumn struct {
 }
 
 func newColumnMap(input data.Schema) *columnMap {
-	m := &columnMap{width: input.Width, numbering: data.FromOne, columns: make([]mappedColumn, input.Width)}
+	m := &columnMap{width: input.Width, numbering: data.FromOne}
 	if input.Numbering == data.FromZero {
 		m.numbering = data.FromZero
-	}
-	for j := range m.columns {
-		m.columns[j] = mappedColumn{j, 0, 1}
 	}
 	return m
 }
@@ -63,10 +60,14 @@ func (m *columnMap) follow(step any) bool {
 func (m *columnMap) pick(from []int) bool {
 	picked := make([]mappedColumn, len(from))
 	for k, j := range from {
-		if j < 0 || j >= len(m.columns) {
+		switch {
+		case j >= 0 && j < len(m.columns):
+			picked[k] = m.columns[j]
+		case j >= 0 && j < m.width && m.columns == nil:
+			picked[k] = mappedColumn{j, 0, 1}
+		default:
 			return false
 		}
-		picked[k] = m.columns[j]
 	}
 	m.columns, m.changed = picked, true
 	return true
@@ -75,14 +76,17 @@ func (m *columnMap) pick(from []int) bool {
 // narrow needs no range file, since the dropped columns are zero in every support row.
 func (m *columnMap) narrow(used []int) bool {
 	changed := m.changed
+	ok := m.pick(used)
 	m.columns = append(m.columns, mappedColumn{m.width, 0, 1})
-	ok := m.pick(append(slices.Clone(used), m.width))
 	m.width, m.changed, m.narrowed = m.width+1, changed, true
 	return ok
 }
 
 // scale fails where a dropped column would become a constant other than 0.
 func (m *columnMap) scale(origin, factor []float64) bool {
+	if m.columns == nil && len(factor) == m.width {
+		m.pick(countTo(m.width))
+	}
 	if len(factor) != len(m.columns) {
 		return false
 	}
@@ -102,11 +106,7 @@ func (m *columnMap) atSources(x *data.Matrix) *data.Matrix {
 	if !m.changed && !m.narrowed {
 		return x
 	}
-	from := slices.Repeat([]int{-1}, m.width)
-	for j, c := range m.columns {
-		from[c.source] = j
-	}
-	return x.Select(from)
+	return x.Select(countTo(len(m.columns))).Move(m.width, func(j int) int { return m.columns[j].source })
 }
 
 // rangeFile returns nil where the columns are used as they are. Its intervals

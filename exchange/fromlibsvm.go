@@ -85,28 +85,44 @@ func (f *foreign) scaleBy(r *libsvm.Range) (err error) {
 	if _, stored := f.expansion.Kernel.(kernel.Precomputed); stored {
 		return data.Invalid("a model with a precomputed kernel takes no range file")
 	}
+	var scaled []int // the columns that the range has
 	for _, feature := range r.Features {
-		f.input.Width = max(f.input.Width, feature.Index)
+		f.input.Width, scaled = max(f.input.Width, feature.Index), append(scaled, feature.Index-1)
 	}
-	a := &prep.Affine{Origin: make([]float64, f.input.Width), Factor: make([]float64, f.input.Width)}
+	if j := firstOutside(rows.X, scaled); j >= 0 {
+		return data.Invalid("the model uses feature %d, which the range file drops; they do not belong together", j+1)
+	}
+	var columns []int // those of the input that the scaling takes
+	if data.Zeros(0, f.input.Width).IsHollow() && 2*len(scaled) < f.input.Width {
+		f.scalings = []prep.Transform{&prep.Narrowing{Used: scaled, Numbering: rows.Numbering}}
+		columns, rows.Numbering = append(slices.Clone(scaled), f.input.Width), data.Fixed
+	} else {
+		columns = countTo(f.input.Width)
+	}
+	a := &prep.Affine{Origin: make([]float64, len(columns)), Factor: make([]float64, len(columns))}
 	for _, feature := range r.Features {
-		j := feature.Index - 1
+		j, _ := slices.BinarySearch(columns, feature.Index-1)
 		a.Origin[j], a.Factor[j] = affineOf(libsvm.Mapping{From: feature.Interval, To: r.To})
 	}
-	for i := range rows.Len() {
-		row := rows.X.Row(i)
-		for k, x := range row.Values {
-			if j := row.Column(k); x != 0 && a.Factor[j] == 0 {
-				return data.Invalid("the model uses feature %d, which the range file drops; they do not belong together", j+1)
-			}
-		}
-	}
-	rows.X = rows.X.Select(countTo(f.input.Width))
-	f.steps, f.scalings = []prep.Step{prep.Range{Low: r.To.Min, High: r.To.Max}}, []prep.Transform{a}
+	rows.X = rows.X.Select(columns)
+	f.steps, f.scalings = []prep.Step{prep.Range{Low: r.To.Min, High: r.To.Max}}, append(f.scalings, a)
 	if t := r.Target; t != nil {
 		return f.unscaleTarget(*t)
 	}
 	return nil
+}
+
+// firstOutside returns a column of x that is not all zero and not among some sorted ones, or −1.
+func firstOutside(x *data.Matrix, columns []int) int {
+	for i := range x.Len() {
+		row := x.Row(i)
+		for k, value := range row.Values {
+			if _, found := slices.BinarySearch(columns, row.Column(k)); !found && value != 0 {
+				return row.Column(k)
+			}
+		}
+	}
+	return -1
 }
 
 func (f *foreign) unscaleTarget(t libsvm.Mapping) (err error) {

@@ -47,11 +47,17 @@ type Restricted interface {
 	CheckRows(d *data.Set) error
 }
 
+// maxHollowWidth bounds what defaults and solvers spend on empty columns: they keep some numbers for each.
+const maxHollowWidth = 1 << 24
+
 // Resolve checks k and fills in what it leaves out from the training rows d.
 // A nil kernel stands for RBF{}.
 func Resolve(k Kernel, d *data.Set) (Kernel, error) {
 	if k == nil {
 		k = RBF{}
+	}
+	if d.X.Width() > maxHollowWidth && d.X.IsHollow() {
+		return nil, data.Invalid("the rows have %d columns, most of them empty, and a kernel takes up to %d such; put the estimator in a pipeline.Pipeline, which drops the empty ones", d.X.Width(), maxHollowWidth)
 	}
 	if _, numeric := k.(Formula); numeric {
 		if err := checkNumeric(d); err != nil {

@@ -44,6 +44,18 @@ func (m Mapping) At(x float64) float64 {
 
 // MeasureFeatures returns the features that vary among the rows of d.
 func MeasureFeatures(d *data.Set) []Feature {
+	if d.X.IsHollow() {
+		used, first := d.X.UsedColumns(), firstIndex(d)
+		features := measureFeatures(d.WithX(d.X.Select(used), nil))
+		for k, f := range features {
+			features[k].Index = first + used[f.Index-first]
+		}
+		return features
+	}
+	return measureFeatures(d)
+}
+
+func measureFeatures(d *data.Set) []Feature {
 	intervals, stored := make([]Interval, d.X.Width()), make([]int, d.X.Width())
 	for i := range d.Len() {
 		row := d.X.Row(i)
@@ -127,13 +139,9 @@ func (r *Range) Scale(d *data.Set) (*data.Set, error) {
 // scaleFeatures scales x, whose first column has index from, into a matrix whose first column has index to.
 func (r *Range) scaleFeatures(x *data.Matrix, from, to int) (*data.Matrix, error) {
 	width := 0
-	featureOf := make([]*Feature, x.Width())
 	var moved []*Feature // those whose 0 is scaled to something else, and so gain an entry in every row
 	for k := range r.Features {
 		f := &r.Features[k]
-		if j := f.Index - from; j >= 0 && j < len(featureOf) {
-			featureOf[j] = f
-		}
 		if (Mapping{f.Interval, r.To}).At(0) != 0 {
 			moved = append(moved, f)
 		}
@@ -147,9 +155,10 @@ func (r *Range) scaleFeatures(x *data.Matrix, from, to int) (*data.Matrix, error
 		}
 	}
 	for i := range x.Len() {
-		row, pending := x.Row(i), moved
+		row, pending, ahead := x.Row(i), moved, r.Features
 		for k, value := range row.Values {
-			if f := featureOf[row.Column(k)]; f != nil && value != 0 {
+			if ahead = skipTo(ahead, row.Column(k)+from); len(ahead) > 0 && ahead[0].Index == row.Column(k)+from && value != 0 {
+				f := &ahead[0]
 				for ; len(pending) > 0 && pending[0].Index <= f.Index; pending = pending[1:] {
 					if pending[0] != f {
 						add(pending[0], 0)
@@ -164,6 +173,18 @@ func (r *Range) scaleFeatures(x *data.Matrix, from, to int) (*data.Matrix, error
 		starts = append(starts, len(values))
 	}
 	return data.NewSparse(width, starts, index, values)
+}
+
+// skipTo returns the features from the given index on.
+func skipTo(features []Feature, index int) []Feature {
+	if len(features) == 0 || features[0].Index >= index {
+		return features
+	}
+	k := index - features[0].Index // its place if none is absent, and else beyond that
+	if k >= len(features) || features[k].Index != index {
+		k, _ = slices.BinarySearchFunc(features[:min(k, len(features))], index, func(f Feature, index int) int { return f.Index - index })
+	}
+	return features[k:]
 }
 
 // numbered returns d, with the given numbering if its columns have none.

@@ -24,12 +24,18 @@ const MaxIndex = 1 << 27
 func ReadText(ctx context.Context, in io.Reader, source string) (*data.Set, error) {
 	r := NewTextReader(in, source)
 	var all []*textRows
+	bytes := 0
 	for !r.lines.Done() {
 		batch, err := r.parseBatch(ctx)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, batch...)
+		for _, p := range batch {
+			all, bytes = append(all, p), bytes+p.bytes()
+		}
+		if err := lines.Afford(ctx, source, 2*float64(bytes)); err != nil { // the parts, and then the whole
+			return nil, err
+		}
 	}
 	return r.assemble(all)
 }
@@ -102,7 +108,10 @@ func (r *TextReader) assemble(parts []*textRows) (*data.Set, error) {
 	var err error
 	if float64(stored) >= denseShare*float64(rows)*float64(width) {
 		values := simd.Mapped(make([]float64, rows*width))
-		par.For(len(parts), func(k int) { parts[k].scatter(values[firstRow[k]*width:], width, base) })
+		par.For(len(parts), func(k int) {
+			parts[k].scatter(values[firstRow[k]*width:], width, base)
+			parts[k].release(stored)
+		})
 		set.X, err = data.NewDense(rows, width, values)
 		return set, err
 	}
@@ -116,6 +125,7 @@ func (r *TextReader) assemble(parts []*textRows) (*data.Set, error) {
 		for i, end := range p.ends {
 			starts[firstRow[k]+i+1] = first + end
 		}
+		p.release(stored)
 	})
 	set.X, err = data.NewSparse(width, starts, index, values)
 	return set, err

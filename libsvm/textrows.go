@@ -24,6 +24,14 @@ type textRows struct {
 	usesZero bool
 }
 
+func (p *textRows) bytes() int { return 3*8*cap(p.labels) + (4+8)*cap(p.values) }
+
+// release frees the rows, which have been copied into a matrix of so many values.
+func (p *textRows) release(stored int) {
+	simd.Release(p.index, stored)
+	simd.Release(p.values, stored)
+}
+
 func parseBlock(block lines.Block, source string) (*textRows, error) {
 	text, number := block.Text, block.Line
 	if number == 1 {

@@ -9,9 +9,6 @@ import (
 	"github.com/kernfit/kernfit/data"
 )
 
-// narrowFrom is the width at which a number per column comes to megabytes in a model.
-const narrowFrom = 1 << 18
-
 // A Narrowing is the transform that drops the empty columns of very wide numbered
 // rows, such as hashed features, so that nothing after it costs time or memory by the width.
 //
@@ -26,8 +23,8 @@ type Narrowing struct {
 	columns []data.Column
 }
 
-// Narrow is the step that gives a [Narrowing] where the rows are numbered and
-// over half of their columns must be empty, and otherwise [Raw]. A pipeline runs it unasked.
+// Narrow is the step that gives a [Narrowing] where the columns have no names and
+// the matrix [data.Matrix.IsHollow], and otherwise [Raw]. A pipeline runs it unasked.
 type Narrow struct{}
 
 // Fit implements [Step].
@@ -36,7 +33,7 @@ func (n Narrow) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 }
 
 func (Narrow) gather(ctx context.Context, d source) (Transform, error) {
-	if d.Numbering == data.Fixed || d.X.Width() < max(narrowFrom, 2*d.X.Stored()) {
+	if d.Columns != nil || !d.X.IsHollow() {
 		return Raw{}, nil
 	}
 	used, err := d.filled(ctx)

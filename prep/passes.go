@@ -92,13 +92,8 @@ func (s source) filled(ctx context.Context) (all []int, err error) {
 
 type listingColumns struct{}
 
-func (listingColumns) Over(ctx context.Context, d *data.Set) (used []int, _ error) {
-	for i := range d.Len() {
-		for _, j := range d.X.Row(i).Index {
-			used = append(used, int(j))
-		}
-	}
-	return distinct(used), ctx.Err()
+func (listingColumns) Over(ctx context.Context, d *data.Set) ([]int, error) {
+	return d.X.UsedColumns(), ctx.Err()
 }
 
 func distinct(columns []int) []int {

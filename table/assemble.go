@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -175,6 +176,7 @@ func (g *grid) setInputs(set *data.Set, chunks []*chunk, columns map[*field]*col
 	par.For(len(chunks), func(k int) {
 		c := chunks[k]
 		interleave(values[c.first*len(numeric):][:len(c.lines)*len(numeric)], c.numbers, numeric, c.first)
+		simd.Release(c.numbers, len(values))
 	})
 	set.X, err = data.NewDense(rows, len(numeric), values)
 	return err

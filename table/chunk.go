@@ -17,6 +17,18 @@ type chunk struct {
 	texts   []packed  // its copied fields
 }
 
+// The bytes that a cell takes, in its chunk and then in the table, besides any text.
+const numberBytes, textBytes = 2 * 8, 4 + 16 + 8
+
+// bytes returns the memory that the chunk and its part of the table take.
+func (c *chunk) bytes() int {
+	total := numberBytes * (cap(c.lines) + cap(c.numbers))
+	for k := range c.texts {
+		total += c.texts[k].text.Cap() + textBytes*cap(c.texts[k].ends)
+	}
+	return total
+}
+
 // packed holds strings end to end, which the garbage collector need not look into.
 type packed struct {
 	text strings.Builder

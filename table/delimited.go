@@ -72,12 +72,8 @@ func (f delimited) ofLines(b lines.Block) (block, error) {
 
 // each visits the rows of a block that are not blank.
 func (f delimited) each(b lines.Block, visit func(*row) error) error {
-	if len(b.Text) > MaxColumns && f.separator != blanks {
-		for line := range strings.Lines(b.Text) {
-			if strings.Count(line, string(rune(f.separator))) > MaxColumns {
-				return tooWide(f.source)
-			}
-		}
+	if len(b.Text) > MaxColumns && f.hasWideRow(b.Text) {
+		return tooWide(f.source)
 	}
 	if strings.Contains(b.Text, `"`) {
 		return f.eachQuoted(b, visit)
@@ -93,6 +89,23 @@ func (f delimited) each(b lines.Block, visit func(*row) error) error {
 		r.line++
 	}
 	return nil
+}
+
+// hasWideRow reports whether a row has more than MaxColumns cells, without the memory that splitting it would take.
+func (f delimited) hasWideRow(text string) bool {
+	separators, quoted := 0, false
+	for i := 0; i < len(text) && separators <= MaxColumns; i++ {
+		switch c := text[i]; {
+		case c == '"': // one inside a plain cell, as in 5" nail, opens nothing
+			quoted = !quoted && (i == 0 || text[i-1] == f.separator || text[i-1] == '"' || text[i-1] == '\n')
+		case quoted:
+		case c == '\n':
+			separators = 0
+		case f.separator != blanks && c == f.separator, f.separator == blanks && c <= ' ' && i > 0 && text[i-1] > ' ':
+			separators++
+		}
+	}
+	return separators > MaxColumns
 }
 
 // split appends the cells of a line without quotes, at several times the speed of a CSV parser.

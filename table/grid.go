@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/lines"
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/job"
 )
@@ -186,14 +187,20 @@ func (g *grid) next(ctx context.Context) (*Table, error) {
 
 func (g *grid) all(ctx context.Context) (*Table, error) {
 	var all []*chunk
-	for {
+	for bytes := 0; ; {
+		least := float64(g.rows) * float64(numberBytes*len(g.parsed)+textBytes*len(g.copied))
+		if err := lines.Afford(ctx, g.source, max(least, float64(bytes))); err != nil {
+			return nil, err
+		}
 		chunks, err := g.nextChunks(ctx)
 		if errors.Is(err, io.EOF) {
 			return g.assemble(ctx, all)
 		} else if err != nil {
 			return nil, err
 		}
-		all = append(all, chunks...)
+		for _, c := range chunks {
+			all, bytes = append(all, c), bytes+c.bytes()
+		}
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/lines"
 )
 
 // headSize is how many bytes the format and the separator are told from.
@@ -109,6 +110,21 @@ func (in *input) damaged(cause error) error {
 	return data.Invalid("%s cannot be read: %w", in.name, cause)
 }
 
+// A tokenReader serves a parser that holds each token whole. It fails where one is longer than any row may be.
+type tokenReader struct {
+	io.Reader
+	length int // set to 0 after each token
+}
+
+func (r *tokenReader) Read(p []byte) (int, error) {
+	if r.length > lines.MaxLength {
+		return 0, lines.ErrTooLong
+	}
+	n, err := r.Reader.Read(p)
+	r.length += n
+	return n, err
+}
+
 // guard, when deferred, reports a library's panic over a damaged file, or its error, as bad input.
 func (in *input) guard(err *error) {
 	if cause := recover(); cause != nil {
@@ -132,7 +148,7 @@ func (in *input) head() string {
 }
 
 // whole gives random access to the content, from memory where the source has none.
-func (in *input) whole() (*io.SectionReader, error) {
+func (in *input) whole(ctx context.Context) (*io.SectionReader, error) {
 	if in.file != nil {
 		info, err := in.file.Stat()
 		if err != nil {
@@ -140,8 +156,9 @@ func (in *input) whole() (*io.SectionReader, error) {
 		}
 		return io.NewSectionReader(in.file, 0, info.Size()), nil
 	}
-	content, err := io.ReadAll(in)
-	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
+	const copies = 3 // reading an unknown length takes up to that many times the result
+	content, err := io.ReadAll(io.LimitReader(in, lines.Room(ctx)/copies+1))
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), cmp.Or(err, lines.Afford(ctx, in.name, copies*float64(len(content))))
 }
 
 // decode turns the content into UTF-8 whose lines end in a line feed.

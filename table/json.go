@@ -18,8 +18,8 @@ import (
 	"github.com/kernfit/kernfit/internal/rawjson"
 )
 
-// maxDepth is how far objects and arrays may nest within a row.
-const maxDepth = 16
+// Objects and arrays within a row are taken apart up to maxDepth, under names of up to maxPrefix bytes. Others are text.
+const maxDepth, maxPrefix = 16, 256
 
 func startsAsJSON(head string) bool {
 	head = strings.TrimSpace(head)
@@ -95,7 +95,8 @@ func (f *jsonFile) sheet() (*sheet, error) {
 
 // readValues reads the elements of one array, or values that span lines, and puts each on a line.
 func (f *jsonFile) readValues(inArray bool) {
-	decoder, done := json.NewDecoder(f.in), 0
+	source := &tokenReader{Reader: &nanQuoter{Reader: f.in}}
+	decoder, done := json.NewDecoder(source), 0
 	if f.numbered = true; inArray {
 		_, _ = decoder.Token() // the bracket that the head showed
 	}
@@ -105,6 +106,7 @@ func (f *jsonFile) readValues(inArray bool) {
 			first := done + 1
 			for ; text.Len() < lines.BlockSize && decoder.More(); done++ {
 				var value json.RawMessage
+				source.length = 0
 				if err := decoder.Decode(&value); err != nil {
 					return nil, false, f.invalid(done+1, err)
 				}
@@ -125,6 +127,31 @@ func (f *jsonFile) readValues(inArray bool) {
 		}
 		return batch, true, nil
 	}
+}
+
+// A nanQuoter turns the bare NaN that Python writes into "?", which is valid JSON, a missing cell, and just as long.
+type nanQuoter struct {
+	io.Reader
+	inString bool
+	previous byte
+}
+
+func (r *nanQuoter) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	for i, c := range p[:n] {
+		switch {
+		case r.previous == '\\':
+			c = 0 // it escapes nothing further
+		case c == '"':
+			r.inString = !r.inString
+		case !r.inString && c == 'N':
+			p[i] = '"'
+		case !r.inString && c == 'a' && r.previous == 'N':
+			p[i] = '?'
+		}
+		r.previous = c
+	}
+	return n, err
 }
 
 func (f *jsonFile) invalid(line int, cause error) error {
@@ -161,21 +188,22 @@ func validRow(text string) (string, error) {
 	return text, nil
 }
 
-// flatten visits the plain values inside an object or array, under names such as a.b and a.0.
-func flatten(prefix string, depth int, v gjson.Result, visit func(name string, v gjson.Result)) {
-	position := 0
+// flatten visits the plain values inside an object or array, under names such as a.b and a.0, until visit returns false.
+func flatten(prefix string, depth int, v gjson.Result, visit func(name string, v gjson.Result) bool) bool {
+	position, more := 0, true
 	v.ForEach(func(key, element gjson.Result) bool {
 		name := key.Str
 		if key.Type != gjson.String {
 			name = strconv.Itoa(position)
 		}
-		if position++; element.Type == gjson.JSON && depth < maxDepth {
-			flatten(prefix+name+".", depth+1, element, visit)
+		if position++; element.Type == gjson.JSON && depth < maxDepth && len(prefix)+len(name) <= maxPrefix {
+			more = flatten(prefix+name+".", depth+1, element, visit)
 		} else {
-			visit(prefix+name, element)
+			more = visit(prefix+name, element)
 		}
-		return true
+		return more
 	})
+	return more
 }
 
 func (f *jsonFile) findColumns(batch []lines.Block) error {
@@ -185,13 +213,17 @@ func (f *jsonFile) findColumns(batch []lines.Block) error {
 	for _, b := range batch {
 		err := f.eachValue(b, func(_ int, value gjson.Result) error {
 			rows++
-			flatten("", 0, value, func(name string, _ gjson.Result) {
+			within := flatten("", 0, value, func(name string, _ gjson.Result) bool {
 				values++
 				if _, known := f.columns[name]; !known {
 					name = strings.Clone(name)
 					f.columns[name], f.names = len(f.names), append(f.names, name)
 				}
+				return len(f.names) <= MaxColumns
 			})
+			if !within {
+				return tooWide(f.in.name)
+			}
 			return nil
 		})
 		if err != nil {
@@ -221,8 +253,8 @@ func (f *jsonFile) fill(r *row, value gjson.Result) bool {
 	for j := range r.texts {
 		r.texts[j], r.numbers[j] = "", math.NaN()
 	}
-	next, ok := 0, true
-	flatten("", 0, value, func(name string, v gjson.Result) {
+	next := 0
+	return flatten("", 0, value, func(name string, v gjson.Result) bool {
 		j, known := next, true
 		if j >= len(f.names) || f.names[j] != name { // most rows repeat the order of the first
 			j, known = f.columns[name]
@@ -230,12 +262,12 @@ func (f *jsonFile) fill(r *row, value gjson.Result) bool {
 		switch next = j + 1; {
 		case v.Type == gjson.Null:
 		case !known:
-			ok = ok && !f.strict
+			return !f.strict
 		default:
 			r.setJSON(j, v)
 		}
+		return true
 	})
-	return ok
 }
 
 func (r *row) setJSON(j int, v gjson.Result) {

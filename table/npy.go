@@ -62,7 +62,7 @@ func setSigned[T int8 | int16 | int32 | int64](r *row, j int, bits uint64) {
 
 func setUnsigned(r *row, j int, bits uint64) { setInteger(r, j, bits) }
 
-func openNpy(_ context.Context, in *input, _ Options) (_ *sheet, err error) {
+func openNpy(ctx context.Context, in *input, _ Options) (_ *sheet, err error) {
 	defer in.guard(&err)
 	start := in.head()
 	head := strings.NewReader(start)
@@ -79,7 +79,7 @@ func openNpy(_ context.Context, in *input, _ Options) (_ *sheet, err error) {
 	}
 	offset := head.Size() - int64(head.Len())
 	if r.Header.Descr.Fortran {
-		whole, err := in.whole()
+		whole, err := in.whole(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +87,7 @@ func openNpy(_ context.Context, in *input, _ Options) (_ *sheet, err error) {
 	} else if _, err := in.Discard(int(offset)); err != nil {
 		return nil, err
 	}
-	return &sheet{next: a.next, headerless: true, numbered: true}, nil
+	return &sheet{next: a.next, rows: int64(a.rows), headerless: true, numbered: true}, nil
 }
 
 func newArray(in *input, h npy.Header) (*array, error) {

@@ -14,6 +14,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	parquetformat "github.com/parquet-go/parquet-go/format"
+
+	"github.com/kernfit/kernfit/internal/lines"
 )
 
 // A leaf is a column of a Parquet file. A list takes one cell for each element of its first row.
@@ -29,19 +31,23 @@ type parquetFile struct {
 	in     *input
 	reader *parquet.GenericReader[any]
 	buffer []parquet.Row
+	unread []parquet.Row // of the buffer
 	leaves []leaf
 	names  []string
 	done   int // rows
 }
 
-func openParquet(_ context.Context, in *input, _ Options) (_ *sheet, err error) {
+func openParquet(ctx context.Context, in *input, _ Options) (_ *sheet, err error) {
 	defer in.guard(&err)
-	content, err := in.whole()
+	content, err := in.whole(ctx)
 	if err != nil {
 		return nil, err
 	}
 	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
+		return nil, err
+	}
+	if err := checkRowGroups(in.name, file.Metadata().RowGroups); err != nil {
 		return nil, err
 	}
 	p := &parquetFile{in: in, reader: parquet.NewGenericReader[any](file), names: []string{}}
@@ -50,7 +56,23 @@ func openParquet(_ context.Context, in *input, _ Options) (_ *sheet, err error) 
 		return nil, err
 	}
 	p.buffer = make([]parquet.Row, max(1, blockCells/max(1, len(p.names))))
-	return &sheet{next: batches(p.read), names: p.names, numbered: true}, nil
+	return &sheet{next: batches(p.read), names: p.names, rows: file.NumRows(), numbered: true}, nil
+}
+
+// checkRowGroups refuses rows that would unpack to more than the limits, on average.
+func checkRowGroups(source string, groups []parquetformat.RowGroup) error {
+	for k, group := range groups {
+		var values, bytes float64
+		for _, column := range group.Columns {
+			values, bytes = values+float64(column.MetaData.NumValues), bytes+float64(column.MetaData.TotalUncompressedSize)
+		}
+		if rows := float64(max(1, group.NumRows)); values/rows > MaxColumns {
+			return tooWide(source)
+		} else if bytes/rows > lines.MaxLength {
+			return fmt.Errorf("row group %d: %w", k+1, lines.ErrTooLong)
+		}
+	}
+	return nil
 }
 
 func (p *parquetFile) layOut(file *parquet.File) error {
@@ -81,24 +103,35 @@ func (p *parquetFile) layOut(file *parquet.File) error {
 
 func (p *parquetFile) read() (rows []row, err error) {
 	defer p.in.guard(&err)
-	n, err := p.reader.ReadRows(p.buffer)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err := p.refill(); err != nil {
 		return nil, err
 	}
-	width := len(p.names)
-	cells := blankRow(0, n*width)
-	rows = make([]row, n)
-	for i, values := range p.buffer[:n] {
+	width, text := len(p.names), 0
+	cells, rows := blankRow(0, len(p.unread)*width), make([]row, 0, len(p.unread))
+	for i := 0; i < len(p.unread) && text < mostText; i++ {
 		p.done++
-		rows[i] = row{p.done, cells.texts[i*width:][:width], cells.numbers[i*width:][:width]}
-		for k, list := range values.Range {
+		rows = append(rows, row{p.done, cells.texts[i*width:][:width], cells.numbers[i*width:][:width]})
+		for k, list := range p.unread[i].Range {
 			p.leaves[k].fill(&rows[i], list)
 		}
+		text += rows[i].textLength()
 	}
-	if n == 0 && int64(p.done) != p.reader.NumRows() {
-		return nil, fmt.Errorf("it ends after %d of its %d rows", p.done, p.reader.NumRows())
-	}
+	p.unread = p.unread[len(rows):]
 	return rows, nil
+}
+
+func (p *parquetFile) refill() error {
+	if len(p.unread) > 0 {
+		return nil
+	}
+	n, err := p.reader.ReadRows(p.buffer)
+	switch p.unread = p.buffer[:n]; {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case n == 0 && int64(p.done) != p.reader.NumRows():
+		return fmt.Errorf("it ends after %d of its %d rows", p.done, p.reader.NumRows())
+	}
+	return nil
 }
 
 func (l leaf) fill(r *row, list []parquet.Value) {

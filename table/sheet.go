@@ -22,6 +22,8 @@ type sheet struct {
 	ofLines func(lines.Block) (block, error)
 	// names are the column names, in a format that keeps them apart from the rows.
 	names []string
+	// rows is their number, in a format that states it.
+	rows int64
 	// headerless marks a format that never has names.
 	headerless bool
 	// numbered marks a format whose rows are known by their number, for want of lines.
@@ -47,6 +49,10 @@ var errEnough = errors.New("seen enough rows")
 
 // blockCells is how many cells a block holds in the formats that are not cut by bytes.
 const blockCells = 32 << 10
+
+// mostText is the bytes of text at which such a block ends early. A dictionary
+// can repeat a long text in every row at no cost to the file.
+const mostText = 2 << 20
 
 // batches makes a sheet's next of a function that returns some rows, and at last none.
 func batches(read func() ([]row, error)) func() ([]block, bool, error) {
@@ -127,6 +133,13 @@ func (r *row) trimmed() row {
 		texts[j] = strings.Clone(strings.TrimSpace(r.text(j)))
 	}
 	return row{line: r.line, texts: texts}
+}
+
+func (r *row) textLength() (bytes int) {
+	for _, cell := range r.texts {
+		bytes += len(cell)
+	}
+	return bytes
 }
 
 // firstFilled returns the first cell that holds more than spaces, or "" in a blank row.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/decimal"
+	"github.com/kernfit/kernfit/internal/lines"
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/job"
 )
@@ -37,8 +38,11 @@ type worksheet struct {
 
 func openWorkbook(ctx context.Context, in *input, o Options) (_ *sheet, err error) {
 	defer in.guard(&err)
-	content, err := in.whole()
+	content, err := in.whole(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkParts(ctx, in.name, content); err != nil {
 		return nil, err
 	}
 	book, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: maxWorkbook})
@@ -46,9 +50,6 @@ func openWorkbook(ctx context.Context, in *input, o Options) (_ *sheet, err erro
 		return nil, err
 	}
 	in.closers = append(in.closers, func() { _ = book.Close() })
-	if err := checkSheets(ctx, content); err != nil {
-		return nil, err
-	}
 	name, err := chooseSheet(ctx, book, in.name, o.Sheet)
 	if err != nil {
 		return nil, err
@@ -68,31 +69,47 @@ func openWorkbook(ctx context.Context, in *input, o Options) (_ *sheet, err erro
 	return &sheet{next: batches(w.read)}, nil
 }
 
-// checkSheets refuses broken XML, at which the library would end a sheet without a word.
-func checkSheets(ctx context.Context, content *io.SectionReader) error {
+// checkParts refuses a workbook that unzips to too much, and broken XML, at which the library would end a sheet without a word.
+func checkParts(ctx context.Context, source string, content *io.SectionReader) error {
 	archive, err := zip.NewReader(content, content.Size())
 	if err != nil {
 		return err
 	}
-	return par.Try(len(archive.File), func(k int) error {
-		part := archive.File[k]
-		if isSheet, _ := path.Match("xl/worksheets/*.xml", part.Name); !isSheet {
+	var sheets []*zip.File
+	var total, held float64 // sheets are streamed, and the library holds the other parts
+	for _, part := range archive.File {
+		total += float64(part.UncompressedSize64)
+		if isSheet, _ := path.Match("xl/worksheets/*.xml", part.Name); isSheet {
+			sheets = append(sheets, part)
+		} else {
+			held += float64(part.UncompressedSize64)
+		}
+	}
+	if total > maxWorkbook {
+		return fmt.Errorf("it unzips to more than the limit of %d GiB; save it as CSV", maxWorkbook>>30)
+	}
+	const copies = 4 // of a part, while it is unzipped and parsed
+	if err := lines.Afford(ctx, source, copies*held); err != nil {
+		return err
+	}
+	return par.Try(len(sheets), func(k int) error { return checkXML(ctx, sheets[k]) })
+}
+
+func checkXML(ctx context.Context, part *zip.File) error {
+	file, err := part.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	text := &tokenReader{Reader: file}
+	for decoder := xml.NewDecoder(text); ctx.Err() == nil; text.length = 0 {
+		if _, err := decoder.Token(); errors.Is(err, io.EOF) {
 			return nil
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", part.Name, err)
 		}
-		text, err := part.Open()
-		if err != nil {
-			return err
-		}
-		defer func() { _ = text.Close() }()
-		for decoder := xml.NewDecoder(text); ctx.Err() == nil; {
-			if _, err := decoder.Token(); errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return fmt.Errorf("%s: %w", part.Name, err)
-			}
-		}
-		return ctx.Err()
-	})
+	}
+	return ctx.Err()
 }
 
 // chooseSheet returns the wanted sheet, or else the first visible one that is not mere notes beside a later one.
@@ -175,7 +192,7 @@ func markDates(book *excelize.File) {
 
 func (w *worksheet) read() (rows []row, err error) {
 	defer w.in.guard(&err)
-	for cells := 0; cells < blockCells && w.stored.Next() && w.shown.Next(); {
+	for cells, text := 0, 0; cells < blockCells && text < mostText && w.stored.Next() && w.shown.Next(); {
 		w.line++
 		stored, err := w.stored.Columns(excelize.Options{RawCellValue: true})
 		if err != nil {
@@ -186,7 +203,7 @@ func (w *worksheet) read() (rows []row, err error) {
 			return nil, err
 		}
 		if r := w.row(stored, extend(shown, len(stored))); r.firstFilled() != "" {
-			rows, cells = append(rows, r), cells+len(stored)
+			rows, cells, text = append(rows, r), cells+len(stored), text+r.textLength()
 		}
 	}
 	return rows, w.stored.Error()

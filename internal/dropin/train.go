@@ -25,7 +25,9 @@ type trainer struct {
 	all    *data.Set
 	// serials holds, under a precomputed kernel, each row's serial number less one.
 	serials []int
-	random  *cRandom
+	// used holds, for very wide rows, the column of the file behind each of all.
+	used   []int
+	random *cRandom
 }
 
 func runTrain(ctx context.Context, c *console, args []string) error {
@@ -52,8 +54,8 @@ func runTrain(ctx context.Context, c *console, args []string) error {
 	if err != nil {
 		return err
 	}
-	if t.serials != nil {
-		m.Expansion = t.bySerial(m.Expansion)
+	if t.serials != nil || t.used != nil {
+		m.Expansion = t.asInFile(m.Expansion, d.X.Width())
 	}
 	if err := atomicfile.Write(o.output, func(w io.Writer) error { return m.Write(ctx, w) }); err != nil {
 		return fmt.Errorf("can't save model to file %s: %w", o.output, err)
@@ -76,6 +78,9 @@ func newTrainer(c *console, o *trainOptions, d *data.Set) (t *trainer, err error
 		if t.all, err = square(d, t.serials); err != nil {
 			return nil, err
 		}
+	} else if d.X.IsHollow() {
+		t.used = d.X.UsedColumns()
+		t.all = d.WithX(d.X.Select(t.used), nil)
 	}
 	if t.kind.Task() == model.Classification {
 		return t, t.checkClasses()
@@ -106,12 +111,16 @@ func square(d *data.Set, serials []int) (*data.Set, error) {
 	return d, err
 }
 
-// bySerial returns e with its rows known by their serial numbers, not by their positions in the file.
-func (t *trainer) bySerial(e *model.Expansion) *model.Expansion {
+// asInFile returns e with its columns back in their places, or else with its rows known by their serial numbers.
+func (t *trainer) asInFile(e *model.Expansion, width int) *model.Expansion {
 	rows := *e.Rows
-	rows.IDs = make([]int, rows.Len())
-	for i := range rows.IDs {
-		rows.IDs[i] = t.serials[e.Rows.ID(i)]
+	if t.used != nil {
+		rows.X = rows.X.Move(width, func(j int) int { return t.used[j] })
+	} else {
+		rows.IDs = make([]int, rows.Len())
+		for i := range rows.IDs {
+			rows.IDs[i] = t.serials[e.Rows.ID(i)]
+		}
 	}
 	return &model.Expansion{Kernel: e.Kernel, Rows: &rows, Coefficients: e.Coefficients, Bias: e.Bias}
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strconv"
 	"unsafe"
 
 	"github.com/kernfit/kernfit/data"
@@ -20,6 +21,9 @@ const (
 	// MaxLength is the length in bytes of the longest line.
 	MaxLength = 64 << 20
 )
+
+// ErrTooLong says that a row is longer than MaxLength.
+var ErrTooLong = errors.New("the row is longer than the limit of " + strconv.Itoa(MaxLength>>20) + " MiB")
 
 // A Block is some whole lines.
 type Block struct {
@@ -109,7 +113,7 @@ func (r *Reader) fill(buffer *[]byte) ([]byte, error) {
 			*buffer, r.rest = text, text[end:]
 			return text[:end], nil
 		case len(text) > MaxLength:
-			return nil, data.Invalid("%s, line %d: the row is longer than the limit of %d MiB", r.source, r.line, MaxLength>>20)
+			return nil, data.Invalid("%s, line %d: %w", r.source, r.line, ErrTooLong)
 		}
 	}
 }

@@ -85,4 +85,14 @@ func Grow[T Word](x []T, n int) []T {
 	return x[:n]
 }
 
+// Release gives the system the memory of x, which is a part of a whole of so many values and must not be
+// read again. Releasing each part once it is copied keeps a large whole from being held twice.
+func Release[T Word](x []T, whole int) {
+	const large = 16 << 20 // less is better kept for what is allocated next, since fresh pages are slow
+	memory := As[uint8](x)
+	if skip := int(-uintptr(unsafe.Pointer(unsafe.SliceData(memory))) % page); whole >= large && len(memory) > skip {
+		release(memory[skip:][:(len(memory)-skip)/page*page])
+	}
+}
+
 const page, hugePage = 4 << 10, 2 << 20

@@ -11,3 +11,9 @@ func adviseHuge(memory []byte) {
 func populate(memory []byte) {
 	_ = unix.Madvise(memory, unix.MADV_POPULATE_WRITE) // before Linux 5.14 it fails, and the pages come one by one
 }
+
+func release(memory []byte) {
+	if unix.Getpagesize() == page { // a larger page would reach past the end
+		_ = unix.Madvise(memory, unix.MADV_DONTNEED) // if it fails, the collector frees them later
+	}
+}

@@ -5,3 +5,5 @@ package simd
 func adviseHuge([]byte) {}
 
 func populate([]byte) {}
+
+func release([]byte) {}
