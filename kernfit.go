@@ -64,8 +64,13 @@ func Fit(ctx context.Context, text string, d *data.Set) (model.Model, error) {
 }
 
 // Spec returns the complete spec of m, with the defaults and the outcome of any
-// search written out. Fitting it to the same data gives the same model.
-func Spec(m model.Model) string { return spec.Format(m.Estimator()) }
+// search written out. Fitting it to the same data gives the same model. It is empty for nil.
+func Spec(m model.Model) string {
+	if m == nil {
+		return ""
+	}
+	return spec.Format(m.Estimator())
+}
 
 // Save writes m to a model file. If it fails, a file that was at path stays whole.
 func Save(path string, m model.Model) error { return model.SaveFile(path, m) }

@@ -60,6 +60,12 @@ func (t *Target) Missing(i int) bool {
 	return math.IsNaN(t.Values[i])
 }
 
+// VariesBelow reports whether the numbers differ, though all are nearer to 0 than least. Their variance, which may underflow, would not tell.
+func (t *Target) VariesBelow(least float64) bool {
+	return !slices.ContainsFunc(t.Values, func(y float64) bool { return math.Abs(y) >= least }) &&
+		slices.ContainsFunc(t.Values, func(y float64) bool { return y != t.Values[0] })
+}
+
 // Label returns the target of row i as a class name.
 func (t *Target) Label(i int) string {
 	if t.Labels != nil {

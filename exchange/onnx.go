@@ -24,6 +24,9 @@ func WriteONNX(w io.Writer, m model.Model, o Options) error {
 	if err != nil {
 		return err
 	}
+	if x := p.expansion.Rows.X; x.IsHollow() && x.Width() > widestHollow {
+		return p.refuse("rows of %d columns that are mostly empty, since its tensors are dense. LIBSVM can", p.input.Width)
+	}
 	g := &graph{parts: p}
 	x := rows{g.Input("X", p.input.Width), p.input.Width}
 	for _, t := range p.transforms {
@@ -52,6 +55,9 @@ func WriteONNX(w io.Writer, m model.Model, o Options) error {
 	}
 	return err
 }
+
+// widestHollow is the width of mostly empty rows at which one dense row of input takes 128 MiB.
+const widestHollow = 1 << 24
 
 // A graph states a model in ONNX's operators. Its tensors have a row for each row of input.
 type graph struct {

@@ -45,6 +45,9 @@ func (p *parts) refuse(format string, args ...any) error {
 }
 
 func takeApart(m model.Model, format string, o Options) (*parts, error) {
+	if m == nil {
+		return nil, data.Invalid("there is no model to export")
+	}
 	summary := m.Summary()
 	p := &parts{format: format, input: summary.Input, classes: summary.Classes, task: m.Estimator().Task()}
 	if len(p.input.Text) > 0 {

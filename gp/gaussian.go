@@ -49,7 +49,7 @@ func newGaussian(d *data.Set, level *float64) (gaussian, error) {
 	g.variance = cmp.Or(variance[0], g.known, mean[0]*mean[0], 1)
 	gap := mean[0] - g.origin
 	g.moment = g.variance + gap*gap
-	if !(g.moment < widest && g.variance > 1/widest) {
+	if !(g.moment < widest && g.variance > 1/widest) || d.Target.VariesBelow(1/widest) {
 		return g, data.Invalid("the target's values are too large or too small to compute with; scale them by a constant")
 	}
 	return g, nil

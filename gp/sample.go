@@ -118,8 +118,8 @@ func (j joint) draw(ctx context.Context, s model.Sampling) (*data.Set, error) {
 
 // besideInputs puts the columns of the rows before those of the draws, for a caller who did not give the rows.
 func besideInputs(drawn, rows *data.Set) (*data.Set, error) {
-	both := &data.Set{Text: rows.Text}
-	for j := range rows.X.Width() {
+	both := &data.Set{Text: rows.Text, Columns: slices.Clone(rows.Columns)}
+	for j := len(both.Columns); j < rows.X.Width(); j++ {
 		both.Columns = append(both.Columns, data.Column{Name: rows.ColumnName(j)})
 	}
 	both.Columns = append(both.Columns, drawn.Columns...)

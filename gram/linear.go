@@ -62,6 +62,14 @@ func addLinearProduct(out []float64, x *data.Matrix, rows, columns []int32, weig
 // Combine returns coefficients·x: for each row of coefficients, the sum of the
 // rows of x that it weights. The result is sparse if x is.
 func Combine(coefficients, x *data.Matrix) (*data.Matrix, error) {
+	if x.IsHollow() {
+		used := x.UsedColumns()
+		narrow, err := Combine(coefficients, x.Select(used))
+		if err != nil {
+			return nil, err
+		}
+		return narrow.Move(x.Width(), func(j int) int { return used[j] }), nil
+	}
 	pooled := borrowWeights(x.Width())
 	defer zeroWeights.Put(pooled)
 	w := (*pooled)[:x.Width()]

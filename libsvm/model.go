@@ -80,7 +80,7 @@ func (m *Model) HasProbabilities() bool {
 
 // Check reports fields that do not fit together, or that a model file cannot hold.
 func (m *Model) Check() error {
-	if m.Type < CSVC || m.Type > NuSVR || m.Expansion == nil {
+	if m == nil || m.Type < CSVC || m.Type > NuSVR || m.Expansion == nil {
 		return data.Invalid("the model needs one of the five types, and an expansion")
 	}
 	if err := m.Expansion.Check(); err != nil {

@@ -59,6 +59,9 @@ func (m *Model) predict(ctx context.Context, d *data.Set, probabilities, pairwis
 
 // prepare scales the rows, and checks that the model can take them.
 func (m *Model) prepare(d *data.Set) (_ *data.Set, err error) {
+	if m.Expansion == nil {
+		return nil, m.Check()
+	}
 	if err := d.Check(); err != nil {
 		return nil, err
 	}

@@ -36,6 +36,9 @@ const (
 
 // In reports whether p has the output.
 func (o Output) In(p *model.Prediction) bool {
+	if p == nil {
+		return false
+	}
 	switch o {
 	case Labels:
 		return p.Class != nil

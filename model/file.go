@@ -131,6 +131,9 @@ func LoadFile(path string) (Model, error) {
 
 // LoadFS is [Load] from a file of fsys, such as one embedded in the program.
 func LoadFS(fsys fs.FS, name string) (Model, error) {
+	if fsys == nil {
+		return nil, data.Invalid("there is no file system to read %s from", name)
+	}
 	f, err := fsys.Open(name)
 	if err != nil {
 		return nil, err

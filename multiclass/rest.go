@@ -21,6 +21,9 @@ const fewValues = 10
 
 // Classes returns the classes of a training set and the class of each row. There must be from 2 to [MaxClasses].
 func Classes(d *data.Set) (names []string, class []int, err error) {
+	if d == nil || d.Target == nil {
+		return nil, nil, data.Invalid("the data has no target, and a classifier needs one")
+	}
 	names, class = d.Target.Classes()
 	switch {
 	case len(names) == 1:

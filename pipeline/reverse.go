@@ -44,6 +44,9 @@ func (m *Model) LogVolume() (logVolume float64, reversible bool) {
 
 // Restore implements [model.Restorer].
 func (m *Model) Restore(d *data.Set) (*data.Set, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
 	undo, _, ok := reverse(m.Transforms)
 	if !ok {
 		return nil, data.Invalid("a step of this model cannot be undone, so rows cannot be drawn in the data's columns; fit the density without it")

@@ -68,7 +68,7 @@ func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error
 	if features.X.Width() == 0 && features.Text == nil {
 		return nil, data.Invalid("every input column is empty or looks like an identifier; name those to use in encode(keep=…)")
 	}
-	if d.Numbering == data.Fixed {
+	if d.Numbering == data.Fixed && (!d.X.IsHollow() || d.CheckFinite() != nil) { // the means take a number for each column
 		encoding.Fill, err = from.after(features, &Encoding{Input: encoding.Input, Used: encoding.Used}).means(ctx)
 	}
 	if from.shards == nil { // a sample does not show that

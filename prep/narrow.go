@@ -29,6 +29,9 @@ type Narrow struct{}
 
 // Fit implements [Step].
 func (n Narrow) Fit(ctx context.Context, d *data.Set) (Transform, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
 	return n.gather(ctx, source{Set: d})
 }
 

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/chart"
@@ -142,7 +141,7 @@ func valueText(x float64, date bool) string {
 	case math.IsNaN(x):
 		return "missing"
 	case date:
-		return strings.TrimSuffix(chart.Date(x).Format(time.DateTime), " 00:00:00")
+		return chart.DateText(x)
 	case len(words.Exact(x)) <= 7:
 		return words.Exact(x)
 	}

@@ -20,6 +20,9 @@ import (
 // OfKernel reports on the result of [mercer.Check]: the answer, the
 // kernel's shape and spectrum, and samples from its prior. It takes no Columns.
 func OfKernel(ctx context.Context, check *mercer.Report, options Options) (*Report, error) {
+	if check == nil {
+		return nil, data.Invalid("there is no check to report on")
+	}
 	if options.Columns != nil {
 		return nil, data.Invalid("a kernel is drawn along its first column, and not along chosen ones")
 	}

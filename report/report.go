@@ -96,6 +96,9 @@ func (r *Report) add(name, title string, c *chart.Chart, caption ...string) {
 // New reports on a model and some rows, which are best ones that it was not
 // fitted to. Without their targets, it leaves out what needs the truth.
 func New(ctx context.Context, m model.Model, d *data.Set, options Options) (*Report, error) {
+	if m == nil {
+		return nil, data.Invalid("there is no model to report on")
+	}
 	s, err := newStudy(ctx, m, d, options)
 	if err != nil {
 		return nil, err

@@ -116,8 +116,8 @@ func (t *training) leastSquares(lambda float64) (problem, []unit, error) {
 			u.Origin = mean[0]
 		}
 		u.Scale = cmp.Or(max(slices.Max(target.Values)-u.Origin, u.Origin-slices.Min(target.Values)), 1)
-		if !(u.Scale < 1e140) {
-			return problem{}, nil, data.Invalid("the target's values are too large to square; divide them by a constant")
+		if !(u.Scale < 1e140 && u.Scale > 1e-140) {
+			return problem{}, nil, data.Invalid("the target's values are too large or too small to square; scale them by a constant")
 		}
 		y, units = append(y, u.apply(target.Values)...), append(units, u)
 	}

@@ -25,8 +25,9 @@ func newRegression(name string, t *training, c float64) (*regression, error) {
 	}
 	r := &regression{training: t, c: c}
 	r.mean, r.spread, _ = kernel.TargetMoments(t.Set)
-	if !(r.spread < math.Inf(1)) {
-		return nil, data.Invalid("the target's values are too large to square; divide them by a constant")
+	const widest = 1e30 // coefficients have the target's size, and the solver holds them in float32
+	if !(r.spread < widest) || t.Target.VariesBelow(1/widest) {
+		return nil, data.Invalid("the target's values are too large or too small to compute with; scale them by a constant")
 	}
 	if r.spread == 0 {
 		r.spread = 1

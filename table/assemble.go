@@ -78,6 +78,9 @@ func (g *grid) readColumns(ctx context.Context, chunks []*chunk, lines []int) (m
 			chunk.texts[k].unpack(c.cells[chunk.first:])
 		}
 		columns[k] = c
+		if c.field == g.target && c.kind == undecided && g.schema == nil && g.partsTwins(ctx, c.cells) {
+			c.kind = textKind
+		}
 		return g.decideKind(c, lines)
 	})
 	if err != nil {

@@ -20,11 +20,11 @@ type chunk struct {
 // The bytes that a cell takes, in its chunk and then in the table, besides any text.
 const numberBytes, textBytes = 2 * 8, 4 + 16 + 8
 
-// bytes returns the memory that the chunk and its part of the table take.
+// bytes returns the memory that the chunk and its part of the table take. Text counts twice too, for the garbage that it leaves.
 func (c *chunk) bytes() int {
 	total := numberBytes * (cap(c.lines) + cap(c.numbers))
 	for k := range c.texts {
-		total += c.texts[k].text.Cap() + textBytes*cap(c.texts[k].ends)
+		total += 2*c.texts[k].text.Cap() + textBytes*cap(c.texts[k].ends)
 	}
 	return total
 }

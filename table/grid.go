@@ -26,6 +26,7 @@ type grid struct {
 	speller  speller
 	source   string
 	schema   *data.Schema
+	classify bool
 	names    []string
 	width    int // a row of a format with full rows has at least this many cells
 
@@ -46,7 +47,7 @@ func openGrid(ctx context.Context, open opener, in *input, o Options) (format, e
 }
 
 func newGrid(ctx context.Context, s *sheet, source string, o Options) (format, error) {
-	g := &grid{sheet: s, source: source, schema: o.Schema, speller: speller{slices.Clone(o.Classes)}}
+	g := &grid{sheet: s, source: source, schema: o.Schema, classify: o.Classify, speller: speller{slices.Clone(o.Classes)}}
 	g.spelling = spelling{pointInDoubt: s.pointInDoubt, dates: o.Dates, missing: o.Missing}
 	if err := g.advance(ctx); err != nil {
 		return nil, err
@@ -199,7 +200,9 @@ func (g *grid) all(ctx context.Context) (*Table, error) {
 			return nil, err
 		}
 		for _, c := range chunks {
-			all, bytes = append(all, c), bytes+c.bytes()
+			if len(c.lines) > 0 {
+				all, bytes = append(all, c), bytes+c.bytes()
+			}
 		}
 	}
 }

@@ -57,8 +57,7 @@ func (f *libsvmText) all(ctx context.Context) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.questionNumbering(ctx, set)
-	return f.table(set), nil
+	return f.table(set), f.checkNumbering(ctx, set)
 }
 
 func (f *libsvmText) next(ctx context.Context) (*Table, error) {
@@ -71,15 +70,7 @@ func (f *libsvmText) next(ctx context.Context) (*Table, error) {
 	if f.numbering == data.FromOne && set.Numbering == data.FromZero && schema != nil && schema.Numbering == data.Fixed {
 		return nil, data.Invalid("%s or soon after: index 0 first appears, but the rows before were read as numbered from 1; write 0:0 in the first row", set.Place(0))
 	}
-	f.numbering = set.Numbering
-	f.questionNumbering(ctx, set)
-	return f.table(set), nil
-}
-
-func (f *libsvmText) questionNumbering(ctx context.Context, set *data.Set) {
-	if schema := f.options.Schema; schema != nil && schema.Numbering == data.FromOne && set.Numbering == data.FromZero {
-		job.Notice(ctx, "%s uses index 0, and the training rows did not; if they count from 1 and these from 0, every column is off by one", f.in.name)
-	}
+	return f.table(set), f.checkNumbering(ctx, set)
 }
 
 func (f *libsvmText) table(set *data.Set) *Table {
@@ -87,4 +78,35 @@ func (f *libsvmText) table(set *data.Set) *Table {
 		set.Target = nil
 	}
 	return &Table{Set: set}
+}
+
+// checkNumbering looks at the first rows that use index 0 where the training rows did not, or the reverse.
+// Sparse rows may do so by chance. They are shifted if their other end is too, and most use the index that is new.
+func (f *libsvmText) checkNumbering(ctx context.Context, set *data.Set) error {
+	schema, before := f.options.Schema, f.numbering
+	if f.numbering = set.Numbering; schema == nil || schema.Numbering == data.Fixed || set.Numbering == schema.Numbering || set.Numbering == before {
+		return nil
+	}
+	novel, using := 0, 0 // the column that training did not have, if the rows are shifted
+	if set.Numbering == data.FromOne {
+		novel = schema.Width - 1
+	}
+	for i := 0; i < set.Len() && set.X.Width() == schema.Width; i++ {
+		if set.X.Row(i).At(novel) != 0 {
+			using++
+		}
+	}
+	switch shifted := 2*using > set.Len(); {
+	case shifted && set.Numbering == data.FromOne:
+		return data.Invalid("%s has the indices 1 to %d, and the training rows had 0 to %d, so every column would be off by one; "+
+			"number them alike or, if they are, write 0:0 in the first row", set.Source, schema.Width, schema.Width-1)
+	case shifted:
+		return data.Invalid("%s has the indices 0 to %d, and the training rows had 1 to %d, so every column would be off by one; "+
+			"number them alike or, if they are, write %[3]d:0 in the first row", set.Source, schema.Width-1, schema.Width)
+	case set.Numbering == data.FromZero:
+		job.Notice(ctx, "%s uses index 0, and the training rows did not; if they count from 1 and these from 0, every column is off by one", set.Source)
+	case using > 0:
+		job.Notice(ctx, "%s does not use index 0, and the training rows did; if they count from 0 and these from 1, every column is off by one", set.Source)
+	}
+	return nil
 }

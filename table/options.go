@@ -20,6 +20,8 @@ type Options struct {
 	Target string
 	// NoTarget reads no target. Without a Schema, every column of a table is then an input.
 	NoTarget bool
+	// Classify says that the target is for a classifier, to which 1.1 and 1.10 are two classes.
+	Classify bool
 	// Ignore lists columns that are not inputs.
 	Ignore []string
 	// Weight is the column of row weights.

@@ -27,6 +27,35 @@ func (s *spelling) areCodes(cells []string) bool {
 	return changed && 2*len(spelled) <= len(cells)
 }
 
+// partsTwins reports whether a target is to be read as labels because it has twins, such as the versions 1.1 and 1.10.
+// As amounts they are equal, so that takes a classifier, or as few values as only classes have.
+func (g *grid) partsTwins(ctx context.Context, cells []string) bool {
+	const mostClasses = 1000
+	spellings, numbers := map[string]bool{}, map[string]string{}
+	var twins []string
+	for _, cell := range cells {
+		if cell = strings.TrimSpace(cell); spellings[cell] || g.spelling.missingNumber(cell) {
+			continue
+		}
+		if spellings[cell] = true; len(spellings) > mostClasses {
+			return false
+		}
+		number := cell
+		if whole, fraction, _ := strings.Cut(cell, "."); allDigits(whole) && allDigits(fraction) {
+			number = strings.TrimSuffix(strings.TrimRight(cell, "0"), ".")
+		}
+		if other, seen := numbers[number]; seen && strings.Contains(number, ".") {
+			twins = []string{other, cell}
+		}
+		numbers[number] = cell
+	}
+	if twins == nil || g.classify || len(numbers) <= 2 {
+		return twins != nil
+	}
+	job.Notice(ctx, "the target's %s and %s are read as one number; if they are two classes, name the column in --text", twins[0], twins[1])
+	return false
+}
+
 // targetNames are those that people give to a target and hardly to anything else.
 var targetNames = []string{"target", "label", "class", "outcome", "response", "diagnosis"}
 

@@ -33,7 +33,7 @@ func TestAnInterruptWhileWaitingForInputDamagesNoFile(t *testing.T) {
 		dir := t.TempDir()
 		output := filepath.Join(dir, "output")
 		must(t, os.WriteFile(output, []byte("old"), 0o666))
-		command := exec.Command("kernfit", append(args, "-o", output)...)
+		command := exec.Command("kernfit", append(args, "-o", output, "--force")...)
 		input, err := command.StdinPipe()
 		must(t, err)
 		must(t, command.Start())

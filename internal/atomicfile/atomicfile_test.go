@@ -69,6 +69,17 @@ func TestTheOldFileStaysWholeDuringAndAfterAFailedWrite(t *testing.T) {
 	}
 }
 
+func TestFilesThatBelongTogetherAreReplacedTogether(t *testing.T) {
+	first, second, full := filepath.Join(t.TempDir(), "a"), filepath.Join(t.TempDir(), "b"), errors.New("disk full")
+	must(t, atomicfile.WriteAll(atomicfile.File{Path: first, Write: text("old")}, atomicfile.File{Path: second, Write: text("pair")}))
+	err := atomicfile.WriteAll(atomicfile.File{Path: first, Write: text("new")}, atomicfile.File{Path: second, Write: func(io.Writer) error { return full }})
+	if !errors.Is(err, full) {
+		t.Errorf("got %v", err)
+	}
+	holds(t, first, "old")
+	holds(t, second, "pair")
+}
+
 func TestAnErrorNamesTheFileThatWasAskedFor(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "absent", "f")
 	if err := atomicfile.Write(path, text("")); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), path) {

@@ -100,7 +100,8 @@ func densityRecords(ctx context.Context, m model.Model, levels []float64, count 
 		values, err := density.Quantiles(ctx, levels...)
 		r.Rows = len(values)
 		r.AddValues(levels, "", "level")
-		r.AddValues(values, "", "quantile")
+		columns := m.Summary().Input.Columns
+		addColumn(&r, "quantile", len(columns) == 1 && columns[0].Kind == data.Date, func(i int) float64 { return values[i] })
 		return "quantiles", r, err
 	}
 	grid, err := density.Grid(ctx, count)

@@ -98,7 +98,7 @@ func (a *app) send(ctx context.Context, command *cobra.Command, operands []strin
 			return err
 		}
 	}
-	check := a.checkPaths
+	check := func(output string, inputs ...string) error { return a.checkOutput(rowsOutput, output, inputs...) }
 	if command.Name() == "fit" {
 		check = a.checkModelOutput
 	}

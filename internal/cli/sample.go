@@ -8,7 +8,9 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/chart"
 	"github.com/kernfit/kernfit/internal/records"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/table"
 )
@@ -103,7 +105,21 @@ func setRecords(d *data.Set) records.List {
 	r := records.OfText(d.Text)
 	r.Rows = d.Len()
 	for j := range d.X.Width() {
-		r.AddNumbers(d.ColumnName(j), func(i int) float64 { return d.X.Row(i).At(j) })
+		addColumn(&r, d.ColumnName(j), d.Columns != nil && d.Columns[j].Kind == data.Date, func(i int) float64 { return d.X.Row(i).At(j) })
 	}
 	return r
+}
+
+// addColumn adds numbers, which for dates are days. Those are written as a table would have them, to the second.
+func addColumn(r *records.List, name string, dates bool, number func(i int) float64) {
+	if !dates {
+		r.AddNumbers(name, number)
+		return
+	}
+	r.AddText(name, func(i int) string {
+		if days := number(i); words.Finite(days) {
+			return chart.DateText(days)
+		}
+		return ""
+	})
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os/signal"
 	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -83,6 +85,9 @@ func (f *streamFlags) check(given func(flag string) bool) error {
 func (a *app) stream(ctx context.Context, path string, f streamFlags) error {
 	if err := a.checkPaths(f.state, path); err != nil {
 		return err
+	}
+	if f.state != "" {
+		signal.Ignore(syscall.SIGPIPE) // a closed output then ends the stream with an error, after which the state is saved
 	}
 	s, err := a.openStream(ctx, f)
 	if err != nil {

@@ -91,6 +91,7 @@ func (a *app) withTraining(ctx context.Context, path string, f trainingFlags, in
 	}
 	// A target that is named is no input, even for a model that has no use for it.
 	f.read.NoTarget = !t.estimator.Task().Supervised() && f.read.Target == ""
+	f.read.Classify = t.estimator.Task() == model.Classification && f.spec+f.task != ""
 	began := time.Now()
 	proceed := func(ctx context.Context, err error) error {
 		if t.reading, t.parsed = time.Since(began), time.Now(); err != nil {
