@@ -31,7 +31,7 @@ var samples = []sample{
 	{"svc", classes(3), spec("standardize | svc(kernel=rbf + 0.5*poly, class_weight=[balanced, a=2], solver=smo)")},
 	{"nusvc", classes(2), spec("center | nusvc(kernel=laplace*matern^2, solver=interior)")},
 	{"svr", amounts(), spec("range | svr(kernel=rq(on=u) + normalize(exp(linear)), solver=lowrank(rank=8))")},
-	{"nusvr", amounts(), spec("tame | nusvr(kernel=sinc + infpoly(gamma=0.01) + const)")},
+	{"nusvr", amounts(), spec("tame | nusvr(kernel=sinc + clip(infpoly(gamma=0.01), length=2) + const)")},
 	{"quantile", amounts(), spec("quantile(tau=0.8, kernel=chi2)")},
 	{"oneclass", numbers(), spec("calibrate(oneclass, false_alarm=0.2)")},
 	{"svdd", numbers(), spec("whiten | svdd(nu=0.3)")},
