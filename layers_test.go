@@ -16,7 +16,7 @@ const module = "github.com/kernfit/kernfit"
 // rows. A name that ends in / stands for all the packages under it.
 var layers = []string{
 	"internal/par",
-	"internal/simd internal/atomicfile internal/fields internal/decimal internal/rawjson internal/onnx internal/words internal/browsertest job",
+	"internal/simd internal/atomicfile internal/fields internal/decimal internal/rawjson internal/onnx internal/words internal/browsertest internal/pagetest internal/s3test job",
 	"data internal/chart internal/linalg",
 	"kernel internal/lines",
 	"gram",
