@@ -65,14 +65,19 @@ func (w *worker) task(ctx context.Context, s span) error {
 		if err != nil {
 			return err
 		}
-		room := min(s.Batch.Room, job.Memory(ctx))
-		if err := w.memory.Acquire(ctx, room); err != nil {
-			return err
-		}
-		defer w.memory.Release(room)
-		return site.Do(ctx, s.Batch, s.From)
+		return w.do(ctx, site, s.Batch, s.From)
 	})
 	return toTemporal(ctx, err, true)
+}
+
+// do runs a task once there is room for it.
+func (w *worker) do(ctx context.Context, site task.Site, b task.Batch, k int) error {
+	room := min(b.Room, w.budget)
+	if err := w.memory.Acquire(ctx, room); err != nil {
+		return err
+	}
+	defer w.memory.Release(room)
+	return site.Do(job.WithMemory(ctx, w.budget), b, k)
 }
 
 type shelfKey struct{}
@@ -101,7 +106,7 @@ func (w *worker) lead(ctx context.Context, s span) error {
 		if err != nil {
 			return err
 		}
-		site.Runner = runner{w.temporal, s.Job, batchPrefix(ctx)}
+		site.Runner = runner{w, site, s.Job, batchPrefix(ctx)}
 		return site.Lead(context.WithValue(ctx, shelfKey{}, site.Store), s.Batch)
 	})
 	return toTemporal(ctx, err, false)
@@ -116,12 +121,16 @@ func batchPrefix(ctx context.Context) string {
 // A runner makes each batch a workflow. It leaves them running when its lead stops, for the next
 // lead to find by their IDs, as it does those that have finished. The job's cleaning ends them.
 type runner struct {
-	temporal client.Client
-	job      ticket
-	prefix   string
+	*worker
+	site   task.Site
+	job    ticket
+	prefix string
 }
 
 func (r runner) Run(ctx context.Context, b task.Batch) error {
+	if b.Tasks == 1 { // the lead would only wait for it, and a small search makes dozens
+		return r.do(ctx, r.site, b, 0)
+	}
 	run, err := r.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID:                       fmt.Sprintf("%s%s/%d", r.prefix, path.Base(b.Key), b.Tasks),
 		TaskQueue:                workflowQueue,

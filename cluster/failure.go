@@ -44,7 +44,7 @@ func toTemporal(ctx context.Context, err error, hopeful bool) error {
 		return nil
 	}
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return fmt.Errorf("a worker was stopped, or lost the server (%w)", ctx.Err())
 	}
 	message := err.Error()
 	message = strings.ToValidUTF8(message[:min(len(message), longestMessage)], "\uFFFD") // as protobuf demands

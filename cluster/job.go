@@ -92,7 +92,11 @@ func (j *Job) watch(ctx context.Context) {
 func report(ctx context.Context, d *workflowservice.DescribeWorkflowExecutionResponse) (inHand bool) {
 	for _, a := range d.GetPendingActivities() {
 		if failure := a.GetLastFailure(); failure != nil {
-			job.Notice(ctx, "the job was interrupted, and goes on from its finished tasks: %s", failure.GetMessage())
+			why := failure.GetMessage()
+			if failure.GetTimeoutFailureInfo() != nil {
+				why = "a worker fell silent"
+			}
+			job.Notice(ctx, "the job was interrupted, and goes on from its finished tasks: %s", why)
 		}
 		var p progress
 		if converter.GetDefaultDataConverter().FromPayloads(a.GetHeartbeatDetails(), &p) == nil && p.Stage != "" {

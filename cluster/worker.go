@@ -53,7 +53,8 @@ type worker struct {
 	store  *location
 	data   []location
 	cache  *cache
-	memory *semaphore.Weighted // the bytes of the budget
+	budget int64
+	memory *semaphore.Weighted // the bytes of the budget that no task has taken
 }
 
 // Work runs tasks, within the memory budget of ctx, until ctx ends. It then hands on
@@ -112,7 +113,8 @@ func (c *Cluster) newWorker(ctx context.Context, settings Worker) (*worker, erro
 		}
 		settings.Cache = filepath.Join(home, "kernfit")
 	}
-	w := &worker{Cluster: c, cache: newCache(settings.Cache, cmp.Or(settings.CacheSize, DefaultCacheSize)), memory: semaphore.NewWeighted(job.Memory(ctx))}
+	w := &worker{Cluster: c, cache: newCache(settings.Cache, cmp.Or(settings.CacheSize, DefaultCacheSize)), budget: job.Memory(ctx)}
+	w.memory = semaphore.NewWeighted(w.budget)
 	if settings.Store != "" {
 		store, err := parseLocation(settings.Store)
 		if err != nil {

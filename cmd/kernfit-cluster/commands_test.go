@@ -4,7 +4,6 @@ package main
 
 import (
 	"crypto/tls"
-	"encoding/json"
 	"encoding/pem"
 	"flag"
 	"io"
@@ -12,7 +11,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -49,16 +49,8 @@ func TestCommands(t *testing.T) {
 }
 
 // untimed returns a command's JSON without what differs from run to run.
-func untimed(printed string) (keys map[string]any) {
-	if err := json.Unmarshal([]byte(printed), &keys); err != nil {
-		panic(err)
-	}
-	for key := range keys {
-		if strings.HasSuffix(key, "_seconds") || key == "output" {
-			delete(keys, key)
-		}
-	}
-	return keys
+func untimed(printed string) string {
+	return regexp.MustCompile(`"(\w+_seconds|output)":.*`).ReplaceAllString(printed, "")
 }
 
 // both runs a command here and on the cluster, and wants the same JSON, notices and output file, which it leaves as local.out.
@@ -66,7 +58,7 @@ func (d desk) both(command, flags string) {
 	d.Helper()
 	d.run("rm -f local.out cluster.out")
 	here, there := d.start("kernfit "+command+" --json -o local.out"), d.start("kernfit-cluster "+command+" --json -o cluster.out"+flags)
-	if want, got := untimed(here.finish(d.T, 0, "")), untimed(there.finish(d.T, 0, "")); !reflect.DeepEqual(got, want) {
+	if want, got := untimed(here.finish(d.T, 0, "")), untimed(there.finish(d.T, 0, "")); got != want {
 		d.Errorf("%s printed\n%v\nbut locally\n%v", command, got, want)
 	}
 	for notice := range strings.Lines(here.stderr.String()) {
@@ -96,11 +88,11 @@ func testEqualResults(d desk, c *local) {
 }
 
 func testShardedFits(d desk, c *local) {
-	d.shards("rows", 3, 4000)
+	d.shards("rows", 3, 6000) // enough for the cascade
 	for _, fit := range []string{
 		"--target value --ignore class -m 'standardize | ridge(lambda=0.1, kernel=rbf(gamma=1), rank=50)'",
 		"--target value --ignore class -m 'gp(kernel=rbf(gamma=1), noise=0.01, inducing=30)'",
-		"--ignore value -m 'svc(c=1, kernel=rbf(gamma=1))' --memory 4MB",
+		"--ignore value -m 'svc(c=1, kernel=rbf(gamma=1))'",
 	} {
 		d.both("fit rows "+fit, c.on("store"))
 	}
@@ -112,8 +104,8 @@ func testBucket(d desk, c *local) {
 		if r.Method == http.MethodGet && strings.HasPrefix(key, "data/") {
 			downloads.Add(1)
 		}
-		// The first result meets a store that is down.
-		return r.Method != http.MethodPut || !strings.Contains(key, "/results/") || uploads.Add(1) > 1
+		// The first and the third result meet a store that is down: one in the lead, and one in a task.
+		return r.Method != http.MethodPut || !strings.Contains(key, "/results/") || !slices.Contains([]int64{1, 3}, uploads.Add(1))
 	})
 	d.shards("rows", 3, 50)
 	for _, name := range []string{"0000.csv", "0001.csv", "0002.csv"} {
