@@ -65,7 +65,7 @@ func (c Classification) Fit(ctx context.Context, d *data.Set) (*Classifier, erro
 	if err != nil {
 		return nil, err
 	}
-	if c.Doubt == 0 && inducing == nil && slices.ContainsFunc(t.parameters, func(p kernel.Parameter) bool { return !p.Fixed }) {
+	if c.Doubt == 0 && inducing == nil && countLearned(t.parameters) > 0 {
 		if m.Settings.Doubt, err = m.learnDoubt(ctx, t.rows); err != nil {
 			return nil, err
 		}

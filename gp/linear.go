@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -25,6 +26,8 @@ type Linear struct {
 	Noise *float64 `json:"noise,omitempty"`
 	// Mean is b: [Constant], which is the default, or [Fixed].
 	Mean Mean `json:"mean,omitempty"`
+	// Widen is as in [Regression].
+	Widen float64 `json:"widen,omitempty"`
 }
 
 // Task implements [model.Estimator].
@@ -51,7 +54,7 @@ func (l Linear) Fit(ctx context.Context, d *data.Set) (*LinearRegressor, error) 
 		return nil, err
 	}
 	m := &LinearRegressor{
-		Settings: Linear{l.Basis, values[0], new(values[1]), l.Mean}, Rows: e.rows.Len(), Input: e.input,
+		Settings: Linear{l.Basis, values[0], new(values[1]), l.Mean, l.Widen}, Rows: e.rows.Len(), Input: e.input,
 		Weights: e.weights.mean, Precision: e.weights.precision.Packed(), Centre: e.sums.centre, Level: e.sums.level + e.origin, KnownNoise: e.known,
 	}
 	floats.Scale(math.Sqrt(values[0]), m.Weights)
@@ -76,7 +79,11 @@ func (l *Linear) prepare(ctx context.Context, d *data.Set) (e *linearEvidence, e
 		return nil, data.Invalid("this model is linear already; its mean is a number or const")
 	case !(l.Variance >= 0) || math.IsInf(l.Variance, 1):
 		return nil, data.Invalid("variance is %v; it must be a finite number above 0", l.Variance)
+	case checkWiden(l.Widen) != nil:
+		return nil, checkWiden(l.Widen)
 	}
+	learned := countLearned([]kernel.Parameter{{Fixed: l.Variance > 0}, {Fixed: l.Noise != nil}})
+	l.Widen = cmp.Or(l.Widen, widening(d, learned))
 	e = &linearEvidence{input: d.Schema()}
 	if e.gaussian, err = newGaussian(d, level); err != nil {
 		return nil, err

@@ -93,7 +93,7 @@ func (m *LinearRegressor) Predict(ctx context.Context, d *data.Set, _ ...model.E
 		return nil, err
 	}
 	floats.AddConst(m.LevelVariance, variances)
-	return normalPrediction(d, means, variances, newNoise(d, *m.Settings.Noise, m.KnownNoise))
+	return normalPrediction(d, means, variances, newNoise(d, *m.Settings.Noise, m.KnownNoise), m.Settings.Widen)
 }
 
 func (m *LinearRegressor) align(d *data.Set) (*data.Set, error) {

@@ -19,8 +19,10 @@ import (
 type Regression struct {
 	Kernel kernel.Kernel `json:"kernel,omitempty"`
 	// Noise is a variance, and may be 0. It is learned if it is nil.
-	Noise    *float64             `json:"noise,omitempty"`
-	Mean     Mean                 `json:"mean,omitempty"`
+	Noise *float64 `json:"noise,omitempty"`
+	Mean  Mean     `json:"mean,omitempty"`
+	// Widen multiplies the width of the intervals. Left out, it allows for the error of what is learned from few rows.
+	Widen    float64              `json:"widen,omitempty"`
 	Inducing int                  `json:"inducing,omitempty"`
 	Exact    bool                 `json:"exact,omitempty"`
 	Bounds   map[string][]float64 `json:"bounds,omitempty"`
@@ -65,6 +67,7 @@ func (r Regression) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
 // regressor starts the model of a training that is settled.
 func (r Regression) regressor(t *training, g gaussian) *Regressor {
 	settings := Regression{Kernel: t.prior.kernel, Noise: new(t.prior.noise), Mean: r.Mean, Inducing: t.inducing, Exact: r.Exact, Seed: r.Seed}
+	settings.Widen = cmp.Or(r.Widen, widening(t.rows, countLearned(t.parameters)))
 	return &Regressor{Settings: settings, KnownNoise: g.known}
 }
 
@@ -93,7 +96,7 @@ func (r *Regression) prepare(d *data.Set) (t *training, g gaussian, err error) {
 		r.Kernel = kernel.Even(r.Kernel, t.rows)
 	}
 	noise, err := g.noise(r.Noise)
-	return t, g, cmp.Or(err, t.start(r.Kernel, g.moment, noise))
+	return t, g, cmp.Or(err, checkWiden(r.Widen), t.start(r.Kernel, g.moment, noise))
 }
 
 func (m *Regressor) fitExact(ctx context.Context, t *training, g gaussian) error {

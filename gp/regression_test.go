@@ -208,3 +208,17 @@ func TestBadSettingsAreRefusedWithTheirCause(t *testing.T) {
 		}
 	}
 }
+
+func TestIntervalsFromFewRowsCoverNewOnes(t *testing.T) {
+	const fits = 20
+	test, covered := generate(0, 200, 3, noisyWave), 0.0
+	for seed := range uint64(fits) {
+		p := must(must(Regression{Kernel: kernel.ARD{}, Restarts: new(0)}.Fit(t.Context(), generate(seed+1, 20, 3, noisyWave))).Predict(t.Context(), test))
+		for i, y := range test.Target.Values {
+			if p.Lower[i] <= y && y <= p.Upper[i] {
+				covered++
+			}
+		}
+	}
+	within(t, "coverage", covered/fits/200, 0.9, 0.99)
+}

@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -35,7 +36,7 @@ func (m *Regressor) Check() error {
 		m.Level != nil && (len(m.Level.Along) != m.Mean.Rows.Len() || !(m.Level.Precision > 0)) {
 		return data.Invalid("a Gaussian process needs a noise that is not negative, and a level that fits its rows")
 	}
-	return nil
+	return checkWiden(m.Settings.Widen)
 }
 
 // Warm implements [model.Warmer].
@@ -83,7 +84,7 @@ func (m *Regressor) Predict(ctx context.Context, d *data.Set, extras ...model.Ex
 	if err != nil {
 		return nil, err
 	}
-	return normalPrediction(d, means, variances, m.noiseAt(d))
+	return normalPrediction(d, means, variances, m.noiseAt(d), m.Settings.Widen)
 }
 
 func (m *Regressor) noiseAt(d *data.Set) []float64 {
@@ -99,16 +100,15 @@ func newNoise(d *data.Set, common, known float64) []float64 {
 }
 
 // normalPrediction takes the function's means and variances, and the variances of the noise.
-func normalPrediction(d *data.Set, means, variances, noise []float64) (*model.Prediction, error) {
-	const coverage, deviations = 0.95, 1.959963984540054
-	n := len(means)
+func normalPrediction(d *data.Set, means, variances, noise []float64, widen float64) (*model.Prediction, error) {
+	n, reach := len(means), deviations*cmp.Or(widen, 1)
 	p := &model.Prediction{
 		Rows: n, Value: means, Coverage: coverage,
 		SD: make([]float64, n), FunctionSD: make([]float64, n), Lower: make([]float64, n), Upper: make([]float64, n),
 	}
 	for i, mean := range means {
 		p.SD[i], p.FunctionSD[i] = math.Sqrt(variances[i]+noise[i]), math.Sqrt(variances[i])
-		p.Lower[i], p.Upper[i] = mean-deviations*p.SD[i], mean+deviations*p.SD[i]
+		p.Lower[i], p.Upper[i] = mean-reach*p.SD[i], mean+reach*p.SD[i]
 		if !(p.Upper[i]-p.Lower[i] < math.Inf(1)) {
 			return nil, data.Invalid("%s: the variance is not finite at this row; its values may be too large", d.Place(i))
 		}
