@@ -25,6 +25,9 @@ type Bayes struct {
 	Base model.Estimator `json:"base,omitempty"`
 	// Balanced takes all classes as equally likely beforehand.
 	Balanced bool `json:"balanced,omitempty"`
+	// Power flattens the probabilities, and leaves the labels. In many columns one density is all too easily
+	// a million times another. It is learned on held-out rows where a [KDE]'s bandwidth is left out, and else defaults to 1.
+	Power float64 `json:"power,omitempty"`
 }
 
 // Task implements [model.Estimator].
@@ -43,6 +46,9 @@ func (b Bayes) Fit(ctx context.Context, d *data.Set) (*Classifier, error) {
 	if b.Base.Task() != model.Density {
 		return nil, data.Invalid("bayes: it needs a density, as in bayes(kde), and not a %s model", b.Base.Task())
 	}
+	if !(b.Power >= 0 && b.Power <= 1) {
+		return nil, data.Invalid("bayes: power is %v; it must be above 0 and at most 1", b.Power)
+	}
 	d, err := trainingRows(ctx, d, b.Task())
 	if err != nil {
 		return nil, err
@@ -53,8 +59,14 @@ func (b Bayes) Fit(ctx context.Context, d *data.Set) (*Classifier, error) {
 		return nil, err
 	}
 	classes, shares := divide(d, class, len(m.Classes))
+	written, isKDE := b.Base.(KDE)
 	if b.Base, err = inCommon(ctx, b.Base, d.WithTarget(nil), classes, shares); err != nil {
 		return nil, err
+	}
+	if isKDE && b.Power == 0 && len(written.Bandwidth)+len(written.Covariance) == 0 {
+		if b.Power, err = b.learnPower(ctx, d); err != nil {
+			return nil, err
+		}
 	}
 	if m.Settings, m.Priors = b, shares; b.Balanced {
 		m.Priors = slices.Repeat([]float64{1 / float64(len(classes))}, len(classes))
@@ -157,25 +169,14 @@ const leastLogOdds = -750
 // Predict implements [model.Model]. It gives Class and Probabilities, and the log odds as Score
 // or, with more than two classes, the log probabilities as ClassScores. Where every density is 0 they are the priors'.
 func (m *Classifier) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
-	d, err := m.Input.Align(d)
+	logs, err := m.logProbabilities(ctx, d)
 	if err != nil {
 		return nil, err
 	}
 	n, k := d.Len(), len(m.Classes)
-	logs := make([]float64, n*k)
-	for c, density := range m.Densities {
-		p, err := density.Predict(ctx, d)
-		if err != nil {
-			return nil, err
-		}
-		for i, log := range p.LogDensity {
-			logs[i*k+c] = log
-		}
-	}
 	p := &model.Prediction{Rows: n, Classes: m.Classes, Class: make([]int, n), Probabilities: make([]float64, n*k), ClassScores: logs}
 	for i := range n {
 		row := logs[i*k:][:k]
-		m.toPosterior(row)
 		p.Class[i] = floats.MaxIdx(row)
 		for c, log := range row {
 			p.Probabilities[i*k+c] = math.Exp(log)
@@ -190,6 +191,29 @@ func (m *Classifier) Predict(ctx context.Context, d *data.Set, _ ...model.Extra)
 	return p, nil
 }
 
+// logProbabilities returns those of the classes, one row after another.
+func (m *Classifier) logProbabilities(ctx context.Context, d *data.Set) ([]float64, error) {
+	d, err := m.Input.Align(d)
+	if err != nil {
+		return nil, err
+	}
+	k := len(m.Classes)
+	logs := make([]float64, d.Len()*k)
+	for c, density := range m.Densities {
+		p, err := density.Predict(ctx, d)
+		if err != nil {
+			return nil, err
+		}
+		for i, log := range p.LogDensity {
+			logs[i*k+c] = log
+		}
+	}
+	for row := range slices.Chunk(logs, k) {
+		m.toPosterior(row)
+	}
+	return logs, nil
+}
+
 // toPosterior turns the classes' log densities into their log probabilities.
 func (m *Classifier) toPosterior(logs []float64) {
 	highest := slices.Max(logs)
@@ -202,7 +226,7 @@ func (m *Classifier) toPosterior(logs []float64) {
 		default:
 			log -= highest
 		}
-		logs[c] = log + math.Log(m.Priors[c])
+		logs[c] = cmp.Or(m.Settings.Power, 1) * (log + math.Log(m.Priors[c]))
 	}
 	floats.AddConst(-floats.LogSumExp(logs), logs)
 }

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/smooth"
 	"github.com/kernfit/kernfit/spec"
@@ -252,5 +253,20 @@ func BenchmarkGridOfAMillionRows(b *testing.B) {
 				must(must(smooth.KDE{Bandwidth: []float64{0.1}}.Fit(b.Context(), d)).Grid(b.Context(), count))
 			}
 		})
+	}
+}
+
+func TestBayesIsNotSureOfItselfOnNoise(t *testing.T) {
+	random, rows, y := rand.New(rand.NewPCG(1, 2)), make([][]float64, 400), make([]float64, 400)
+	for i := range rows {
+		for range 30 {
+			rows[i] = append(rows[i], random.NormFloat64())
+		}
+		y[i] = float64(i % 2)
+	}
+	d := must(data.FromRows(rows)).WithTarget(&data.Target{Values: y})
+	m, test := must(smooth.Bayes{}.Fit(t.Context(), d.Slice(0, 200))), d.Slice(200, 400)
+	if loss := must(metrics.LogLoss.Score(must(m.Predict(t.Context(), test)), test)); loss > 0.73 {
+		t.Errorf("the log loss is %.3f, and that of a coin 0.693", loss)
 	}
 }
