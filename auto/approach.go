@@ -20,7 +20,18 @@ type approach struct {
 
 // prepare returns the rows as the kernel of the approach gets them.
 func (a approach) prepare(ctx context.Context, d *data.Set) (*data.Set, error) {
-	for _, step := range slices.Concat([]prep.Step{prep.Encode{}, prep.Narrow{}}, a.steps) {
+	d, err := apply(ctx, d, slices.Concat([]prep.Step{prep.Encode{}, prep.Narrow{}}, a.steps)...)
+	if err != nil {
+		return nil, err
+	}
+	d = new(*d)
+	d.Prepared = d.Prepared || len(a.steps) > 0
+	return d, nil
+}
+
+// apply fits each step to the rows, and passes them through it.
+func apply(ctx context.Context, d *data.Set, steps ...prep.Step) (*data.Set, error) {
+	for _, step := range steps {
 		transform, err := step.Fit(ctx, d)
 		if err != nil {
 			return nil, err
@@ -29,8 +40,6 @@ func (a approach) prepare(ctx context.Context, d *data.Set) (*data.Set, error) {
 			return nil, err
 		}
 	}
-	d = new(*d)
-	d.Prepared = d.Prepared || len(a.steps) > 0
 	return d, nil
 }
 

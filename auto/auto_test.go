@@ -210,3 +210,23 @@ func TestWildTargetsDoNotSpoilARegression(t *testing.T) {
 		t.Errorf("the MAE is %v, for a noise of 0.1", mae)
 	}
 }
+
+// sensors returns readings of a clock and two closely tied columns that wander slowly, from the given time on.
+func sensors(from, n int, breach float64) *data.Set {
+	random, rows, load := rand.New(rand.NewPCG(uint64(from), 1)), make([][]float64, n), 0.0
+	for i := range rows {
+		load = 0.9*load + 0.44*random.NormFloat64()
+		rows[i] = []float64{float64(60 * (from + i)), load, load + breach + 0.05*random.NormFloat64()}
+	}
+	d := must(data.FromRows(rows))
+	d.Columns = []data.Column{{Name: "time"}, {Name: "load"}, {Name: "heat"}}
+	return d
+}
+
+func TestLaterReadingsAreNormalAndABrokenTieIsNot(t *testing.T) {
+	m := must(auto.Fit(t.Context(), sensors(0, 1000, 0)))
+	later, broken := score(t, metrics.NovelFraction, m, sensors(1000, 3000, 0)), score(t, metrics.NovelFraction, m, sensors(4000, 200, 0.5))
+	if later > 0.025 || broken < 0.99 {
+		t.Errorf("%.3f of later rows are flagged, and %.3f of those that break the tie", later, broken)
+	}
+}

@@ -39,6 +39,21 @@ func Guard(ctx context.Context, d *data.Set) *data.Set {
 	return &grouped
 }
 
+// noticeSeries says what a score means for rows in order of a date. Filling gaps
+// and forecasting call for different models, and the rows cannot tell which is wanted.
+func noticeSeries(ctx context.Context, d *data.Set) {
+	for j, column := range d.Columns {
+		ordered := column.Kind == data.Date && d.Times == nil && d.Groups == nil
+		for i := 1; ordered && i < d.Len(); i++ {
+			ordered = !(d.X.Row(i).At(j) < d.X.Row(i-1).At(j))
+		}
+		if ordered {
+			job.Notice(ctx, "the model and its estimate are for dates among those of column %s; to predict later ones, give --time %[1]q", column.Name)
+			return
+		}
+	}
+}
+
 func noticeCopies(ctx context.Context, d *data.Set) {
 	const fewRows = 30 // on fewer, a good input may well match by chance
 	if d.Target == nil || d.Len() < fewRows || d.X.Width()+len(d.Text) < 2 {

@@ -87,7 +87,7 @@ func (c Calibrate) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 	// scale of the model's, and so that those settings refit to the same model.
 	c.Base = base.Estimator()
 	if c.alarms() {
-		c.Folds = cmp.Or(c.Folds, noveltyFolds)
+		c.Folds, d = cmp.Or(c.Folds, noveltyFolds), inRuns(d)
 	}
 	c.Folds = cmp.Or(c.Folds, folds.DefaultCount)
 	splits, err := folds.Plan{Count: c.Folds, Seed: c.Seed}.Split(ctx, d, c.Task())

@@ -147,6 +147,25 @@ func TestTheFalseAlarmRateHoldsOnNewRows(t *testing.T) {
 	}
 }
 
+func TestTheFalseAlarmRateHoldsOnReadingsThatWander(t *testing.T) {
+	wandering := func(seed uint64, n int) *data.Set {
+		random, rows, x := rand.New(rand.NewPCG(seed, 1)), make([][]float64, n), [4]float64{}
+		for i := range rows {
+			for j := range x {
+				x[j] = 0.95*x[j] + 0.312*random.NormFloat64()
+			}
+			rows[i] = slices.Clone(x[:])
+		}
+		return must(data.FromRows(rows))
+	}
+	test := wandering(0, 5000)
+	if rate := average(func(seed uint64) float64 {
+		return must(metrics.NovelFraction.Score(predict(t, calibrate.Calibrate{Base: svm.OneClass{}}, wandering(seed, 1000), test), test))
+	}); rate > 0.025 {
+		t.Errorf("the rate is %.3f", rate)
+	}
+}
+
 func TestGlitchesInTheTrainingRowsAreFlagged(t *testing.T) {
 	d := clouds(1, 300)
 	_, _, x := d.X.Arrays()

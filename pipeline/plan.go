@@ -5,8 +5,10 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/prep"
 )
 
@@ -24,6 +26,8 @@ func (p Pipeline) plan(d *data.Set) plan {
 			plan.encode, plan.steps = encode, p.Steps[1:]
 		}
 	}
+	calibrated, _ := p.Estimator.(calibrate.Calibrate)
+	plan.encode.Alarms = p.Task() == model.Novelty || p.Task() == model.Density && calibrated.Base != nil
 	if len(d.Text) > 0 {
 		plan.encode.Readers = textReaders(reflect.ValueOf(p), map[uintptr]bool{})
 	}

@@ -14,8 +14,10 @@ import (
 // each category a 0/1 column, and leaves out columns that only identify rows.
 // Dates stay in days. Free text passes through, for [TFIDF] or a string kernel.
 type Encode struct {
-	// Keep names columns to use even if they look like identifiers.
+	// Keep names columns to use even if they look like identifiers or, for an alarm, times.
 	Keep []string `json:"keep,omitempty"`
+	// Alarms says that the model flags novel rows, so that their times are left out. A pipeline fills it in.
+	Alarms bool `json:"-" spec:"-"`
 	// Readers are those that will take text as it is. A pipeline fills it in.
 	Readers []TextReader `json:"-" spec:"-"`
 }

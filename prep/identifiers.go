@@ -96,14 +96,17 @@ func noticeUsed(ctx context.Context, name string) {
 	job.Notice(ctx, "column %s may be an identifier, but is used as an input; ignore it if it is one", name)
 }
 
-// numericFeatures lists the numeric columns that are neither empty nor identifiers. It returns nil when that is all of them.
+// numericFeatures lists the numeric columns that are neither empty, identifiers nor an alarm's clocks. It returns nil when that is all of them.
 func (e Encode) numericFeatures(ctx context.Context, d *data.Set) []int {
 	if d.Numbering != data.Fixed || d.X.IsSparse() && d.Columns == nil {
 		return nil
 	}
 	used, seen := make([]int, 0, d.X.Width()), map[float64]struct{}{}
+	clocks := e.clocks(d)
 	for j := range d.X.Width() {
-		if d.Target != nil && isEmpty(d.X, j) {
+		if slices.Contains(clocks, j) {
+			job.Notice(ctx, "column %s is left out, as every later time would be novel; to use it, start the spec with encode(keep=%[1]q)", d.ColumnName(j))
+		} else if d.Target != nil && isEmpty(d.X, j) {
 			job.Notice(ctx, "column %s is empty in the training rows and is left out", d.ColumnName(j))
 		} else if !e.isNumericID(ctx, d, j, seen) {
 			used = append(used, j)
