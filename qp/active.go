@@ -84,6 +84,9 @@ func (s *solver) scan() (violation float64) {
 	return violation
 }
 
+// free returns the number of variables that the last scan found between their bounds.
+func (s *solver) free() int { return s.active[0].free + s.active[1].free }
+
 // multipliers estimates each sum's multiplier: from the free variables, or
 // else as the middle of the interval that the bounded ones leave.
 func (s *solver) multipliers() (m [2]float64) {

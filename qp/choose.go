@@ -32,6 +32,19 @@ type workingSet struct {
 	moves change
 }
 
+// group returns the group of a slot.
+func (w *workingSet) group(slot int) int {
+	if slot < w.ends[0] {
+		return 0
+	}
+	return 1
+}
+
+// freedom returns the ways in which a slot can move.
+func (w *workingSet) freedom(slot int) freedom {
+	return freedomOf(w.beta[slot], w.lower[slot], w.upper[slot])
+}
+
 // used returns the number of slots before the last padding.
 func (w *workingSet) used() int {
 	n := len(w.variables)
@@ -51,6 +64,8 @@ const (
 	smallestPart, largestPart = 256, 1024
 	// keptShare of such a set is free variables from the last one, which damps zigzagging.
 	keptShare = 0.4
+	// A pivoter's set is its basis, with such a margin.
+	basisMargin = 1.2
 	// A set is extended, not rebuilt, while liveShare of it is free variables and it is within largestSet.
 	liveShare, largestSet = 0.35, 1344
 )
@@ -64,7 +79,9 @@ func (s *solver) size() int {
 		active, free = active+float64(len(side.variables)), free+float64(side.free)
 	}
 	size := min(rootShare*math.Sqrt(active)+freeMargin*free, 1.2*wholeFree)
-	if free > wholeFree {
+	if s.pivoter != nil {
+		size = basisMargin*float64(len(s.pivoter.variables)) + min(rootShare*math.Sqrt(active)+line/2, largestPart)
+	} else if free > wholeFree {
 		size = min(max(active/5, smallestPart), largestPart)
 	}
 	return simd.RoundUp(int(size), line)
@@ -74,18 +91,17 @@ func (s *solver) size() int {
 func (s *solver) choose() {
 	defer s.describe()
 	w, size := &s.working, s.size()
-	if !s.isSmall() && s.extend(size) {
+	if !s.isSmall() && s.pivoter == nil && s.extend(size) {
 		return
 	}
 	previous := w.variables
 	w.variables, s.slots, w.ends = s.slots[:0], previous, w.ends[:0]
-	free := s.active[0].free + s.active[1].free
 	for group := range s.groups() {
 		room := size
 		if s.isSmall() {
 			room = len(s.beta) + 1
 		} else if s.groups() == 2 {
-			share := float64(2*s.active[group].free+1) / float64(2*free+2)
+			share := float64(2*s.active[group].free+1) / float64(2*s.free()+2)
 			room = line * max(1, int(math.Round(share*float64(size)/line)))
 		}
 		end := len(w.variables) + room
@@ -103,6 +119,9 @@ func (s *solver) pick(slots []int32, end, group int, previous []int32) []int32 {
 	switch {
 	case float64(len(side.variables)) <= room:
 		return append(slots, side.variables...)
+	case s.pivoter != nil:
+		slots = s.appendFree(slots, s.pivoter.variables, group)
+		end = max(end, len(slots)+line/2)
 	case float64(side.free) <= 0.85*room:
 		slots = s.appendFree(slots, side.variables, group)
 	default:

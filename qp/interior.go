@@ -199,9 +199,7 @@ func (m *interior) meetSums(step []float64) [2]float64 {
 			}
 		}
 	}
-	a[0][0], a[1][1] = a[0][0]*(1+1e-14), a[1][1]*(1+1e-14) // the two sums of ν-regression can become one
-	determinant := a[0][0]*a[1][1] - a[0][1]*a[1][0]
-	return [2]float64{(b[0]*a[1][1] - b[1]*a[0][1]) / determinant, (b[1]*a[0][0] - b[0]*a[1][0]) / determinant}
+	return solveTwo(a, b)
 }
 
 // longest returns how much of a step, up to all, keeps the distances and prices positive.

@@ -13,7 +13,8 @@ type Method int
 
 // The methods.
 const (
-	// Automatic is SMO, which turns to Interior if it stalls on a problem that is small enough.
+	// Automatic is SMO, which turns to an active-set method where that is faster,
+	// and to Interior if it stalls on a problem that is small enough.
 	Automatic Method = iota
 	// SMO never does.
 	SMO
@@ -32,6 +33,48 @@ func (s *solver) approach(ctx context.Context) error {
 		return data.Invalid("the interior-point solver needs a kernel that is positive semidefinite and finite on this data; use solver=smo")
 	}
 	return err
+}
+
+// pivotSteps is the time of a pivot with a basis of the given size, in steps of SMO.
+func pivotSteps(size int) int { return 8 + size/2 }
+
+// Measured on generated problems of 20 to 1,200 free variables, with C from 10 to 10⁵.
+const (
+	// largestBasis is where a factor is far too large for the processor's caches.
+	largestBasis = 1500
+	// Pivots begin when SMO has lost leastLoss steps against them, and lossPerEntry for each entry of the first H.
+	leastLoss, lossPerEntry = 4000, 0.15
+	// lastingShare of the variables that SMO frees or binds would have needed a pivot. It undoes the rest later.
+	lastingShare = 0.3
+)
+
+// considerPivoting turns from SMO to a pivoter if it is time.
+func (s *solver) considerPivoting() {
+	free := s.free()
+	if s.pivoter != nil || s.Method == SMO || free > largestBasis*9/10 || s.lost < leastLoss+lossPerEntry*float64(free*free) {
+		return
+	}
+	s.pivoter = &pivoter{basis: basis{engine: s.engine}}
+	for group := range s.groups() {
+		s.pivoter.variables = s.appendFree(s.pivoter.variables, s.active[group].variables, group)
+	}
+}
+
+// improve gives the working set to SMO or to the pivoter, and keeps the account between them.
+func (s *solver) improve(ctx context.Context, violation, stop float64) (steps int, err error) {
+	w := &s.working
+	if s.pivoter != nil {
+		return s.pivoter.improve(ctx, w, violation, stop)
+	}
+	steps, err = s.engine.improve(ctx, w, violation, stop)
+	changes := 0
+	for k, v := range w.variables {
+		if v >= 0 && w.freedom(k) != s.freedom[v]&free {
+			changes++
+		}
+	}
+	s.lost = max(0, s.lost+float64(steps)-lastingShare*float64(changes*pivotSteps(s.free())))
+	return steps, err
 }
 
 // An interior-point solve takes about as long as SMO does for one step per

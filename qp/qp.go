@@ -6,7 +6,8 @@
 // some hundred variables, improves it by second-order SMO (Fan, Chen and Lin,
 // 2005) on its own tile of K, and updates the other gradients in one product.
 // Variables that stay at a bound are shrunk away, and checked before the end.
-// An interior-point method serves where SMO stalls, or on request.
+// Where SMO zigzags, an active-set method takes its place on the tile. An
+// interior-point method serves where neither gets on, or on request.
 package qp
 
 import (

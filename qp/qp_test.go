@@ -79,7 +79,7 @@ func (c trial) check(t *testing.T, s *Solution, tolerance float64) {
 			}
 			sum, objective = sum+b, objective+b*(product[v%n]/2-c.Target[v])
 		}
-		if len(c.Sums) > 0 && math.Abs(sum-c.Sums[group]) > 1e-9 {
+		if len(c.Sums) > 0 && math.Abs(sum-c.Sums[group]) > 1e-9+1e-11*slices.Max(s.Variables) {
 			t.Errorf("sum %d is %v, want %v", group, sum, c.Sums[group])
 		}
 	}
@@ -106,6 +106,27 @@ func TestSolutionsMeetTheKKTConditions(t *testing.T) {
 				t.Run(fmt.Sprintf("%s/%d per row/%d sums", c.name, perRow, sums), func(t *testing.T) {
 					p := newTrial(uint64(seed), c.kernel, c.n, c.width, perRow, sums)
 					p.check(t, p.solve(t), 1.1e-3)
+				})
+			}
+		}
+	}
+}
+
+func TestPivotsSolveWhatSMOCrawlsOn(t *testing.T) {
+	for name, k := range map[string]kernel.Kernel{
+		"smooth": kernel.RBF{Gamma: 0.3}, "of low rank": kernel.Linear{}, "indefinite": kernel.Tanh{Gamma: 0.05, Offset: -1},
+	} {
+		for perRow := 1; perRow <= 2; perRow++ {
+			for sums := range 3 {
+				t.Run(fmt.Sprintf("%s/%d per row/%d sums", name, perRow, sums), func(t *testing.T) {
+					p := newTrial(7, k, 300, 3, perRow, sums)
+					for v := range p.Target {
+						p.Lower[v], p.Upper[v] = 1e6*p.Lower[v], 1e6*p.Upper[v]
+					}
+					s := p.solve(t)
+					if p.check(t, s, 1.1e-3); s.Steps > 2e5 { // SMO alone takes tens of millions
+						t.Errorf("it takes %d steps", s.Steps)
+					}
 				})
 			}
 		}

@@ -16,6 +16,10 @@ type engine interface {
 	single() bool
 	// improve changes w.beta until the set's own violation, which starts at about violation, is at most stop.
 	improve(ctx context.Context, w *workingSet, violation, stop float64) (steps int, err error)
+	// load computes the tile of a working set.
+	load(ctx context.Context, w *workingSet, violation float64) error
+	// entries sets out to the tile's entries between slot j and others, and returns its own.
+	entries(out []float64, j int, others []int32) float64
 	// tileProduct sets out to K times a change of the last working set, both by slot.
 	tileProduct(out []float64, moves *change)
 	release()
@@ -116,6 +120,14 @@ func (e *smo[T]) load(ctx context.Context, w *workingSet, violation float64) err
 		e.flat = T(size*1e-7 + 1e-25)
 	}
 	return nil
+}
+
+func (e *smo[T]) entries(out []float64, j int, others []int32) float64 {
+	row := e.row(j)
+	for k, slot := range others {
+		out[k] = float64(row[slot])
+	}
+	return float64(row[j])
 }
 
 // sumLength is the number of terms that are added in the tile's precision, before the sum goes on in float64.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/gram"
-	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // A solver holds the state of the outer loop, all in float64.
@@ -29,6 +28,9 @@ type solver struct {
 	rows    activeRows
 	dropped []batch
 	steps   int
+	// pivoter has taken over from SMO, unless it is nil. lost counts the steps that SMO has taken beyond the cost of pivots.
+	pivoter *pivoter
+	lost    float64
 }
 
 // A freedom says which ways a variable can move.
@@ -40,6 +42,16 @@ const (
 	shrunk // the variable is not active
 	free   = canRise | canFall
 )
+
+func freedomOf(b, lower, upper float64) (f freedom) {
+	if b < upper {
+		f |= canRise
+	}
+	if b > lower {
+		f |= canFall
+	}
+	return f
+}
 
 // exactRows is the size of a kernel matrix up to which its problems are solved in float64 from the start, at no cost that shows.
 const exactRows = 64
@@ -68,13 +80,7 @@ func (s *solver) release() {
 
 // set moves a variable, but leaves the product to the caller.
 func (s *solver) set(v int32, b float64) {
-	s.beta[v], s.freedom[v] = b, 0
-	if b < s.Upper[v] {
-		s.freedom[v] |= canRise
-	}
-	if b > s.Lower[v] {
-		s.freedom[v] |= canFall
-	}
+	s.beta[v], s.freedom[v] = b, freedomOf(b, s.Lower[v], s.Upper[v])
 	r := s.row(v)
 	c := s.beta[r]
 	if n := len(s.Rows); len(s.beta) > n {
@@ -89,7 +95,7 @@ func (s *solver) set(v int32, b float64) {
 // useDouble goes on in float64, from a product that is computed anew.
 func (s *solver) useDouble(ctx context.Context) error {
 	s.engine.release()
-	s.engine = newEngine(s.matrix.Double(), len(s.beta))
+	s.engine, s.pivoter = newEngine(s.matrix.Double(), len(s.beta)), nil
 	s.change.reset()
 	s.peak, s.squares = 0, 0
 	for r, c := range s.coefficient {
@@ -164,82 +170,6 @@ func (s *solver) report(first, violation, tolerance float64) {
 	if s.Progress != nil && tolerance > 0 {
 		s.Progress(max(math.Log(first/violation)/math.Log(first/tolerance), float64(s.steps)/float64(s.stepLimit())))
 	}
-}
-
-// Work on one set stops at reduction times the overall violation, or at wholeReduction times that if it is the whole problem.
-const reduction, wholeReduction = 0.1, 1e-4
-
-// round improves one working set, and reports whether nothing moved.
-func (s *solver) round(ctx context.Context, violation, tolerance float64) (stuck bool, err error) {
-	share := wholeReduction
-	if !s.isSmall() {
-		share = reduction
-		s.shrink(violation)
-	}
-	s.choose()
-	w := &s.working
-	steps, err := s.engine.improve(ctx, w, violation, max(share*violation, 0.9*tolerance))
-	if err != nil {
-		return false, err
-	}
-	s.steps += max(steps, len(w.variables)/4) // a round has its price even when it takes few steps
-	s.violators.learn(s.movedShare(violation))
-	s.change.reset()
-	w.moves.reset()
-	for k, v := range w.variables {
-		if v >= 0 && w.beta[k] != s.beta[v] {
-			s.change.add(w.rows[k], w.beta[k]-s.beta[v])
-			w.moves.add(int32(k), w.beta[k]-s.beta[v])
-			s.set(v, w.beta[k])
-		}
-	}
-	return len(s.change.rows) == 0, s.addProduct(ctx, s.spareTile())
-}
-
-// With more than tileShare active rows for each slot, setting the tile's rows apart saves nothing.
-const tileShare = 8
-
-// spareTile applies the round's change to the product of the working set's
-// rows, whose entries are in its tile, and returns the other active rows.
-func (s *solver) spareTile() *activeRows {
-	w, rest := &s.working, &s.outside
-	if len(s.rows.positions) > tileShare*len(w.variables) || (s.matrix.Factor() != nil && !s.isSmall()) {
-		return &s.rows
-	}
-	s.sums = simd.Grow(s.sums, len(w.variables))
-	s.engine.tileProduct(s.sums, &w.moves)
-	done := s.marks
-	for k, v := range w.variables {
-		if v >= 0 && !done[s.row(v)] {
-			s.product[s.row(v)] += s.sums[k]
-			done[s.row(v)] = true
-		}
-	}
-	rest.positions, rest.inMatrix = rest.positions[:0], rest.inMatrix[:0]
-	for k, r := range s.rows.positions {
-		if !done[r] {
-			rest.positions, rest.inMatrix = append(rest.positions, r), append(rest.inMatrix, s.rows.inMatrix[k])
-		}
-		done[r] = false
-	}
-	return rest
-}
-
-// addProduct applies the pending change to the product of some rows.
-func (s *solver) addProduct(ctx context.Context, rows *activeRows) error {
-	if len(rows.positions) == 0 || len(s.change.rows) == 0 {
-		return ctx.Err()
-	}
-	if len(rows.positions) == len(s.product) {
-		return s.engine.AddProduct(ctx, s.product, s.Rows, s.change.rows, s.change.amounts)
-	}
-	s.sums = simd.Grow(s.sums, len(rows.positions))
-	clear(s.sums)
-	err := s.engine.AddProduct(ctx, s.sums, rows.inMatrix, s.change.rows, s.change.amounts)
-	for k, r := range rows.positions {
-		s.product[r] += s.sums[k]
-	}
-	return err
 }
 
 func (s *solver) solution(outcome Outcome) *Solution {
