@@ -2,7 +2,6 @@ package risk
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -140,22 +139,29 @@ func (d design) coupledNormal(ctx context.Context, h *curvature) (*linalg.Symmet
 		wide := room.Slice(0, count, 0, size*outputs)
 		return normal.AddProduct(ctx, -1, wide.T(), wide)
 	})
-	// The blocks on the diagonal are computed again, since that difference would cancel where a class is nearly sure.
-	roots := h.diagonal()
-	for i, x := range roots {
-		roots[i] = math.Sqrt(x)
-	}
-	for c := 0; c < outputs && err == nil; c++ {
-		var block *linalg.Symmetric
-		block, err = d.normal(ctx, &curvature{rows: d.rows, root: roots[c*d.rows:][:d.rows]})
-		for j := range size {
-			for i := j; i < size; i++ {
-				normal.Set(c*size+i, c*size+j, block.At(i, j))
+	balanceBlocks(normal, size, outputs)
+	holdCommonShift(normal, size, outputs)
+	return normal, err
+}
+
+// balanceBlocks sets each block on the diagonal to minus the sum of the others in its row, since the rows of H
+// sum to 0. The difference of root² and z² would cancel where a class is nearly sure.
+func balanceBlocks(normal *linalg.Symmetric, size, outputs int) {
+	sums := make([]float64, outputs)
+	for i := range size {
+		for j := range i + 1 {
+			clear(sums)
+			for c := range outputs {
+				for other := range c {
+					entry := normal.At(c*size+i, other*size+j)
+					sums[c], sums[other] = sums[c]-entry, sums[other]-entry
+				}
+			}
+			for c, sum := range sums {
+				normal.Set(c*size+i, c*size+j, sum)
 			}
 		}
 	}
-	holdCommonShift(normal, size, outputs)
-	return normal, err
 }
 
 // holdCommonShift makes a normal matrix definite in the directions that a softmax ignores: adding

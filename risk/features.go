@@ -105,9 +105,12 @@ type transposed struct {
 	copied *linalg.Tall
 }
 
+// short is the most values in a row whose panel stays in the first-level cache.
+const short = 64
+
 // forProducts returns the form of the columns that is fastest for so many outputs, within some bytes.
 func (c columns) forProducts(outputs int, budget int64) features {
-	const short, many = 64, 4
+	const many = 4
 	if c.x.IsSparse() || c.width() == 0 || (c.width() > short && outputs < many) || 16*int64(c.stored()) > budget {
 		return c
 	}
@@ -166,10 +169,16 @@ type factored struct {
 }
 
 func (f factored) apply(ctx context.Context, w []float64) ([]float64, error) {
-	return linalg.MulVecs(ctx, f.factor, w)
+	rows, _ := f.factor.Dims()
+	scores := make([]float64, len(w)/f.width()*rows)
+	f.factor.Tall().MulVecs(scores, w)
+	return scores, ctx.Err()
 }
 
 func (f factored) adjoint(ctx context.Context, v []float64) ([]float64, error) {
+	if f.width() <= short {
+		return f.factor.Tall().VecMuls(v), ctx.Err()
+	}
 	return linalg.MulVecs(ctx, f.factor.T(), v)
 }
 

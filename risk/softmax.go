@@ -48,7 +48,12 @@ func (s softmax) sum(scores []float64, term func(i int, row odds) float64) float
 
 // lower takes the highest score off all, and returns it.
 func lower(scores []float64) (top float64) {
-	top = slices.Max(scores)
+	top = scores[0]
+	for _, score := range scores {
+		if score > top {
+			top = score
+		}
+	}
 	for c := range scores {
 		scores[c] -= top
 	}

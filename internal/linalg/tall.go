@@ -1,6 +1,8 @@
 package linalg
 
 import (
+	"slices"
+
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
 )
@@ -10,12 +12,13 @@ import (
 // Vectors lie one after another.
 type Tall struct {
 	rows, columns int
-	lines         []float64
+	panels        [][]float64
 }
 
 // NewTall copies rows of at least one column.
 func NewTall(rows, columns int, row func(i int) []float64) *Tall {
-	m := &Tall{rows, columns, simd.Make[float64](tiles(rows) * Lanes * columns)}
+	lines := simd.Make[float64](tiles(rows) * Lanes * columns)
+	m := &Tall{rows, columns, slices.Collect(slices.Chunk(lines, Lanes*columns))}
 	par.Ranges(tiles(rows), m.grain(1), func(from, to int) {
 		for i := from * Lanes; i < min(rows, to*Lanes); i++ {
 			lane := m.Panel(i / Lanes)[i%Lanes:]
@@ -28,7 +31,16 @@ func NewTall(rows, columns int, row func(i int) []float64) *Tall {
 }
 
 // Panel is as [Dense.Panel].
-func (m *Tall) Panel(p int) []float64 { return m.lines[p*Lanes*m.columns:][:Lanes*m.columns] }
+func (m *Tall) Panel(p int) []float64 { return m.panels[p] }
+
+// Tall returns m, which has at least one column, in the same storage.
+func (m *Dense) Tall() *Tall {
+	t := &Tall{m.rows, m.columns, make([][]float64, m.Panels())}
+	for p := range t.panels {
+		t.panels[p] = m.Panel(p)[:m.columns*Lanes]
+	}
+	return t
+}
 
 func (m *Tall) grain(vectors int) int { return 4 * par.Grain(Lanes*m.columns*vectors) }
 
