@@ -37,13 +37,7 @@ func plainMeans(x *data.Matrix) []float64 {
 		sum := make([]float64, len(first))
 		sums[from/grain] = sum
 		if flat := x.Flat(); flat != nil && len(first) <= 2 { // a row's own cost would be most of the time
-			for j, pivot := range first {
-				total := 0.0
-				for k := from*len(first) + j; k < to*len(first); k += len(first) {
-					total += flat[k] - pivot
-				}
-				sum[j] = total
-			}
+			sumNarrow(sum, flat[from*len(first):to*len(first)], first)
 			return
 		}
 		for i := from; i < to; i++ {
@@ -62,6 +56,21 @@ func plainMeans(x *data.Matrix) []float64 {
 		mean[j] = first[j] + mean[j]/float64(x.Len())
 	}
 	return mean
+}
+
+// sumNarrow adds to sum the distances of rows of one or two columns from first. Its four totals do not wait for each other.
+func sumNarrow(sum, values, first []float64) {
+	var a, b, c, d float64
+	last := len(first) - 1
+	even, odd := first[0], first[last]
+	for ; len(values) >= 4; values = values[4:] {
+		a, b, c, d = a+(values[0]-even), b+(values[1]-odd), c+(values[2]-even), d+(values[3]-odd)
+	}
+	sum[0] += a + c
+	sum[last] += b + d
+	for k, value := range values {
+		sum[k&last] += value - first[k&last]
+	}
 }
 
 // fillMissing returns d with fill[j] in the missing cells of column j, and
