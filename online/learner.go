@@ -109,7 +109,11 @@ func CheckRow(d *data.Set, i int, allowMissing bool) error {
 func Pass(ctx context.Context, l Learner, d *data.Set) error {
 	const batch = 4096 // bounds the memory of the answers
 	for from := 0; from < d.Len(); from += batch {
-		answers, err := l.Learn(ctx, d.Slice(from, min(from+batch, d.Len())))
+		rows := d.Slice(from, min(from+batch, d.Len()))
+		if rows.X.IsSparse() { // shuffled rows arrive from memory far faster in one copy than a step at a time
+			rows = rows.WithX(rows.X.Compact(), rows.Columns)
+		}
+		answers, err := l.Learn(ctx, rows)
 		if err != nil {
 			return err
 		}
