@@ -132,7 +132,7 @@ ONLINE = {
                        operations=lambda n: (n * min(n, 200) * ENTRY, min(n, 200) * ENTRY)),
     "norma": Case(f"norma(loss=squared, budget=200, passes=1, {RBF})", "plain", "number", 3001, 1,
                   operations=lambda n: (2 * n * min(n, 200) * ENTRY, min(n, 200) * ENTRY)),
-    "norma-sparse": Case("norma(passes=5, kernel=linear)", "sparse", "two", 3001, 1, scikit(linear_model.SGDClassifier(max_iter=5, tol=None, random_state=0))),
+    "norma-sparse": Case("norma(lambda=0.0001, passes=5, kernel=linear)", "sparse", "two", 3001, 1, scikit(linear_model.SGDClassifier(max_iter=5, tol=None, random_state=0))),
     "alarm": Case("alarm(budget=200)", "plain", "novelty", 3001, 1, operations=lambda n: (n * min(n, 200) * ENTRY, min(n, 200) * ENTRY)),
 }
 
