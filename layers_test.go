@@ -33,7 +33,7 @@ var layers = []string{
 	"table exchange internal/account internal/records",
 	"internal/dropin report serve cluster",
 	"internal/cli",
-	"internal/remote",
+	"internal/remote command",
 	"cmd/ bench/ examples/",
 }
 

@@ -35,7 +35,9 @@ type Recipe struct {
 	Seed   uint64 `json:"seed,omitempty"`
 }
 
-func init() { model.Register("recipe", Recipe{}) }
+func init() {
+	model.Define("recipe", Recipe{}, "what a fit with no spec does: prepares, searches and calibrates")
+}
 
 // Fit fits the recipe that [For] picks.
 func Fit(ctx context.Context, d *data.Set) (model.Model, error) { return For(d).Train(ctx, d) }

@@ -11,7 +11,7 @@ import (
 )
 
 func init() {
-	model.Register("calibrate", Calibrate{})
+	model.Define("calibrate", Calibrate{}, "probabilities, intervals or a false-alarm rate that hold on new rows")
 	model.Register("calibrated", &Model{})
 }
 

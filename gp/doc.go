@@ -25,9 +25,10 @@ package gp
 import "github.com/kernfit/kernfit/model"
 
 func init() {
-	model.Register("gp", Regression{})
-	model.Register("gpc", Classification{})
-	model.Register("blr", Linear{})
+	model.Define("gp", Regression{}, "Gaussian process regression, which gives error bars and learns its kernel")
+	model.Define("gpc", Classification{}, "Gaussian process classifier, which gives probabilities and learns its kernel")
+	model.Define("blr", Linear{}, "Bayesian linear regression, with error bars")
+
 	model.Register("gp.regressor", &Regressor{})
 	model.Register("gp.classifier", &Classifier{})
 	model.Register("gp.linear", &LinearRegressor{})

@@ -16,10 +16,10 @@ func (k Laplace) Eval(x, y data.Row) float64 { return k.Form().Eval(x, y) }
 func (k Laplace) Form() Form { return Form{SquaredDistance, []Step{Sqrt{}, Exp{-1 / k.Length}}} }
 
 // Resolve implements [Resolver].
-func (k Laplace) Resolve(d *data.Set) (Kernel, error) { return resolveLength(k, "laplace", d) }
+func (k Laplace) Resolve(d *data.Set) (Kernel, error) { return ResolveLength(k, "laplace", d) }
 
 // Parameters implements [Tunable].
-func (k Laplace) Parameters() []Parameter { return []Parameter{lengthParameter(k.Length)} }
+func (k Laplace) Parameters() []Parameter { return []Parameter{LengthParameter(k.Length)} }
 
 // WithParameters implements [Tunable].
 func (Laplace) WithParameters(values []float64) Kernel { return Laplace{values[0]} }

@@ -54,11 +54,11 @@ func (k Matern) Resolve(d *data.Set) (Kernel, error) {
 	if k.Nu = cmp.Or(k.Nu, defaultNu); !(k.Nu > 0 && k.Nu <= maxNu || math.IsInf(k.Nu, 1)) {
 		return nil, data.Invalid("matern: nu is %v; it must be above 0 and at most %d, or inf", k.Nu, maxNu)
 	}
-	return resolveLength(k, "matern", d)
+	return ResolveLength(k, "matern", d)
 }
 
 // Parameters implements [Tunable].
-func (k Matern) Parameters() []Parameter { return []Parameter{lengthParameter(k.Length)} }
+func (k Matern) Parameters() []Parameter { return []Parameter{LengthParameter(k.Length)} }
 
 // WithParameters implements [Tunable].
 func (k Matern) WithParameters(values []float64) Kernel { return Matern{k.Nu, values[0]} }

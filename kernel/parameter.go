@@ -108,8 +108,8 @@ func positive(name string, value, reach float64, effects ...Effect) Parameter {
 	return Parameter{Name: name, Value: value, Fixed: value != 0, Positive: true, Low: value / reach, High: value * reach, Effects: effects}
 }
 
-// lengthParameter describes a length whose square divides the statistic.
-func lengthParameter(length float64) Parameter {
+// LengthParameter describes the length of a [Formula], whose square divides the statistic. It is left out as 0.
+func LengthParameter(length float64) Parameter {
 	return positive("length", length, reach, Effect{Scale: -2 / length})
 }
 
@@ -118,9 +118,9 @@ func gammaParameter(gamma float64) Parameter {
 	return positive("gamma", gamma, reach*reach, Effect{Scale: 1 / gamma})
 }
 
-// resolveLength resolves k, whose length is left out as 0. The default is the
-// root of the rescaled columns' total variance, and k is otherwise complete.
-func resolveLength(k Tunable, name string, d *data.Set) (Kernel, error) {
+// ResolveLength is Resolve for a kernel that is complete but for its first parameter, a [LengthParameter].
+// The default is the root of the rescaled columns' total variance. Errors call the kernel by name.
+func ResolveLength(k Tunable, name string, d *data.Set) (Kernel, error) {
 	values := Values(k.Parameters())
 	switch {
 	case values[0] != 0:

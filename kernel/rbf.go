@@ -45,7 +45,7 @@ func (k RBF) Parameters() []Parameter {
 	if k.Gamma != 0 {
 		return []Parameter{gammaParameter(k.Gamma)}
 	}
-	return []Parameter{lengthParameter(k.Length)}
+	return []Parameter{LengthParameter(k.Length)}
 }
 
 // WithParameters implements [Tunable].

@@ -28,12 +28,12 @@ func (k RationalQuadratic) Resolve(d *data.Set) (Kernel, error) {
 	if err := checkPositive("rq", "alpha", k.Alpha); err != nil {
 		return nil, err
 	}
-	return resolveLength(k, "rq", d)
+	return ResolveLength(k, "rq", d)
 }
 
 // Parameters implements [Tunable].
 func (k RationalQuadratic) Parameters() []Parameter {
-	return []Parameter{lengthParameter(k.Length), positive("alpha", k.Alpha, 1e3, Effect{Scale: -1 / k.Alpha}, Effect{Step: 2, Scale: 1 / k.Alpha})}
+	return []Parameter{LengthParameter(k.Length), positive("alpha", k.Alpha, 1e3, Effect{Scale: -1 / k.Alpha}, Effect{Step: 2, Scale: 1 / k.Alpha})}
 }
 
 // WithParameters implements [Tunable].

@@ -30,11 +30,11 @@ func (k Sinc) Resolve(d *data.Set) (Kernel, error) {
 	if d.X.Width() > maxSincColumns {
 		return nil, data.Invalid("sinc takes at most %d columns, and there are %d; pick some with on=", maxSincColumns, d.X.Width())
 	}
-	return resolveLength(k, "sinc", d)
+	return ResolveLength(k, "sinc", d)
 }
 
 // Parameters implements [Tunable].
-func (k Sinc) Parameters() []Parameter { return []Parameter{lengthParameter(k.Length)} }
+func (k Sinc) Parameters() []Parameter { return []Parameter{LengthParameter(k.Length)} }
 
 // WithParameters implements [Tunable].
 func (Sinc) WithParameters(values []float64) Kernel { return Sinc{values[0]} }

@@ -87,8 +87,8 @@ func TestSavedModelsPredictAsTheyDid(t *testing.T) {
 
 func builtIn() map[string]reflect.Type {
 	types := model.Registered()
-	for name := range types {
-		if strings.HasPrefix(name, "test.") {
+	for name, typ := range types {
+		if strings.Contains(typ.String(), "model_test.") {
 			delete(types, name)
 		}
 	}

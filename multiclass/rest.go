@@ -97,7 +97,7 @@ type Ensemble struct {
 }
 
 func init() {
-	model.Register("ovr", OneVsRest{})
+	model.Define("ovr", OneVsRest{}, "one classifier per class, against the rest")
 	model.Register("multiclass.ensemble", &Ensemble{})
 }
 

@@ -149,9 +149,10 @@ func checkBudget(name string, budget, least int) error {
 }
 
 func init() {
-	model.Register("perceptron", Perceptron{})
-	model.Register("norma", NORMA{})
-	model.Register("alarm", Alarm{})
+	model.Define("perceptron", Perceptron{}, "online classifier that adds a term at each mistake")
+	model.Define("norma", NORMA{}, "online gradient descent for classes, numbers or novelty, as its loss says")
+	model.Define("alarm", Alarm{}, "online novelty detector that follows drift and holds a false-alarm rate")
+
 	model.Register("online.likeness", likeness{})
 	model.Register("online.model", &Model{})
 	model.Register("online.watch", &Watch{})

@@ -108,7 +108,7 @@ type Model struct {
 }
 
 func init() {
-	model.Register("reduce", Reduce{})
+	model.Define("reduce", Reduce{}, "a model shrunk to fewer support vectors")
 	model.Register("reduced", &Model{})
 }
 

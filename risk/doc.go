@@ -24,10 +24,11 @@ package risk
 import "github.com/kernfit/kernfit/model"
 
 func init() {
-	model.Register("ridge", Ridge{})
-	model.Register("huber", Huber{})
-	model.Register("logistic", Logistic{})
-	model.Register("centroid", Centroid{})
+	model.Define("ridge", Ridge{}, "least squares with a penalty, for one or several targets")
+	model.Define("huber", Huber{}, "regression that resists outliers in the target")
+	model.Define("logistic", Logistic{}, "logistic regression, with probabilities for any number of classes")
+	model.Define("centroid", Centroid{}, "the class whose mean is nearest")
+
 	model.Register("risk.smooth", Smooth{})
 	model.Register("risk.regressor", &Regressor{})
 	model.Register("risk.classifier", &Classifier{})

@@ -12,12 +12,12 @@ package smooth
 import "github.com/kernfit/kernfit/model"
 
 func init() {
-	model.Register("kde", KDE{})
-	model.Register("histogram", Histogram{})
-	model.Register("bayes", Bayes{})
-	model.Register("nw", NadarayaWatson{})
-	model.Register("loclinear", LocalLinear{})
-	model.Register("conditional", Conditional{})
+	model.Define("kde", KDE{}, "kernel density estimate")
+	model.Define("histogram", Histogram{}, "density from counts in equal bins")
+	model.Define("bayes", Bayes{}, "classifier from one density per class")
+	model.Define("nw", NadarayaWatson{}, "Nadaraya-Watson regression: the mean of nearby targets")
+	model.Define("loclinear", LocalLinear{}, "local linear regression, which keeps slopes at the edges")
+	model.Define("conditional", Conditional{}, "the whole density of the target: mean, spread, quantiles and modes")
 
 	model.Register("smooth.density", &Density{})
 	model.Register("smooth.bins", &Bins{})

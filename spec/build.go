@@ -47,13 +47,13 @@ func (b builder) part(v reflect.Value, n *node) *Error {
 	if !found {
 		return unknownName(n, v.Type())
 	}
-	settings := reflect.New(reflect.TypeOf(e.settings)).Elem()
+	settings := reflect.New(e.Type).Elem()
 	if on := slices.IndexFunc(n.items, isOn); on >= 0 && wanted == Kernel && indexOf(parameters(settings.Type()), onKey) < 0 {
 		k, err := b.restricted(n, on)
 		v.Set(reflect.ValueOf(&k).Elem())
 		return err
 	}
-	if err := b.arguments(settings, e.name, n.items); err != nil {
+	if err := b.arguments(settings, e.Name, n.items); err != nil {
 		return err
 	}
 	v.Set(settings)
@@ -73,10 +73,10 @@ func unknownName(n *node, wanted reflect.Type) *Error {
 	}
 	advice := map[Kind]string{
 		Model:  "a model comes last, after any steps",
-		Step:   fmt.Sprintf("it goes before a model, as in %s | svc", other.name),
-		Kernel: fmt.Sprintf("it goes inside a model, as in svc(kernel=%s)", other.name),
+		Step:   fmt.Sprintf("it goes before a model, as in %s | svc", other.Name),
+		Kernel: fmt.Sprintf("it goes inside a model, as in svc(kernel=%s)", other.Name),
 	}
-	return mistake(n.at, "%s is a %s, not a %s; %s", other.name, other.kind(), kind, advice[other.kind()])
+	return mistake(n.at, "%s is a %s, not a %s; %s", other.Name, kindOf(other.Type), kind, advice[kindOf(other.Type)])
 }
 
 // stages returns the parts of a pipe, with those of the pipes inside it.
@@ -179,11 +179,11 @@ func parameterFor(items []*node, position int, owner string, params []fields.Fie
 
 // kernelWith returns the spec of a kernel that has the given parameter, or "".
 func kernelWith(written string) string {
-	for _, e := range table {
-		params := parameters(reflect.TypeOf(e.settings))
+	for _, e := range listed() {
+		params := parameters(e.Type)
 		for _, key := range append([]string{written}, synonyms[fold(written)]...) {
-			if k := indexOf(params, key); k >= 0 && e.kind() == Kernel {
-				return fmt.Sprintf("%s(%s=…)", e.name, params[k].Key)
+			if k := indexOf(params, key); k >= 0 && kindOf(e.Type) == Kernel {
+				return fmt.Sprintf("%s(%s=…)", e.Name, params[k].Key)
 			}
 		}
 	}

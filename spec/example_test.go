@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/spec"
 	"github.com/kernfit/kernfit/svm"
@@ -38,19 +37,4 @@ func ExampleError() {
 	// spec, position 16: rbf has no parameter "gama"; did you mean gamma?
 	//   svc(kernel=rbf(gama=0.5))
 	//                  ^
-}
-
-type Cauchy struct {
-	Width float64 `json:"width"`
-}
-
-func (k Cauchy) Eval(x, y data.Row) float64 {
-	return 1 / (1 + x.SquaredDistance(y.Vector)/(k.Width*k.Width))
-}
-
-func ExampleRegister() {
-	spec.Register("cauchy", Cauchy{}, "1/(1 + ‖x−y‖²/width²)")
-	k, err := spec.ParseKernel("cauchy(2)")
-	fmt.Printf("%#v %v\n", k, err)
-	// Output: spec_test.Cauchy{Width:2} <nil>
 }

@@ -53,8 +53,8 @@ func write(v reflect.Value) *node {
 			return n
 		}
 	}
-	if k := slices.IndexFunc(table, func(e entry) bool { return reflect.TypeOf(e.settings) == v.Type() }); k >= 0 {
-		return writeCall(table[k].name, v)
+	if k := slices.IndexFunc(model.Definitions(), func(e model.Definition) bool { return e.Type == v.Type() }); k >= 0 {
+		return writeCall(model.Definitions()[k].Name, v)
 	}
 	switch kind := v.Kind(); {
 	case kindOf(v.Type()) != "":

@@ -42,44 +42,22 @@ func kindOf(t reflect.Type) Kind {
 	return ""
 }
 
-type entry struct {
-	name     string
-	settings any
-	summary  string
-}
-
-func (e entry) kind() Kind { return kindOf(reflect.TypeOf(e.settings)) }
-
-// Register gives a name in specs to your own estimator, step or kernel, whose
-// zero value settings is. It must be a struct, and its fields follow the rules
-// in docs/spec.md. Call Register from an init function. It panics if the name is taken.
-func Register(name string, settings any, summary string) {
-	t := reflect.TypeOf(settings)
-	if t == nil || t.Kind() != reflect.Struct || kindOf(t) == "" {
-		panic("spec: " + name + " is not a struct that is an estimator, a step or a kernel")
-	}
-	if _, taken := lookUp(name, reflect.TypeFor[any]()); taken || writeString(name).form != word {
-		panic("spec: the name " + name + " is taken, or is not a plain word")
-	}
-	table = append(table, entry{name, settings, summary})
-}
-
 // lookUp finds a name among those whose settings implement the interface wanted.
-func lookUp(name string, wanted reflect.Type) (entry, bool) {
+func lookUp(name string, wanted reflect.Type) (model.Definition, bool) {
 	name = fold(name)
-	for _, e := range table {
-		if fold(e.name) == name && reflect.TypeOf(e.settings).Implements(wanted) {
+	for _, e := range model.Definitions() {
+		if e.Name == name && e.Type.Implements(wanted) {
 			return e, true
 		}
 	}
-	return entry{}, false
+	return model.Definition{}, false
 }
 
 func namesFor(wanted reflect.Type) []string {
 	var names []string
-	for _, e := range table {
-		if reflect.TypeOf(e.settings).Implements(wanted) {
-			names = append(names, e.name)
+	for _, e := range listed() {
+		if e.Type.Implements(wanted) {
+			names = append(names, e.Name)
 		}
 	}
 	return names
@@ -136,11 +114,11 @@ type Parameter struct {
 
 // Names lists all that a spec can name, with the parameters in their positional order.
 func Names() []Name {
-	names := make([]Name, len(table))
-	for k, e := range table {
-		names[k] = Name{Name: e.name, Kind: e.kind(), Summary: e.summary}
-		for _, f := range parameters(reflect.TypeOf(e.settings)) {
-			names[k].Parameters = append(names[k].Parameters, Parameter{f.Key, describe(f.Type), wordsFor(e.name, f.Key)})
+	names := make([]Name, len(model.Definitions()))
+	for k, e := range listed() {
+		names[k] = Name{Name: e.Name, Kind: kindOf(e.Type), Summary: e.Summary}
+		for _, f := range parameters(e.Type) {
+			names[k].Parameters = append(names[k].Parameters, Parameter{f.Key, describe(f.Type), wordsFor(e.Name, f.Key)})
 		}
 	}
 	return names

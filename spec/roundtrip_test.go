@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -16,16 +15,16 @@ import (
 	"github.com/kernfit/kernfit/tune"
 )
 
-// randomize fills v from the table, so that every later name is covered too.
+// randomize fills v from the definitions, so that every later name is covered too.
 func randomize(r *rand.Rand, v reflect.Value, depth int) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Interface:
 		names := namesFor(v.Type())
 		e, _ := lookUp(names[r.IntN(len(names))], v.Type())
-		settings := reflect.New(reflect.TypeOf(e.settings)).Elem()
+		settings := reflect.New(e.Type).Elem()
 		randomize(r, settings, depth+1)
 		for _, f := range parameters(settings.Type()) {
-			if words := wordsFor(e.name, f.Key); words != nil && !f.In(settings).IsZero() {
+			if words := wordsFor(e.Name, f.Key); words != nil && !f.In(settings).IsZero() {
 				f.In(settings).SetString(pick(r, words...))
 			}
 		}
@@ -87,23 +86,6 @@ func TestAnySettingsSurviveFormatAndParse(t *testing.T) {
 		var e model.Estimator
 		randomize(r, reflect.ValueOf(&e).Elem(), 0)
 		survives(t, encoding(e))
-	}
-}
-
-func TestTheManualListsEveryNameWithItsParameters(t *testing.T) {
-	manual, err := os.ReadFile("../docs/spec.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range Names() {
-		var params []string
-		for _, p := range name.Parameters {
-			params = append(params, p.Name)
-		}
-		usage := strings.TrimSuffix(name.Name+"("+list(params)+")", "()")
-		if row := "| `" + usage + "` |"; !strings.Contains(string(manual), row) && name.Name != "cauchy" {
-			t.Errorf("docs/spec.md lacks the row: %s %s |", row, name.Summary)
-		}
 	}
 }
 

@@ -23,16 +23,17 @@ package svm
 import "github.com/kernfit/kernfit/model"
 
 func init() {
-	model.Register("svc", SVC{})
-	model.Register("nusvc", NuSVC{})
-	model.Register("svr", SVR{})
-	model.Register("nusvr", NuSVR{})
-	model.Register("oneclass", OneClass{})
-	model.Register("svdd", SVDD{})
-	model.Register("quantile", Quantile{})
-	model.Register("smo", SMO{})
-	model.Register("interior", Interior{})
-	model.Register("lowrank", LowRank{})
+	model.Define("svc", SVC{}, "support vector classifier")
+	model.Define("nusvc", NuSVC{}, "support vector classifier, with nu bounding the share of margin errors")
+	model.Define("svr", SVR{}, "support vector regression, which ignores errors below epsilon")
+	model.Define("nusvr", NuSVR{}, "support vector regression, with nu setting epsilon")
+	model.Define("oneclass", OneClass{}, "novelty detector, with nu bounding the share of outliers")
+	model.Define("svdd", SVDD{}, "novelty detector: the smallest ball that leaves out a share nu of the rows")
+	model.Define("quantile", Quantile{}, "regression that has a share tau of the targets below it")
+	model.Define("smo", SMO{}, "sequential minimal optimisation alone")
+	model.Define("interior", Interior{}, "an interior-point method, for high accuracy and unscaled data")
+	model.Define("lowrank", LowRank{}, "the same on a low-rank kernel, in time linear in the rows")
+
 	model.Register("svm.ball", &Ball{})
 	model.Register("svm.classifier", &Classifier{})
 	model.Register("svm.regressor", &Regressor{})

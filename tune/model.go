@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	model.Register("search", Search{})
+	model.Define("search", Search{}, "the search for {…} and auto, with your own metric or folds")
 	model.Register("searched", &Model{})
 }
 

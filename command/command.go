@@ -1,0 +1,8 @@
+// Package command is the kernfit command, for a program that adds kernels, steps or
+// estimators of its own with [github.com/kernfit/kernfit/model.Define].
+package command
+
+import "github.com/kernfit/kernfit/internal/cli"
+
+// Main runs the process's command line as kernfit does, and exits.
+func Main() { cli.Main() }
