@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	b "github.com/mmcloughlin/avo/build"
@@ -101,4 +102,37 @@ func encode(name string, registers ...int) string {
 		return fmt.Sprintf("v%d.", number)
 	})
 	return fmt.Sprintf("$0x%08x // %s", e.bits, text)
+}
+
+// broadcasts has, for each broadcast, the load of its first lane alone.
+var broadcasts = map[string]string{"VBROADCASTSS": "VMOVSS", "VMOVDDUP": "VMOVSD"}
+
+// multiplyByLanes drops each broadcast that is only ever a factor. NEON can multiply by one
+// lane of a register, and a broadcast would take a turn of the units that multiply.
+func multiplyByLanes(f *ir.Function) error {
+	byLane := map[string]string{"VFMADD231PS": "FMLA_LANE_PS", "VFMADD231PD": "FMLA_LANE_PD", "SDOT": "SDOT_LANE"}
+	users := map[op][]*ir.Instruction{}
+	for _, i := range f.Instructions() {
+		for _, r := range i.InputRegisters() {
+			users[r] = append(users[r], i)
+		}
+	}
+	for _, i := range f.Instructions() {
+		if broadcasts[i.Opcode] == "" {
+			continue
+		}
+		factor := i.Operands[1]
+		if slices.ContainsFunc(users[factor], func(user *ir.Instruction) bool {
+			return byLane[user.Opcode] == "" || user.Operands[2] == factor || user.Operands[0] == user.Operands[1]
+		}) {
+			continue
+		}
+		i.Opcode = broadcasts[i.Opcode]
+		for _, user := range users[factor] {
+			if user.Opcode = byLane[user.Opcode]; user.Operands[1] == factor {
+				user.Operands = []op{factor, user.Operands[0], user.Operands[2]}
+			}
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -48,7 +49,7 @@ func translate(file *ir.File) error {
 		if t.usesPool {
 			start.emit("MOVD", "$constants<>(SB)", poolPointer)
 		}
-		f.Nodes, f.ISA, f.LocalSize = append(start.nodes, t.nodes...), nil, 0
+		f.Nodes, f.ISA, f.LocalSize = slices.Concat(start.nodes, t.nodes), nil, 0
 	}
 	return nil
 }
@@ -110,19 +111,16 @@ func (t *translator) name(o op) string {
 	return o.Asm()
 }
 
-var moves = map[string]string{
-	"MOVQ": "MOVD", "MOVLQSX": "MOVW", "VMOVUPS": "FMOVQ", "VMOVSS": "FMOVS", "VMOVSD": "FMOVD",
-	"VBROADCASTSS": "FMOVS", "VMOVDDUP": "FMOVD",
-}
+var moves = map[string]string{"MOVQ": "MOVD", "MOVLQSX": "MOVW", "VMOVUPS": "FMOVQ", "VMOVSS": "FMOVS", "VMOVSD": "FMOVD"}
 
 // move translates loads, stores and copies of integers. It reports whether i is one.
 func (t *translator) move(i *ir.Instruction) bool {
-	opcode, found := moves[i.Opcode]
+	opcode, found := moves[cmp.Or(broadcasts[i.Opcode], i.Opcode)]
 	if !found || operand.IsXMM(i.Operands[0]) && operand.IsXMM(i.Operands[1]) {
 		return false
 	}
 	t.emit(opcode, t.name(i.Operands[0]), t.name(i.Operands[1]))
-	if _, spreads := encodings[i.Opcode]; spreads && opcode != "FMOVQ" {
+	if broadcasts[i.Opcode] != "" {
 		t.emit("WORD", encode(i.Opcode, number(i.Operands[1]), number(i.Operands[1])))
 	}
 	return true
@@ -188,35 +186,4 @@ func (t *translator) vector(i *ir.Instruction) {
 	}
 	t.emit("WORD", encode("VFMADD231"+precision, x, p, spareVector))
 	t.emit("WORD", encode("VMOVUPS", spareVector, p))
-}
-
-// multiplyByLanes drops each broadcast that is only ever a factor. NEON can multiply by one
-// lane of a register, and a broadcast would take a turn of the units that multiply.
-func multiplyByLanes(f *ir.Function) error {
-	loads := map[string]string{"VBROADCASTSS": "VMOVSS", "VMOVDDUP": "VMOVSD"}
-	byLane := map[string]string{"VFMADD231PS": "FMLA_LANE_PS", "VFMADD231PD": "FMLA_LANE_PD", "SDOT": "SDOT_LANE"}
-	users := map[op][]*ir.Instruction{}
-	for _, i := range f.Instructions() {
-		for _, r := range i.InputRegisters() {
-			users[r] = append(users[r], i)
-		}
-	}
-	for _, i := range f.Instructions() {
-		if loads[i.Opcode] == "" {
-			continue
-		}
-		factor := i.Operands[1]
-		if slices.ContainsFunc(users[factor], func(user *ir.Instruction) bool {
-			return byLane[user.Opcode] == "" || user.Operands[2] == factor || user.Operands[0] == user.Operands[1]
-		}) {
-			continue
-		}
-		i.Opcode = loads[i.Opcode]
-		for _, user := range users[factor] {
-			if user.Opcode = byLane[user.Opcode]; user.Operands[1] == factor {
-				user.Operands = []op{factor, user.Operands[0], user.Operands[2]}
-			}
-		}
-	}
-	return nil
 }
