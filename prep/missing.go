@@ -36,7 +36,7 @@ func plainMeans(x *data.Matrix) []float64 {
 	par.Ranges(x.Len(), grain, func(from, to int) {
 		sum := make([]float64, len(first))
 		sums[from/grain] = sum
-		if flat := x.Flat(); flat != nil && len(first) <= 2 { // a row's own cost would be most of the time
+		if flat := x.Flat(); len(flat) > 0 && len(first) <= 2 { // a row's own cost would be most of the time
 			sumNarrow(sum, flat[from*len(first):to*len(first)], first)
 			return
 		}
