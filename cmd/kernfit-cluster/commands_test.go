@@ -176,6 +176,8 @@ func testDetach(d desk, c *local) {
 	d.fails(2, "kernfit-cluster jobs cancel "+id+at, "has already ended")
 	elsewhere := newDesk(d.T)
 	elsewhere.fails(2, "kernfit-cluster jobs follow "+id+at+" -o nowhere/m.kf", "cannot write")
+	elsewhere.write("notes.txt", "not a model")
+	elsewhere.fails(2, "kernfit-cluster jobs follow "+id+at+" -o notes.txt", "does not hold a model")
 	if printed := elsewhere.run("kernfit-cluster jobs follow " + id + at); !strings.Contains(printed, "ridge(") {
 		d.Errorf("following printed %q", printed)
 	}
@@ -286,6 +288,8 @@ func TestRefusalsThatNeedNoServer(t *testing.T) {
 	d.fails(2, "kernfit-cluster"+fit+" --detach", "--detach needs --cluster")
 	d.fails(2, "kernfit-cluster"+fit+at+" --store s -m svx", "svx")
 	d.fails(2, "kernfit-cluster"+fit+at+" --store s -o nowhere/m.kf", "cannot write")
+	d.write("rows.csv", "x,y\n1,2\n")
+	d.fails(2, "kernfit-cluster cv file://"+d.path("rows.csv")+at+" --store s -o rows.csv --force", "is also an input")
 	d.fails(2, "kernfit-cluster fit missing.csv --store s"+at, "cannot read missing.csv")
 	d.fails(1, "kernfit-cluster"+fit+at+" --store s", "cannot reach Temporal at 127.0.0.1:")
 	d.fails(1, "kernfit-cluster worker"+at, "cannot reach Temporal at 127.0.0.1:")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -41,7 +42,7 @@ func MainWith(r Remote) {
 // An Order is a command line that has been checked, and is to run on a cluster.
 type Order struct {
 	Address, Store string
-	Detach         bool
+	Detach, Force  bool
 	// Args has the command, its flags, "--" and its operands, without what only concerns this process.
 	Args []string
 	// Inputs are the paths and URLs that it reads. Output is the file that it writes, if any.
@@ -78,10 +79,10 @@ func (a *app) send(ctx context.Context, command *cobra.Command, operands []strin
 	case a.store == "":
 		return data.Invalid("--cluster needs --store: a folder that all workers mount, or an s3:// or gs:// URL")
 	}
-	o := Order{Address: a.cluster.address, Store: a.store, Detach: a.cluster.detach, Args: []string{command.Name()}, Inputs: slices.Clone(operands)}
+	o := Order{Address: a.cluster.address, Store: a.store, Detach: a.cluster.detach, Force: a.force, Args: []string{command.Name()}, Inputs: slices.Clone(operands)}
 	given := map[string]string{}
 	_ = flags.ParseAll(a.args, func(flag *pflag.Flag, value string) error { // they have been parsed once
-		if given[flag.Name] = value; !slices.Contains([]string{"cluster", "store", "detach", "threads"}, flag.Name) {
+		if given[flag.Name] = value; !slices.Contains([]string{"cluster", "store", "detach", "force", "threads"}, flag.Name) {
 			o.Args = append(o.Args, "--"+flag.Name+"="+value)
 		}
 		return nil
@@ -98,14 +99,26 @@ func (a *app) send(ctx context.Context, command *cobra.Command, operands []strin
 			return err
 		}
 	}
-	check := func(output string, inputs ...string) error { return a.checkOutput(rowsOutput, output, inputs...) }
-	if command.Name() == "fit" {
-		check = a.checkModelOutput
-	}
-	if err := check(given["output"], slices.DeleteFunc(slices.Clone(o.Inputs), task.IsURL)...); err != nil {
+	if err := a.checkOrder(command.Name(), given["output"], o.Inputs...); err != nil {
 		return err
 	}
 	return remote.Send(ctx, Session{a}, o)
+}
+
+// checkOrder makes the checks of paths that the named command would, on those that lie on this machine.
+func (a *app) checkOrder(command, output string, inputs ...string) error {
+	var paths []string
+	for _, input := range inputs {
+		if !task.IsURL(input) {
+			paths = append(paths, input)
+		} else if path := strings.TrimPrefix(input, "file://"); filepath.IsAbs(path) {
+			paths = append(paths, path)
+		}
+	}
+	if command == "fit" {
+		return a.checkModelOutput(output, paths...)
+	}
+	return a.checkOutput(rowsOutput, output, paths...)
 }
 
 // Build tells this program from any whose results could differ: by its version or, if that names no exact source, by its bytes.
@@ -169,8 +182,11 @@ func (s Session) Relay(printed io.Reader) error {
 	return lines.Err()
 }
 
-// CheckOutput refuses a file that cannot be written.
-func (s Session) CheckOutput(path string) error { return s.app.checkPaths(path) }
+// CheckOutput refuses a file that the named command cannot write or, unless forced, would not replace.
+func (s Session) CheckOutput(command, path string, force bool) error {
+	s.app.force = force
+	return s.app.checkOrder(command, path)
+}
 
 // Save replaces a file, only if all of content can be read.
 func (Session) Save(ctx context.Context, path string, content io.Reader) error {

@@ -40,7 +40,7 @@ func (a *app) addForceFlag(command *cobra.Command) {
 
 // checkOutput is checkPaths for an output of the given kind.
 func (a *app) checkOutput(kind outputKind, output string, inputs ...string) error {
-	if err := a.checkPaths(output, inputs...); err != nil || a.force || toStdout(output) {
+	if err := a.checkPaths(output, inputs...); err != nil || a.force || a.isReplay() || toStdout(output) {
 		return err
 	}
 	switch head, err := atomicfile.Replaced(output); {

@@ -18,6 +18,7 @@ const addressUsage = "the Temporal server's `ADDRESS` (default: from Temporal's 
 type jobs struct {
 	cli.Session
 	address, store, output string
+	force                  bool
 }
 
 func jobsCommand(s cli.Session) *cobra.Command {
@@ -30,6 +31,7 @@ func jobsCommand(s cli.Session) *cobra.Command {
   kernfit-cluster jobs follow kernfit-3f9c2a71d0be --cluster temporal:7233`
 	following := f.onJob("follow", "Wait for a job, print its result and write its output file", f.follow)
 	following.Flags().StringVarP(&f.output, "output", "o", "", "write the output to `FILE`, and not where the job's command said")
+	following.Flags().BoolVar(&f.force, "force", false, "replace the output even if it holds another kind of file")
 	command.AddCommand(lister("list", "List the jobs that the server remembers"), following,
 		f.onJob("cancel", "Stop a running job, and remove its data from the store", func(ctx context.Context, j *cluster.Job) error { return j.Cancel(ctx) }),
 		f.onJob("drop", "Remove an ended job's outcome from the store, unfetched", func(ctx context.Context, j *cluster.Job) error { return j.Drop(ctx) }))
@@ -92,11 +94,11 @@ func (f *jobs) follow(ctx context.Context, j *cluster.Job) error {
 	case f.output == "-":
 		return data.Invalid("-o: give the name of a file")
 	case f.output != "":
-		r.Output = f.output
+		r.Output, r.Force = f.output, false
 	case r.Output != "" && r.Sender != sender():
 		return data.Invalid("%s started this job, to write %s; say with -o where that goes here", r.Sender, r.Output)
 	}
-	if err := f.CheckOutput(r.Output); err != nil {
+	if err := f.CheckOutput(r.Command, r.Output, r.Force || f.force); err != nil {
 		return err
 	}
 	return follow(ctx, f.Session, j, f.address, r.Output)

@@ -30,7 +30,10 @@ func (Temporal) Commands(s cli.Session) []*cobra.Command {
 }
 
 // A receipt says where a job's output file belongs, and who asked for it there.
-type receipt struct{ Output, Sender string }
+type receipt struct {
+	Command, Output, Sender string
+	Force                   bool
+}
 
 // sender names this user and machine, as far as they are known.
 func sender() string {
@@ -80,7 +83,9 @@ func submit(ctx context.Context, c *cluster.Cluster, o cli.Order, stdin io.Reade
 					return task.Batch{}, err
 				}
 			}
-			kept := cluster.Keep(ctx, receiptPart, func(w io.Writer) error { return json.NewEncoder(w).Encode(receipt{o.Output, sender()}) })
+			kept := cluster.Keep(ctx, receiptPart, func(w io.Writer) error {
+				return json.NewEncoder(w).Encode(receipt{o.Args[0], o.Output, sender(), o.Force})
+			})
 			b, err := task.Prepare(ctx, o.Args[0], w, 1)
 			return b, errors.Join(kept, err)
 		},
