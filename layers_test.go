@@ -93,6 +93,16 @@ func TestPackagesImportOnlyFromEarlierLayers(t *testing.T) {
 	}
 }
 
+// Temporal and the clouds' libraries would double the size of kernfit, and slow its start.
+func TestOnlyKernfitClusterLinksTheCluster(t *testing.T) {
+	own, _ := imports(t)
+	for pkg, imported := range own {
+		if slices.Contains(imported, "cluster") && pkg != "internal/remote" || slices.Contains(imported, "internal/remote") && pkg != "cmd/kernfit-cluster" {
+			t.Errorf("%s links the cluster", pkg)
+		}
+	}
+}
+
 // The method families are what services embed, so they must not bring in heavy modules.
 func TestMethodsCompileOnlyTheStandardLibraryGonumAndX(t *testing.T) {
 	own, foreign := imports(t)

@@ -91,7 +91,7 @@ func testShardedFits(d desk, c *local) {
 	d.shards("rows", 3, 6000) // enough for the cascade
 	for _, fit := range []string{
 		"--target value --ignore class -m 'standardize | ridge(lambda=0.1, kernel=rbf(gamma=1), rank=50)'",
-		"--target value --ignore class -m 'gp(kernel=rbf(gamma=1), noise=0.01, inducing=30)'",
+		"--target value --ignore class -m 'gp(kernel=1*rbf(gamma=1), noise=0.01, inducing=30)'",
 		"--ignore value -m 'svc(c=1, kernel=rbf(gamma=1))'",
 	} {
 		d.both("fit rows "+fit, c.on("store"))
