@@ -41,8 +41,8 @@ func TestBlocksAreWholeNumberedLines(t *testing.T) {
 
 func TestParseMeetsTheSameBlocksAndReportsTheFirstError(t *testing.T) {
 	var text strings.Builder
-	for k := range 700_000 {
-		fmt.Fprintln(&text, k)
+	for k := range 5000 {
+		fmt.Fprintf(&text, "%1000d\n", k)
 	}
 	reader := func() *lines.Reader { return lines.NewReader(strings.NewReader(text.String()), "text") }
 	for whole, streamed := reader(), reader(); !whole.Done(); {
