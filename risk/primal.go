@@ -154,8 +154,11 @@ func (p *primal) step(ctx context.Context, rhs []float64, h *curvature, a aim) (
 				return nil, err
 			}
 			image, err := p.gradient(ctx, h.apply(scores))
-			simd.AddScaled(image, p.penalised(theta[:len(image)], p.lambda), 1)
-			return image, err
+			if err != nil {
+				return nil, err
+			}
+			simd.AddScaled(image, p.penalised(theta, p.lambda), 1)
+			return image, nil
 		},
 	}
 	s, err := c.Solve(ctx, rhs)
