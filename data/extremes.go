@@ -20,7 +20,9 @@ func (m *Matrix) Extremes() (least, most []float64) {
 		row := m.Row(i)
 		for k, x := range row.Values {
 			j := row.Column(k)
-			least[j], most[j], stored[j] = min(least[j], x), max(most[j], x), stored[j]+1
+			if stored[j]++; !(x >= least[j] && x <= most[j]) {
+				least[j], most[j] = min(least[j], x), max(most[j], x)
+			}
 		}
 	}
 	for j, count := range stored {
