@@ -59,6 +59,7 @@ var (
 		{0, "calibrate(svr)"}, {0, "oneclass(nu=0.2)"}, {0, "svdd(nu=0.2)"}, {0, "calibrate(oneclass, false_alarm=0.1)"},
 	}
 	forONNX = []fitting{
+		{2, "svc(kernel=infpoly)"}, {2, "svc(kernel=clip(rbf(gamma=0.1), length=2))"},
 		{2, "calibrate(svc, recall=0.95)"}, {2, "tame | svc(kernel=laplace)"}, {2, "standardize | polynomial(degree=3) | logistic(kernel=linear)"},
 		{5, "calibrate(whiten | svc)"}, {5, "calibrate(ovr(svc), cost=[2=5])"}, {5, "calibrate(logistic)"}, {5, "logistic"},
 		{0, "standardize | svr(kernel=matern + rq * linear + const)"}, {0, "whiten | oneclass(nu=0.2)"},

@@ -96,7 +96,7 @@ func (t *terms) project(x *data.Set) (heir int, share, rest float64) {
 // columns is the basis of the linear kernel, whose terms add up to one weight for each column. It needs no budget.
 type columns struct {
 	scaling *data.AffineMap // nil in the columns' own units
-	// row is the latest, after any scaling, which puts it in buffer.
+	// row is the direction of a step at the latest row. Any scaling puts it in buffer.
 	row, buffer data.Vector
 }
 
@@ -120,7 +120,23 @@ func (b *columns) evaluate(out []float64, weights [][]float64, d *data.Set, i in
 		known, _ := row.Split(len(w))
 		out[c] = known.DotDense(w)
 	}
+	if b.scaling != nil {
+		return tame(row.Values), nil
+	}
 	return simd.Dot(row.Values, row.Values), nil
+}
+
+// tame turns a rescaled row into the direction of its step, and returns their product. A cell far beyond the
+// first rows, as a clock's soon is, would swamp all others, so a step moves its part of f only as a usual cell's does.
+func tame(z []float64) (self float64) {
+	const far = 5 // spreads
+	for j, value := range z {
+		if math.Abs(value) > far {
+			z[j] = 1 / value
+		}
+		self += value * z[j]
+	}
+	return self
 }
 
 func (b *columns) add(weights [][]float64, steps []float64, _ *data.Set, _ int) float64 {

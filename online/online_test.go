@@ -282,3 +282,19 @@ func TestARegressionThatDivergesFails(t *testing.T) {
 		}
 	}
 }
+
+func TestALinearLearnerOutlastsAClockThatRunsOn(t *testing.T) {
+	d := source(func(random *rand.Rand, i int) ([]float64, float64) {
+		x := random.NormFloat64()
+		return []float64{1.7e9 + 60*float64(i), x}, math.Copysign(1, x)
+	}).rows(t, 10_000)
+	l, right := must(online.NORMA{Kernel: kernel.Linear{}}.Start(d.Slice(0, 100)))(t), 0
+	for i, a := range must(l.Learn(t.Context(), d))(t) {
+		if i >= 9000 && a.Label == d.Target.Label(i) {
+			right++
+		}
+	}
+	if right < 950 {
+		t.Errorf("%d of the last 1,000 rows are right", right)
+	}
+}
