@@ -98,6 +98,7 @@ type columns struct {
 	scaling *data.AffineMap // nil in the columns' own units
 	// row is the direction of a step at the latest row. Any scaling puts it in buffer.
 	row, buffer data.Vector
+	far         bool // whether [tame] changed it
 }
 
 func newColumns(k kernel.Rescale) *columns {
@@ -121,22 +122,24 @@ func (b *columns) evaluate(out []float64, weights [][]float64, d *data.Set, i in
 		out[c] = known.DotDense(w)
 	}
 	if b.scaling != nil {
-		return tame(row.Values), nil
+		var self float64
+		self, b.far = tame(row.Values)
+		return self, nil
 	}
 	return simd.Dot(row.Values, row.Values), nil
 }
 
 // tame turns a rescaled row into the direction of its step, and returns their product. A cell far beyond the
 // first rows, as a clock's soon is, would swamp all others, so a step moves its part of f only as a usual cell's does.
-func tame(z []float64) (self float64) {
+func tame(z []float64) (self float64, anyFar bool) {
 	const far = 5 // spreads
 	for j, value := range z {
 		if math.Abs(value) > far {
-			z[j] = 1 / value
+			z[j], anyFar = 1/value, true
 		}
 		self += value * z[j]
 	}
-	return self
+	return self, anyFar
 }
 
 func (b *columns) add(weights [][]float64, steps []float64, _ *data.Set, _ int) float64 {

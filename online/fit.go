@@ -19,7 +19,7 @@ import (
 type opening struct {
 	*data.Set
 	kernel  kernel.Kernel // resolved
-	unit    float64       // the mean of k(x, x)
+	unit    float64       // the usual k(x, x)
 	classes []string      // as they first come, so that no tie depends on their names
 }
 
@@ -40,9 +40,7 @@ func open(e Estimator, k kernel.Kernel, free bool, d *data.Set) (o opening, err 
 		return o, err
 	}
 	diagonal, err := gram.Diagonal(o.kernel, o.Set)
-	for _, self := range diagonal {
-		o.unit += math.Abs(self) / float64(len(diagonal))
-	}
+	o.unit = usualSize(diagonal)
 	if !(o.unit <= largest*largest) {
 		return o, data.Invalid("the kernel is not finite on these rows; their values may be too large")
 	}
@@ -50,6 +48,21 @@ func open(e Estimator, k kernel.Kernel, free bool, d *data.Set) (o opening, err 
 		o.unit = 1
 	}
 	return o, err
+}
+
+// usualSize is the mean size of some values, where a wild one, which would shrink every step, counts as a hundred medians.
+func usualSize(values []float64) (mean float64) {
+	for i, x := range values {
+		values[i] = math.Abs(x)
+	}
+	sorted, most := slices.Sorted(slices.Values(values)), math.Inf(1)
+	if n := len(sorted); n > 0 && sorted[n/2] > 0 && sorted[n-1] <= largest*largest {
+		most = 100 * sorted[n/2]
+	}
+	for _, size := range values {
+		mean += min(size, most) / float64(len(values))
+	}
+	return mean
 }
 
 func classesOf(d *data.Set) (classes []string, err error) {

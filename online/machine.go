@@ -47,7 +47,7 @@ type Progress struct {
 	Unit float64 `json:"unit"`
 	// Rows counts the rows that were learned from.
 	Rows int `json:"rows"`
-	// Drift is kept by a regression whose kernel may not be a Mercer kernel.
+	// Drift is followed by a regression whose kernel may not be a Mercer kernel.
 	Drift Drift `json:"drift,omitzero"`
 	model.Learning
 }
@@ -142,11 +142,20 @@ func (m *machine) step(d *data.Set, i int) (Answer, error) {
 		if !m.proven && m.Drift.diverges(d.Target.Values[i], answer.Value) {
 			return Answer{}, data.Invalid("%s: %w, as it can where the kernel is not a Mercer kernel (see check-kernel); use another kernel, or a larger lambda", d.Place(i), errDiverged)
 		}
-		m.regress(d.Target.Values[i]-answer.Value, rate, self)
+		m.regress(m.residual(d.Target.Values[i], answer.Value), rate, self)
 	}
 	m.descend(d, i)
 	m.Radius = max(m.Radius, math.Sqrt(max(0, self)+m.constant()))
 	return answer, nil
+}
+
+// residual returns the error to learn from. Where a far cell may have thrown the prediction, it is at most that of knowing nothing.
+func (m *machine) residual(y, prediction float64) float64 {
+	if b, linear := m.basis.(*columns); linear && b.far {
+		most := math.Abs(y - m.Drift.Start)
+		return min(max(y-prediction, -most), most)
+	}
+	return y - prediction
 }
 
 // constant returns the squared size of the constant column whose weight is the bias.

@@ -253,11 +253,12 @@ func TestSettingsOutOfRangeAreRefused(t *testing.T) {
 	}
 }
 
-func TestADateDoesNotDrownTheOtherColumnsOfALinearLearner(t *testing.T) {
+func TestNeitherADateNorAWildCellDrownsALinearLearner(t *testing.T) {
 	d := source(func(random *rand.Rand, _ int) ([]float64, float64) {
 		x := normal(random, 2)
 		return []float64{x[0] / 1000, 19000 + 300*x[1]}, math.Copysign(1, x[0])
 	}).rows(t, 400)
+	d.X.Row(7).Values[0] = -9999
 	for _, e := range []model.Estimator{online.NORMA{Kernel: kernel.Linear{}}, online.Perceptron{Kernel: kernel.Linear{}}, online.NORMA{Loss: online.Squared, Kernel: kernel.Linear{}}} {
 		p, right := must(must(e.Train(t.Context(), d))(t).Predict(t.Context(), d))(t), 0
 		for i, score := range append(p.Score, p.Value...) {
