@@ -23,7 +23,8 @@ type outputKind struct {
 }
 
 var (
-	modelOutput  = outputKind{"a model", `^PK\x03\x04(?s:.{26})manifest\.json`, []string{".kf"}}
+	// A pattern counts characters, and the 26 bytes of a zip's header may happen to spell some that take several.
+	modelOutput  = outputKind{"a model", `^PK\x03\x04(?s:.{7,26})manifest\.json`, []string{".kf"}}
 	onnxOutput   = outputKind{"an ONNX model", `^\x08.\x12\x07kernfit`, []string{".onnx"}}
 	libsvmOutput = outputKind{"a LIBSVM model", `^svm_type `, []string{".model"}}
 	rangeOutput  = outputKind{"a range file", `^[xy]\r?\n`, []string{".range"}}
