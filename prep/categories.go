@@ -49,7 +49,7 @@ func newCategories(ctx context.Context, from source, column string) (Categories,
 	return Categories{column, slices.Sorted(maps.Keys(counts)), !supervised && !open}, err
 }
 
-// normalize removes the differences of letter case and spacing.
+// normalize removes the differences of letter case, spacing and the width of letters.
 func normalize(cell string) string { return string(appendNormal(make([]byte, 0, len(cell)), cell)) }
 
 // appendNormal appends the normalized cell to an empty buffer.
@@ -59,8 +59,19 @@ func appendNormal(buffer []byte, cell string) []byte {
 			buffer = append(buffer, ' ')
 		}
 		for _, r := range word {
+			if r >= '！' && r <= '～' { // the full-width forms of ASCII
+				r -= '！' - '!'
+			}
 			buffer = utf8.AppendRune(buffer, unicode.ToLower(r))
 		}
+	}
+	return buffer
+}
+
+// appendCategory is appendNormal without a final period, which makes no other category.
+func appendCategory(buffer []byte, cell string) []byte {
+	if buffer = appendNormal(buffer, cell); len(buffer) > 1 && buffer[len(buffer)-1] == '.' && buffer[len(buffer)-2] != '.' {
+		return buffer[:len(buffer)-1]
 	}
 	return buffer
 }
@@ -73,7 +84,7 @@ func distinctCells(cells []string) map[string]int {
 	}
 	counts := make(map[string]int, len(written))
 	for cell, count := range written {
-		counts[normalize(cell)] += count
+		counts[string(appendCategory(nil, cell))] += count
 	}
 	delete(counts, "")
 	return counts
@@ -161,7 +172,7 @@ func (c Categories) find(name []byte) (k int, known bool) {
 
 // position returns the column of a cell, or −1, and records it if it is unseen.
 func (c Categories) position(cell string, unseen map[string]bool) int {
-	name := appendNormal(nil, cell)
+	name := appendCategory(nil, cell)
 	if k, known := c.find(name); known {
 		return k
 	}

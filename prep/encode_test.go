@@ -32,7 +32,7 @@ func TestCleanRowsAreNotCopied(t *testing.T) {
 }
 
 func TestCategories(t *testing.T) {
-	train, test := texts("Oak", " oak ", "cold  steel", "", "OAK"), texts("oAk", "Cold Steel", "glass", " ")
+	train, test := texts("Oak.", " oak ", "cold  steel", "", "ＯＡＫ"), texts("ｏAk", "Cold Steel.", "glass", " ")
 	got, notices := prepare(t, prep.Encode{}, train, test)
 	if names(got) != "t=cold steel,t=oak" || strings.Count(notices, "\n") != 1 || !strings.Contains(notices, "glass") {
 		t.Errorf("the columns are %s, with the notices %q", names(got), notices)

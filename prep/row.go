@@ -80,7 +80,7 @@ func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 			}
 		}
 		for k, c := range e.Categories {
-			name = appendNormal(name[:0], text[cells[k]])
+			name = appendCategory(name[:0], text[cells[k]])
 			switch position, known := c.find(name); {
 			case known:
 				one.Index[0] = int32(position)

@@ -93,7 +93,7 @@ func (x *exchange) infer() error {
 		return err
 	}
 	if x.r.Header.Get("Inference-Header-Content-Length") != "" {
-		return data.Invalid("this server does not have the extension for binary tensors; send the data as JSON")
+		return data.Invalid("this server does not have the extension for binary tensors; send the data as JSON, which in Python is binary_data=False")
 	}
 	return x.withBody(func(body string) error {
 		request, err := parseInference(body)

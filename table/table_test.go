@@ -1,6 +1,8 @@
 package table_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +10,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
@@ -216,32 +220,53 @@ func FuzzRead(f *testing.F) {
 	for _, file := range []string{
 		cleanCSV, "sep=;\nT\n\na;b\n\"1,5\" ;(2)\n1.000,5;01/02/24 3:04 pm\nTotal;3\n", "1 2\n\"a b\" 4 \n", "1 1:2\n",
 		`{"a":NaN,"b":[1,{"c":"x"}]}`, "[[1,2],\n[3,4]]", npyFile("<f8", false, "1, 2", []float64{1, 2}),
+		`[{"a":NaN,"b":"N\"aN"}]`, parquetFile(struct{ X, Y float64 }{1, 2}),
 	} {
 		f.Add(file)
 	}
-	f.Fuzz(func(t *testing.T, file string) {
-		got, err := read(t.Context(), file, table.Options{})
-		if err != nil {
-			if !errors.Is(err, data.ErrInvalid) {
-				t.Fatal(err)
-			}
-			return
-		}
-		if err := got.Check(); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := read(t.Context(), file, table.Options{Schema: new(got.Schema())}); err != nil && !errors.Is(err, data.ErrInvalid) {
-			t.Fatal(err)
-		}
-	})
+	f.Fuzz(readsOrRefuses)
 }
 
-func BenchmarkRead(b *testing.B) {
-	file := largeFile(300_000)
-	b.SetBytes(int64(len(file)))
-	for b.Loop() {
-		if _, err := read(b.Context(), file, table.Options{}); err != nil {
-			b.Fatal(err)
+func readsOrRefuses(t *testing.T, file string) {
+	ctx := job.WithCapacity(t.Context(), 256<<20)
+	got, err := read(ctx, file, table.Options{})
+	if err != nil {
+		if !errors.Is(err, data.ErrInvalid) {
+			t.Fatal(err)
 		}
+		return
 	}
+	if err := got.Check(); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := read(ctx, file, table.Options{Schema: new(got.Schema())}); err != nil && !errors.Is(err, data.ErrInvalid) {
+		t.Fatal(err)
+	}
+}
+
+func TestPythonsNaNInAnArrayOfRowsIsAMissingCell(t *testing.T) {
+	check(t, map[string]reading{"NaN": {
+		file: `[{"x": NaN, "y": "NaN\" \\"}, {"x": 1, "y": "Nan\\"}, {"x": NaN, "y": "no"}]`, want: `x=[NaN 1 NaN] →y=["NaN\" \\" "Nan\\" "no"]`,
+	}})
+}
+
+// FuzzWorkbook changes the sheet inside a zip that stays sound.
+func FuzzWorkbook(f *testing.F) {
+	f.Add(`<row r="1"><c r="A1" t="inlineStr"><is><t>x</t></is></c><c r="B1" t="str"><v>y</v></c></row>` +
+		`<row r="2"><c r="A2" s="0"><v>1.5</v></c><c t="b"><v>1</v></c></row><row><c t="s"><v>0</v></c><c t="e"><v>#N/A</v></c></row>`)
+	empty := must(excelize.NewFile().WriteToBuffer()).Bytes()
+	parts := must(zip.NewReader(bytes.NewReader(empty), int64(len(empty)))).File
+	f.Fuzz(func(t *testing.T, rows string) {
+		var file strings.Builder
+		book := zip.NewWriter(&file)
+		for _, part := range parts {
+			if part.Name == "xl/worksheets/sheet1.xml" {
+				must(io.WriteString(must(book.Create(part.Name)), "<worksheet><sheetData>"+rows+"</sheetData></worksheet>"))
+			} else {
+				do(book.Copy(part))
+			}
+		}
+		do(book.Close())
+		readsOrRefuses(t, file.String())
+	})
 }

@@ -16,15 +16,15 @@ func TestCodesInATargetKeepTheirDigits(t *testing.T) {
 	}
 	const a, b = "12345678901234567890", "12345678901234567891"
 	check(t, map[string]reading{
-		"padded":         target("007 010 007 010", `["007" "010" "007" "010"]`),
-		"long":           target(a+" "+b+" "+a+" "+a, `["`+a+`" "`+b+`" "`+a+`" "`+a+`"]`),
-		"plain":          target("0 10 0 10", "[0 10 0 10]"),
-		"padded at will": target("07 7 10 10", "[7 7 10 10]"),
-		"two versions": target("1.1 1.10 1.1 1.10", `["1.1" "1.10" "1.1" "1.10"]`),
-		"whole twins": target("1 1.0 2 2.00", "[1 1 2 2]"),
-		"amounts": target("1.1 1.10 1.2 1.3", "[1.1 1.1 1.2 1.3]"),
+		"padded":              target("007 010 007 010", `["007" "010" "007" "010"]`),
+		"long":                target(a+" "+b+" "+a+" "+a, `["`+a+`" "`+b+`" "`+a+`" "`+a+`"]`),
+		"plain":               target("0 10 0 10", "[0 10 0 10]"),
+		"padded at will":      target("07 7 10 10", "[7 7 10 10]"),
+		"two versions":        target("1.1 1.10 1.1 1.10", `["1.1" "1.10" "1.1" "1.10"]`),
+		"whole twins":         target("1 1.0 2 2.00", "[1 1 2 2]"),
+		"amounts":             target("1.1 1.10 1.2 1.3", "[1.1 1.1 1.2 1.3]"),
 		"versions as classes": {file: "x,y\n1,1.1\n1,1.2\n1,1.3\n1,1.10", options: table.Options{Classify: true}, want: `x=[1 1 1 1] →y=["1.1" "1.2" "1.3" "1.10"]`},
-		"padded amounts": target("007 012 150 033", "[7 12 150 33]"),
+		"padded amounts":      target("007 012 150 033", "[7 12 150 33]"),
 	})
 }
 
