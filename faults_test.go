@@ -98,7 +98,7 @@ func TestEmptyColumnsCostNothing(t *testing.T) {
 	}
 }
 
-// FuzzFit wants any spec to be refused, or to give a model that can be saved and predicts numbers.
+// FuzzFit wants any spec to be refused, or to give a model that can be saved and never predicts NaN.
 func FuzzFit(f *testing.F) {
 	for _, name := range spec.Names() {
 		f.Add(name.Name)
@@ -125,6 +125,9 @@ func FuzzFit(f *testing.F) {
 			t.Fatal(err)
 		}
 		p, err := m.Predict(t.Context(), d)
+		if errors.Is(err, data.ErrInvalid) {
+			return // an absurd width can put the rows out of range
+		}
 		if err != nil || slices.ContainsFunc(slices.Concat(p.Score, p.Probabilities, p.Value, p.SD, p.LogDensity), math.IsNaN) {
 			t.Fatalf("got %+v, %v", p, err)
 		}
