@@ -15,7 +15,7 @@ import (
 // A columnMap is all that a range file can do: it drops some columns, and shifts and scales the others.
 type columnMap struct {
 	columns   []mappedColumn // nil while they are those of the input, which may be very many
-	width     int // of the input
+	width     int            // of the input
 	numbering data.Numbering
 	changed   bool
 	// narrowed says that the last column of the input is no real one, but the rest of a [prep.Narrowing].

@@ -185,7 +185,9 @@ const secondsPerDay = 24 * 60 * 60
 func Date(days float64) time.Time { return time.Unix(int64(math.Round(days*secondsPerDay)), 0).UTC() }
 
 // DateText writes a [Date] to the second, or at midnight as the day alone.
-func DateText(days float64) string { return strings.TrimSuffix(Date(days).Format(time.DateTime), " 00:00:00") }
+func DateText(days float64) string {
+	return strings.TrimSuffix(Date(days).Format(time.DateTime), " 00:00:00")
+}
 
 // dateTicks returns nil for an axis that is not one of dates.
 func (a Axis) dateTicks(most float64) (ticks plot.ConstantTicks) {
