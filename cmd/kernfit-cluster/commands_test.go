@@ -274,7 +274,7 @@ func testManyTasks(d desk, c *local) {
 
 func testPage(d desk, c *local) {
 	page := string(must(os.ReadFile(repository + "/docs/cluster.md")))
-	pagetest.Run(d.T, repository, strings.ReplaceAll(page, "localhost:7233", c.address))
+	pagetest.Run(d.T, repository, pagetest.Page{Path: "docs/cluster.md", Text: strings.ReplaceAll(page, "localhost:7233", c.address)})
 }
 
 func TestRefusalsThatNeedNoServer(t *testing.T) {

@@ -1,98 +1,120 @@
-// Package pagetest runs the commands of a page of the manual as a test.
+// Package pagetest runs the pages of the manual as tests. Each page gets an empty
+// folder with a copy of examples/, and its blocks run there in order, by their fence:
 //
-// Its sh and console blocks run in order, under bash, in one empty folder
-// with a copy of examples/ and with kernfit on the PATH. Every command must
-// succeed. In a console block, commands start with "$ " and may go on after a
-// "\"; the other lines are output, which may be an excerpt. Each must be printed,
-// in that order, apart from spacing and numbers; percentages must agree within
-// three points. A line of "…" is not checked. Fence a block as shell to keep it from running.
+//   - sh runs under bash, with kernfit on the PATH, and must succeed. A block that cannot
+//     run here starts with "# Not tested: " and the reason, and is reported as skipped.
+//   - console has commands, which start with "$ " and may go on after a "\", and
+//     an excerpt of their output. A command that ends in "&" is a server.
+//   - python runs as a script.
+//   - go is written to a file if its first line is a comment that names one. The other
+//     Go blocks of a page are the parts of one program, which runs after the commands.
+//     <!-- go: STATEMENTS --> adds a part that readers do not see.
+//   - spec and text do not run. Any other fence is an error.
+//
+// In Go and Python, a comment after a call of fmt.Println or print is an excerpt of the output.
 package pagetest
 
 import (
-	"math"
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
 )
 
-// prelude gives pages the kernfit under test in place of a new build, and keeps the tests from starting themselves.
-const prelude = `go() {
-		case "$1 $2" in
-		"run ./cmd/kernfit") kernfit "${@:3}" ;;
-		"install "* | "test "*) ;;
-		*) command go "$@" ;;
-		esac
-	}
-`
+// A Page is Markdown text, and its path in the repository.
+type Page struct{ Path, Text string }
 
-var (
-	block      = regexp.MustCompile("(?ms)^```(sh|console)\n(.*?)^```")
-	prompt     = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)\n`)
-	number     = regexp.MustCompile(`[-+]?\d(?:[\d,]*\d)?(?:\.\d+)?(?:e[-+]?\d+)?(?: ?m?s\b)?`)
-	percentage = regexp.MustCompile(`([\d.]+)%`)
-)
-
-// Run runs the text of a page. The repository is the path of its root.
-func Run(t *testing.T, repository, page string) {
-	dir := t.TempDir()
-	if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(repository, "examples"))); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module page\ngo 1.26\n"), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	blocks := block.FindAllStringSubmatch(page, -1)
-	if len(blocks) == 0 {
-		t.Error("the page has no sh or console block")
-	}
-	for _, b := range blocks {
-		if b[1] == "sh" {
-			runShell(t, dir, b[2])
-			continue
-		}
-		outputs := prompt.Split(b[2], -1)[1:]
-		for k, command := range prompt.FindAllStringSubmatch(b[2], -1) {
-			checkExcerpt(t, command[1], runShell(t, dir, command[1]), outputs[k])
-		}
-	}
+// A Block is a page's fenced code, which starts at Line.
+type Block struct {
+	Language, Code string
+	Line           int
 }
 
-func runShell(t *testing.T, dir, script string) string {
-	shell := exec.CommandContext(t.Context(), "bash", "-e", "-c", prelude+script)
-	shell.Dir = dir
-	output, err := shell.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s\n%v\n%s", script, err, output)
+var block = regexp.MustCompile("(?m)^```(.*)\n((?s:.*?))^```|^<!-- go: (.*) -->")
+
+// Blocks lists the page's code.
+func (p Page) Blocks() (blocks []Block) {
+	for _, at := range block.FindAllStringIndex(p.Text, -1) {
+		parts, line := block.FindStringSubmatch(p.Text[at[0]:at[1]]), 1+strings.Count(p.Text[:at[0]], "\n")
+		if hidden := parts[3]; hidden != "" {
+			blocks = append(blocks, Block{"go", hidden, line})
+		} else {
+			blocks = append(blocks, Block{parts[1], parts[2], line + 1})
+		}
 	}
-	return string(output)
+	return blocks
 }
 
-func checkExcerpt(t *testing.T, command, output, excerpt string) {
-	rest := strings.Split(output, "\n")
-	for want := range strings.Lines(excerpt) {
-		if want = strings.TrimSpace(want); want == "" || want == "…" {
-			continue
-		}
-		k := slices.IndexFunc(rest, func(got string) bool { return sameLine(got, want) })
-		if k < 0 {
-			t.Errorf("%s\ndoes not print, in its place, the line\n%s\nbut:\n%s", command, want, output)
-			return
-		}
-		rest = rest[k+1:]
-	}
+// Prose returns the page without its code.
+func (p Page) Prose() string { return block.ReplaceAllString(p.Text, "") }
+
+// A folder is where a page runs.
+type folder struct {
+	Page
+	dir      string
+	snippets []Block
+	server   string // the address of the last that was started
 }
 
-func sameLine(a, b string) bool {
-	words := func(line string) []string { return strings.Fields(number.ReplaceAllString(line, "0")) }
-	return slices.Equal(words(a), words(b)) &&
-		slices.EqualFunc(percentage.FindAllStringSubmatch(a, -1), percentage.FindAllStringSubmatch(b, -1), func(a, b []string) bool {
-			x, _ := strconv.ParseFloat(a[1], 64)
-			y, _ := strconv.ParseFloat(b[1], 64)
-			return math.Abs(x-y) <= 3
+// Run tests the pages. The repository is the path of its root.
+func Run(t *testing.T, repository string, pages ...Page) {
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("the pages need bash")
+	}
+	repository, err := filepath.Abs(repository)
+	check(t, err)
+	root := t.TempDir()
+	write(t, root, "go.mod", "module manual\ngo 1.26.0\n")
+	write(t, root, "go.work", "go 1.26.0\nuse .\nuse "+strconv.Quote(repository)+"\n")
+	folders := make([]folder, len(pages))
+	t.Run("commands", func(t *testing.T) {
+		for k, page := range pages {
+			t.Run(page.Path, func(t *testing.T) {
+				t.Parallel()
+				folders[k] = folder{Page: page, dir: filepath.Join(root, "page"+strconv.Itoa(k))}
+				check(t, os.CopyFS(filepath.Join(folders[k].dir, "examples"), os.DirFS(filepath.Join(repository, "examples"))))
+				folders[k].run(t)
+			})
+		}
+	})
+	runSnippets(t, repository, root, folders)
+}
+
+var goFile = regexp.MustCompile(`^// (\w+\.go)\n`)
+
+func (f *folder) run(page *testing.T) {
+	for _, b := range f.Blocks() {
+		page.Run(cmp.Or(b.Language, "line")+":"+strconv.Itoa(b.Line), func(t *testing.T) {
+			switch file := goFile.FindStringSubmatch(b.Code); b.Language {
+			case "sh", "console", "python":
+				skipIfUnable(t, b.Code)
+				f.runBlock(t, page, b)
+			case "go":
+				if file != nil {
+					write(t, f.dir, file[1], b.Code)
+				} else {
+					f.snippets = append(f.snippets, b)
+				}
+			case "spec", "text":
+			default:
+				t.Errorf("a block fenced as %q is not tested; see package pagetest for those that are", b.Language)
+			}
 		})
+	}
+}
+
+func write(t *testing.T, dir, name, text string) {
+	t.Helper()
+	check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
