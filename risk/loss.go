@@ -111,4 +111,3 @@ func (s separable) derive(scores []float64, reach float64) ([]float64, *curvatur
 	}
 	return slope, &curvature{rows: len(root), root: root}
 }
-
