@@ -8,7 +8,7 @@ import (
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
-	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/online"
 	"github.com/kernfit/kernfit/prep"
 )
 
@@ -26,8 +26,10 @@ func (p Pipeline) plan(d *data.Set) plan {
 			plan.encode, plan.steps = encode, p.Steps[1:]
 		}
 	}
-	calibrated, _ := p.Estimator.(calibrate.Calibrate)
-	plan.encode.Alarms = p.Task() == model.Novelty || p.Task() == model.Density && calibrated.Base != nil
+	switch p.Estimator.(type) {
+	case calibrate.Calibrate, online.Estimator:
+		plan.encode.Alarms = !plan.supervised
+	}
 	if len(d.Text) > 0 {
 		plan.encode.Readers = textReaders(reflect.ValueOf(p), map[uintptr]bool{})
 	}

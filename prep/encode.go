@@ -16,7 +16,7 @@ import (
 type Encode struct {
 	// Keep names columns to use even if they look like identifiers or, for an alarm, times.
 	Keep []string `json:"keep,omitempty"`
-	// Alarms says that the model flags novel rows, so that their times are left out. A pipeline fills it in.
+	// Alarms says that the model promises a rate of false alarms on later rows, so that their times are left out. A pipeline fills it in.
 	Alarms bool `json:"-" spec:"-"`
 	// Readers are those that will take text as it is. A pipeline fills it in.
 	Readers []TextReader `json:"-" spec:"-"`
