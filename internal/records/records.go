@@ -9,11 +9,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/rawjson"
 	"github.com/kernfit/kernfit/internal/words"
 )
 
-// A Column holds users' text or numbers: one of the two functions is set. NaN is no value.
+// A Column holds users' text or numbers: one of the two functions is set, and is safe for concurrent use. NaN is no value.
 type Column struct {
 	Name   string
 	Text   func(i int) string
@@ -73,6 +74,27 @@ func (r List) WriteCSV(w io.Writer, header, terminal bool) error {
 	if terminal {
 		safe = func(cell string) string { return words.Printable(inert(cell)) }
 	}
+	// A long list is formatted in parts, several at a time on all threads.
+	const partCells, most = 1 << 12, 32
+	grain := 1 + partCells/max(1, len(r.Columns))
+	if r.Rows <= grain {
+		return r.writeRows(w, header, 0, r.Rows, safe)
+	}
+	parts := make([]bytes.Buffer, most)
+	for first := 0; first < r.Rows; first += most * grain {
+		par.Ranges(min(most*grain, r.Rows-first), grain, func(from, to int) {
+			_ = r.writeRows(&parts[from/grain], header && first+from == 0, first+from, first+to, safe) // a Buffer never fails
+		})
+		for k := range parts {
+			if _, err := parts[k].WriteTo(w); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r List) writeRows(w io.Writer, header bool, from, to int, safe func(string) string) error {
 	out, cells := csv.NewWriter(w), make([]string, len(r.Columns))
 	if header {
 		for j, c := range r.Columns {
@@ -84,7 +106,7 @@ func (r List) WriteCSV(w io.Writer, header, terminal bool) error {
 			return err
 		}
 	}
-	for i := range r.Rows {
+	for i := from; i < to; i++ {
 		for j, c := range r.Columns {
 			if c.Text != nil {
 				cells[j] = safe(c.Text(i))
