@@ -87,6 +87,10 @@ func (f folder) create() error {
 }
 
 func (f folder) Has(_ context.Context, key string) (bool, error) {
+	// An NFS client remembers that a name is missing until it checks the folder again, as it does on opening it.
+	if dir, err := os.Open(string(f)); err == nil {
+		_ = dir.Close() // it was not even read
+	}
 	_, err := os.Stat(f.path(key))
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
