@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"gocloud.dev/blob"
 	"gocloud.dev/gcerrors"
 	"golang.org/x/sync/errgroup"
@@ -16,6 +17,15 @@ import (
 
 // transfers is how many requests to a store are made at once, which mostly wait on the network.
 const transfers = 16
+
+// reading keeps the AWS SDK from printing a line for each object that has no checksum, as on many compatible servers.
+var reading = &blob.ReaderOptions{BeforeRead: func(as func(any) bool) error {
+	var options *[]func(*s3.Options)
+	if as(&options) {
+		*options = append(*options, func(o *s3.Options) { o.DisableLogOutputChecksumValidationSkipped = true })
+	}
+	return nil
+}}
 
 // A prefix is a shelf in a bucket.
 type prefix struct {
@@ -32,12 +42,12 @@ func (p prefix) Has(ctx context.Context, key string) (bool, error) {
 }
 
 func (p prefix) stream(ctx context.Context, key string) (io.ReadCloser, error) {
-	r, err := p.bucket.NewReader(ctx, p.start+key, nil)
+	r, err := p.bucket.NewReader(ctx, p.start+key, reading)
 	return r, outage(err)
 }
 
 func (p prefix) Open(ctx context.Context, key string) (*os.File, error) {
-	download := func(w io.Writer) error { return outage(p.bucket.Download(ctx, p.start+key, w, nil)) }
+	download := func(w io.Writer) error { return outage(p.bucket.Download(ctx, p.start+key, w, reading)) }
 	if digest, named := strings.CutPrefix(key, task.ByContent); named {
 		return p.cache.open(digest, verified(key, download))
 	}

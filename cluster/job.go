@@ -70,7 +70,7 @@ var passing = []codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.Reso
 
 // watch gives each notice again for as long as it holds.
 func (j *Job) watch(ctx context.Context) {
-	const patience = 3 * time.Second
+	const patience = 5 * time.Second
 	for moving := time.Now(); ctx.Err() == nil; time.Sleep(beat) {
 		asking, stop := context.WithTimeout(ctx, silence)
 		d, err := j.cluster.describe(asking, j.ID)

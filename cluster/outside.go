@@ -132,7 +132,7 @@ func (w *worker) openOutside(ctx context.Context, f task.File, store location) (
 		return nil, err
 	}
 	return w.cache.open(fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, f, l.Settings))), func(w io.Writer) error {
-		failure := outage(b.Download(ctx, l.Path, w, nil))
+		failure := outage(b.Download(ctx, l.Path, w, reading))
 		now, _, err := objects(ctx, l)
 		if err := unchanged(now, err); err != nil {
 			return err

@@ -121,6 +121,10 @@ func testBucket(d desk, c *local) {
 			d.Errorf("the predictions for %s differ", url)
 		}
 	}
+	quiet := d.start("kernfit-cluster predict local.out rows --quiet" + flags)
+	if quiet.finish(d.T, 0, ""); quiet.stderr.String() != "" {
+		d.Errorf("with --quiet it printed %s", &quiet.stderr)
+	}
 	if n := downloads.Load(); n != 3 {
 		d.Errorf("workers that share a cache made %d downloads of 3 shards", n)
 	}
