@@ -239,7 +239,10 @@ func testSettings(d desk, c *local) {
 	var heard text
 	go func() {
 		for front, err := proxy.Accept(); err == nil; front, err = proxy.Accept() {
-			back := must(net.Dial("tcp", c.address))
+			back, err := net.Dial("tcp", c.address)
+			if err != nil {
+				return
+			}
 			go func() { _, _ = io.Copy(io.MultiWriter(&heard, back), front); _ = back.Close() }()
 			go func() { _, _ = io.Copy(front, back); _ = front.Close() }()
 		}
