@@ -42,6 +42,11 @@ CLASSIFIERS = {"c-svc", "nu-svc", "gp-classifier"}
 REPEAT_UNDER_SECONDS = 5
 # OPENBLAS_CORETYPE and its like pin OpenBLAS to an older processor's kernels, which would slow the peers.
 PEER_ENV = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
+# Where kernfit is held to AVX2, so are the peers.
+ONLY_AVX2 = os.environ.get("KERNFIT_SIMD", "").lower() == "avx2"
+if ONLY_AVX2:
+    PEER_ENV |= {"OPENBLAS_CORETYPE": "Haswell", "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+                 "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
 
 
 def read(data: Path, name: str) -> tuple[Array, ...]:
@@ -193,12 +198,27 @@ def quality(case: Record, model: Any, predicted: Array, yt: Array) -> Record:
     return {key: np.round(value, 6).tolist() for key, value in out.items()}
 
 
+def check_avx2(peer: str) -> None:
+    """Exits if a library that the peer has loaded runs AVX-512 all the same."""
+    from threadpoolctl import threadpool_info
+    paths = [f"OpenBLAS for {pool['architecture']}" for pool in threadpool_info()
+             if pool["internal_api"] == "openblas" and pool["architecture"] != "Haswell"]
+    paths += {f"NumPy for {loop['current']}" for loops in np.lib.introspect.opt_func_info().values()
+              for loop in loops.values() if "V4" in loop["current"] or "AVX512" in loop["current"]}
+    if peer.startswith("onedal") and "GenuineIntel" in (cpu := Path("/proc/cpuinfo").read_text()) and "avx512f" in cpu:
+        paths.append("oneDAL, which has no setting for it")
+    if paths:
+        sys.exit(f"not limited to AVX2: {', '.join(paths)}")
+
+
 def measure(data: Path, name: str, peer: str) -> Record:
     case = CASES[name]
     x, y, xt, yt = load(data, case)
     if peer.startswith("onedal"):
         x, xt = x.astype(np.float32), xt.astype(np.float32)
     fit, predict = estimator(case, peer, x.shape[1])
+    if ONLY_AVX2:
+        check_avx2(peer)
     model, fit_seconds = timed(lambda: fit(x, y))
     predicted, predict_seconds = timed(lambda: predict(model, xt))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
