@@ -44,8 +44,8 @@ const (
 	// worthCaching is the least cost of an entry, times the fits that may use
 	// it, that repays the fresh memory and the rows that shrinking would skip.
 	worthCaching = 300
-	// Problems of up to wholeRows rows need most of their entries. Where those are
-	// dear, all are computed at once, so that symmetry saves half.
+	// A problem needs most of its entries if it has up to wholeRows rows, or up to twice as many
+	// rows as a row has values. Where they are dear, all are computed at once, so that symmetry saves half.
 	wholeRows = 512
 )
 
@@ -62,7 +62,8 @@ func newCache[T Float](ctx context.Context, e *encoded[T], options Options) *cac
 	c.divide(classes)
 	c.segments = make([]atomic.Pointer[T], n*len(c.groups))
 	c.room.Store(room)
-	if 2*n <= wholeRows*max(2, len(classes)) && cost*float64(min(options.Fits, 2)) >= worthCaching {
+	problemRows, rowValues := 2*n/max(2, len(classes)), e.set.X.Stored()/n
+	if problemRows <= max(wholeRows, 2*rowValues) && cost*float64(min(options.Fits, 2)) >= worthCaching {
 		c.fillAll(ctx, slices.Concat(classes...))
 	}
 	return c
@@ -186,11 +187,11 @@ func (c *cache[T]) fetch(ctx context.Context, columns []int32, group int, s *scr
 // compute writes the segments of some columns one after another. The columns are
 // the panels, as they are fewer than the group's rows and loading one is dear.
 func (c *cache[T]) compute(ctx context.Context, out []T, columns []int32, group int) error {
-	const span = 1024 // of the group's rows in a task
+	const span = 1024 // of the group's rows in a task, which stay in the last-level cache for the next
 	lanes, length, right := simd.Lanes[T](), c.length(group), c.groups[group].rows()
-	members, spans := len(c.groups[group].members), (length+span-1)/span
-	return par.Try(spans*((len(columns)+lanes-1)/lanes), func(task int) error {
-		s, first, top := borrow[T](), task/spans*lanes, task%spans*span
+	members, panels := len(c.groups[group].members), (len(columns)+lanes-1)/lanes
+	return par.Try(panels*((members+span-1)/span), func(task int) error {
+		s, first, top := borrow[T](), task%panels*lanes, task/panels*span
 		defer s.release()
 		loaded := columns[first:min(len(columns), first+lanes)]
 		c.rows.Load(&s.panel, loaded)

@@ -242,8 +242,8 @@ func TestTheCacheSavesCallsAndChangesNoBitWhenItIsFull(t *testing.T) {
 }
 
 func TestSquaresFromTheCacheEqualComputedOnes(t *testing.T) {
-	const n, stride = 1100, 256
-	d, rows := generated(1, n, 1200, normal), make([]int32, 150)
+	const n, stride = 1100, 512
+	d, rows := generated(1, n, 540, normal), make([]int32, 400)
 	for k := range rows {
 		rows[k] = int32(k * k % n) // with repeats
 	}
