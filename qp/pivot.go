@@ -44,14 +44,16 @@ func (p *pivoter) improve(ctx context.Context, w *workingSet, violation, stop fl
 		p.ways = append(p.ways, w.freedom(k))
 	}
 	p.locate()
-	for ctx.Err() == nil && len(p.slots) > 0 && p.level() {
+	for more := len(p.slots) > 0; more && ctx.Err() == nil; {
+		more = p.level()
 	}
 	for pivots := 0; pivots < 2*len(w.variables) && len(p.slots) < largestBasis && ctx.Err() == nil; pivots++ {
 		j, slope := p.worst()
 		if !(slope > stop/2) {
 			break
 		}
-		for p.enter(j) {
+		for more := true; more; {
+			more = p.enter(j)
 		}
 	}
 	return p.steps, ctx.Err()
