@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"strings"
 	"testing"
 
 	"github.com/kernfit/kernfit"
@@ -46,5 +47,16 @@ func TestDefineRefusesWhatASpecCouldNotName(t *testing.T) {
 			}()
 			model.Define(name, settings, "")
 		})
+	}
+}
+
+type byPointer struct{}
+
+func (*byPointer) Eval(_, _ data.Row) float64 { return 1 }
+
+func TestASpecSaysWhyADefinedTypeDoesNotServe(t *testing.T) {
+	model.Define("bypointer", byPointer{}, "")
+	if _, err := kernfit.Parse("svc(kernel=bypointer)"); err == nil || !strings.Contains(err.Error(), "lacks a method of kernel.Kernel") {
+		t.Error(err)
 	}
 }

@@ -70,6 +70,8 @@ func unknownName(n *node, wanted reflect.Type) *Error {
 		return mistake(n.at, "auto stands for a number; to search among %ss, list them as {a, b}", kind)
 	case !found:
 		return mistake(n.at, "unknown %s %q; %s", kind, shorten(n.text, 40), suggest(shorten(n.text, 40), namesFor(wanted)))
+	case kindOf(other.Type) == "":
+		return mistake(n.at, "%s is defined as a %v, which lacks a method of %v; one with a pointer receiver does not count", other.Name, other.Type, wanted)
 	}
 	advice := map[Kind]string{
 		Model:  "a model comes last, after any steps",

@@ -68,8 +68,8 @@ func Run(t *testing.T, repository string, pages ...Page) {
 	repository, err := filepath.Abs(repository)
 	check(t, err)
 	root := t.TempDir()
-	write(t, root, "go.mod", "module manual\ngo 1.26.0\n")
-	write(t, root, "go.work", "go 1.26.0\nuse .\nuse "+strconv.Quote(repository)+"\n")
+	run(t, root, "go", "mod", "init", "manual")
+	run(t, root, "go", "work", "init", ".", repository)
 	folders := make([]folder, len(pages))
 	t.Run("commands", func(t *testing.T) {
 		for k, page := range pages {
