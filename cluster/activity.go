@@ -137,10 +137,10 @@ func (r runner) Run(ctx context.Context, b task.Batch) error {
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 		WorkflowIDReusePolicy:    enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
 	}, batchType, span{r.job, b, 0, b.Tasks})
-	if err == nil {
-		err = run.Get(ctx, nil)
+	if err = outage(err); err == nil {
+		err = r.await(ctx, run.GetID())
 	}
-	return cmp.Or(ctx.Err(), fromTemporal(err))
+	return cmp.Or(ctx.Err(), err)
 }
 
 func (w *worker) clean(ctx context.Context, t ticket, which parts) error {

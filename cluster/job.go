@@ -50,16 +50,19 @@ func (j *Job) Wait(ctx context.Context) (ended bool, _ error) {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	go j.watch(watching)
+	err := j.cluster.await(ctx, j.ID)
+	if ctx.Err() != nil {
+		return false, ctx.Err()
+	}
+	return !isOutage(err), err
+}
+
+// await returns the error that a workflow ends with, or an outage that will not pass.
+func (c *Cluster) await(ctx context.Context, id string) error {
 	for {
-		err := fromTemporal(j.cluster.temporal.GetWorkflow(ctx, j.ID, "").Get(ctx, nil))
-		if ctx.Err() != nil {
-			return false, ctx.Err()
-		}
-		if !isOutage(err) {
-			return true, err
-		}
-		if code := serviceerror.ToStatus(errors.Unwrap(err)).Code(); !slices.Contains(passing, code) {
-			return false, err
+		err := fromTemporal(c.temporal.GetWorkflow(ctx, id, "").Get(ctx, nil))
+		if ctx.Err() != nil || !isOutage(err) || !slices.Contains(passing, serviceerror.ToStatus(errors.Unwrap(err)).Code()) {
+			return err
 		}
 		time.Sleep(beat)
 	}
