@@ -50,11 +50,11 @@ func runSnippets(t *testing.T, repository, root string, folders []folder) {
 	for _, f := range folders {
 		if f.snippets != nil {
 			t.Run("go/"+f.Path, func(t *testing.T) {
-				var excerpt string
+				var excerpt strings.Builder
 				for _, b := range f.snippets {
-					excerpt += printed(b.Code)
+					excerpt.WriteString(printed(b.Code))
 				}
-				checkExcerpt(t, "its Go", run(t, f.dir, filepath.Join(root, "snippets.exe"), filepath.Base(f.dir)), excerpt)
+				checkExcerpt(t, "its Go", run(t, f.dir, filepath.Join(root, "snippets.exe"), filepath.Base(f.dir)), excerpt.String())
 			})
 		}
 	}
