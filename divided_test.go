@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -207,7 +208,7 @@ func TestRowsPastTheBudgetAreSearchedOnASampleOrRefused(t *testing.T) {
 	if spec := kernfit.Spec(m); m.Summary().Rows != 280_000 || spec != "ridge(lambda=1, kernel=linear)" {
 		t.Errorf("got %s on %d rows", spec, m.Summary().Rows)
 	}
-	if _, err := shard.Train(ctx, check(kernfit.Parse("nw")), shards); err == nil || !bytes.Contains([]byte(err.Error()), []byte("--memory")) {
+	if _, err := shard.Train(ctx, check(kernfit.Parse("nw")), shards); err == nil || !strings.Contains(err.Error(), "--memory") {
 		t.Errorf("got %v", err)
 	}
 }

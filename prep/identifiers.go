@@ -104,11 +104,12 @@ func (e Encode) numericFeatures(ctx context.Context, d *data.Set) []int {
 	used, seen := make([]int, 0, d.X.Width()), map[float64]struct{}{}
 	clocks := e.clocks(d)
 	for j := range d.X.Width() {
-		if slices.Contains(clocks, j) {
+		switch {
+		case slices.Contains(clocks, j):
 			job.Notice(ctx, "column %s is left out, as every later time would be novel; to use it, start the spec with encode(keep=%[1]q)", d.ColumnName(j))
-		} else if d.Target != nil && isEmpty(d.X, j) {
+		case d.Target != nil && isEmpty(d.X, j):
 			job.Notice(ctx, "column %s is empty in the training rows and is left out", d.ColumnName(j))
-		} else if !e.isNumericID(ctx, d, j, seen) {
+		case !e.isNumericID(ctx, d, j, seen):
 			used = append(used, j)
 		}
 	}

@@ -80,7 +80,9 @@ func (m *mixture) quantile(level float64) float64 {
 	}
 	reach := m.reach(drop) * m.widest
 	// On the normal scale a distribution function is nearly straight, and the search takes fewer steps.
-	normal := func(p float64) float64 { return mathext.NormalQuantile(min(max(p, math.SmallestNonzeroFloat64), 1-0x1p-53)) }
+	normal := func(p float64) float64 {
+		return mathext.NormalQuantile(min(max(p, math.SmallestNonzeroFloat64), 1-0x1p-53))
+	}
 	wanted := normal(level)
 	return findRoot(func(z float64) float64 { return normal(m.cdf(z)) - wanted }, centre(level/2)-reach, centre((1+level)/2)+reach, 1e-9)
 }

@@ -51,11 +51,12 @@ func trainShards(ctx context.Context, f formulation, s *shard.Set) (model.Model,
 	if err := c.settle(ctx, f, found.examples); err != nil {
 		return nil, err
 	}
-	for whole := false; ; {
+	for {
 		if err := c.solve(ctx, found); err != nil {
 			return nil, err
 		}
-		if whole = share == 1; !whole {
+		whole := share == 1
+		if !whole {
 			c.keepSupport()
 			share *= growth
 		}
@@ -136,13 +137,13 @@ func (c *cascade) layer(found sifted) (statement, *run, error) {
 		s.Start = machinesOf(c.model)
 	}
 	d := data.Concat(sets...)
-	rows, weights := data.Positions[int](0, d.Len()), make([]float64, d.Len())
-	first := map[string]int{}
-	for _, i := range slices.Backward(rows) {
-		weights[i], first[classOf(s.Settings.Task(), d, i)] = d.Weight(i), i
+	rows, weights := data.Positions[int](0, d.Len()), make([]float64, 0, d.Len()+s.Ghosts)
+	example := map[string]int{}
+	for _, i := range rows {
+		weights, example[classOf(s.Settings.Task(), d, i)] = append(weights, d.Weight(i)), i
 	}
 	for _, class := range slices.Sorted(maps.Keys(found.hidden)) {
-		rows, weights = append(rows, first[class]), append(weights, found.hidden[class])
+		rows, weights = append(rows, example[class]), append(weights, found.hidden[class])
 	}
 	d = d.Subset(rows)
 	d.Weights = weights

@@ -23,7 +23,8 @@ type here struct{}
 
 func (here) list(path string) ([]task.File, bool, error) {
 	many := path != standardStream && task.IsMany(path)
-	if info, err := os.Stat(path); !many && (path == standardStream || err != nil || !info.Mode().IsRegular()) {
+	info, _ := os.Stat(path) // reading reports a file that is not there
+	if !many && (path == standardStream || info == nil || !info.Mode().IsRegular()) {
 		return nil, false, nil
 	}
 	files, err := task.Files(path)
