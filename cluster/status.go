@@ -78,11 +78,14 @@ func (c *Cluster) list(ctx context.Context, query string) (runs []*workflow.Work
 var errNoJob = errors.New("there is no job")
 
 func (c *Cluster) describe(ctx context.Context, id string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
-	d, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
+	d, err := c.temporal.DescribeWorkflow(ctx, id, "")
 	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing {
 		return nil, data.Invalid("%w %s", errNoJob, id)
 	}
-	return d, err
+	if err != nil {
+		return nil, err
+	}
+	return d.RawResponse, nil
 }
 
 // memo returns the zero value for a field that is not there.

@@ -84,7 +84,7 @@ func testEqualResults(d desk, c *local) {
 	if line := " predict digits.kf <(cat ex/digits.test.csv)"; d.run("kernfit"+line) != d.run("kernfit-cluster"+line+flags) {
 		d.Error("the predictions for a pipe differ")
 	}
-	d.empty("store")
+	d.emptyStore()
 }
 
 func testShardedFits(d desk, c *local) {
@@ -153,7 +153,7 @@ func testBadShard(d desk, c *local) {
 	if d.read("m.kf") != "an earlier model" {
 		d.Error("the output was replaced")
 	}
-	d.empty("store")
+	d.emptyStore()
 	// Workers log each attempt that fails: here the task's, and the lead's.
 	if n := strings.Count(c.read("worker-*.log"), "ragged/0003.csv, line 52"); n != 2 {
 		d.Errorf("%d attempts failed, want 2", n)
@@ -186,7 +186,7 @@ func testDetach(d desk, c *local) {
 		d.Errorf("following printed %q", printed)
 	}
 	d.same("cluster.kf", "local.kf")
-	d.empty("store")
+	d.emptyStore()
 	d.fails(2, "kernfit-cluster jobs follow "+id+at, "has been fetched")
 	d.fails(2, "kernfit-cluster jobs follow kernfit-000000000000"+at, "there is no job")
 
@@ -195,7 +195,7 @@ func testDetach(d desk, c *local) {
 		d.Fatal(err)
 	}
 	d.run("kernfit-cluster jobs drop " + id + at)
-	d.empty("store")
+	d.emptyStore()
 }
 
 func testSecrets(d desk, c *local) {

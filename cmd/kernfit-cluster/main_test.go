@@ -238,10 +238,10 @@ func (d desk) same(got, want string) {
 	}
 }
 
-func (d desk) empty(folder string) {
+func (d desk) emptyStore() {
 	d.Helper()
-	if left := must(os.ReadDir(d.path(folder))); len(left) > 0 {
-		d.Errorf("%s still has %v", folder, left)
+	if left := must(os.ReadDir(d.path("store"))); len(left) > 0 {
+		d.Errorf("the store still has %v", left)
 	}
 }
 
