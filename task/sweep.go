@@ -70,15 +70,27 @@ func sweep(ctx context.Context, s model.Sweep) error {
 	w := trials{Data: stored, Candidates: s.Candidates, Splits: s.Splits, Extras: s.Extras, Family: families(s.Candidates), Bytes: s.Room()}
 	count := slices.Max(w.Family) + 1
 	units := count * len(s.Splits)
-	const leastEffort = 0.005
-	effort := (leastEffort + Effort(s.Data, len(s.Splits[0].Train))) * float64(len(s.Candidates)) / float64(count)
-	w.Units = max(1, int(1/effort))
+	w.Units = max(1, int(float64(count)/sweepEffort(s)))
 	return Each(ctx, "cross-validating", w, (units+w.Units-1)/w.Units, func(_ int, done []trial) error {
 		for _, t := range done {
 			s.Report(model.Trial{Candidate: t.Candidate, Split: t.Split, Steps: t.Steps, Prediction: t.Prediction, Err: t.Failure.Err()})
 		}
 		return nil
 	})
+}
+
+// sweepEffort is [Effort] for all the candidates on one split.
+func sweepEffort(s model.Sweep) (effort float64) {
+	// The others share nothing between fits, so they lose nothing by small tasks. Most also take far longer than an SVM.
+	const leastEffort, others = 0.005, 50
+	for _, e := range s.Candidates {
+		one := leastEffort + Effort(s.Data, len(s.Splits[0].Train))
+		if !model.Akin(e, e) {
+			one *= others
+		}
+		effort += one
+	}
+	return effort
 }
 
 func families(candidates []model.Estimator) []int {
