@@ -29,7 +29,7 @@ WORKER_MEMORY = "700MB"
 REGRESSION, CLASSIFICATION = ("--ignore", "class"), ("--ignore", "value")
 # The rows at full size, their flags, and the spec.
 FITS = {
-    "search": (60_000, CLASSIFICATION, "svc(c={1,10,100}, kernel=rbf(gamma={0.1,0.2,0.5,1,2,5,10,20}))"),
+    "search": (90_000, CLASSIFICATION, "svc(c={1,10,100}, kernel=rbf(gamma={0.1,0.2,0.5,1,2,5,10,20}))"),
     "gp": (4_000_000, REGRESSION, "gp(kernel=1*rbf(gamma=0.5), noise=0.01, inducing=1000)"),
     "ridge": (20_000_000, REGRESSION, "ridge(lambda=1, kernel=rbf(gamma=0.5), rank=1000)"),
     "cascade": (2_000_000, CLASSIFICATION, "svc(c=10, kernel=rbf(gamma=1))"),

@@ -44,7 +44,7 @@ def measure(bench: Bench, name: str) -> bool:
         "fit": seconds(bench.kernfit, "fit", train, "-m", case["spec"], "-o", native, "--quiet")})
     predicts = compare(name, "LIBSVM predicts", seconds(LIBSVM / "svm-predict", test, theirs, out), {
         "svm-predict": seconds(bench.kernfit, "svm-predict", test, dropin, out),
-        "predict": seconds(bench.kernfit, "predict", native, test, "-o", out, "--quiet")})
+        "predict": seconds(bench.kernfit, "predict", native, test, "-o", out.with_suffix(".csv"), "--quiet")})
     return trains and predicts
 
 
