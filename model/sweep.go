@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"sync/atomic"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
@@ -193,16 +192,13 @@ func (s Sweep) RunSeparately(ctx context.Context) error {
 	trials := len(s.Candidates) * len(s.Splits)
 	lanes := max(1, min(trials, int(job.Memory(ctx)/s.Room())))
 	ctx = job.WithMemory(ctx, job.Memory(ctx)/int64(lanes))
-	var started atomic.Int64
-	par.For(lanes, func(int) {
-		for k := int(started.Add(1)) - 1; k < trials && ctx.Err() == nil; k = int(started.Add(1)) - 1 {
-			candidate, split := k/len(s.Splits), k%len(s.Splits)
-			if !s.Wants(candidate, split) {
-				continue
-			}
-			if t := s.try(ctx, candidate, split); ctx.Err() == nil {
-				s.Report(t)
-			}
+	par.Lanes(ctx, lanes, trials, func(k int) {
+		candidate, split := k/len(s.Splits), k%len(s.Splits)
+		if !s.Wants(candidate, split) {
+			return
+		}
+		if t := s.try(ctx, candidate, split); ctx.Err() == nil {
+			s.Report(t)
 		}
 	})
 	return ctx.Err()

@@ -3,7 +3,6 @@ package task
 import (
 	"context"
 	"os"
-	"sync/atomic"
 
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/job"
@@ -69,12 +68,9 @@ func (s Site) run(ctx context.Context, b Batch) error {
 	lanes := max(1, min(b.Tasks, int(job.Memory(ctx)/b.Room)))
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	var started atomic.Int64
-	par.For(lanes, func(int) {
-		for k := int(started.Add(1)) - 1; k < b.Tasks && ctx.Err() == nil; k = int(started.Add(1)) - 1 {
-			if err := s.Do(ctx, b, k); err != nil {
-				fail(err)
-			}
+	par.Lanes(ctx, lanes, b.Tasks, func(k int) {
+		if err := s.Do(ctx, b, k); err != nil {
+			fail(err)
 		}
 	})
 	return context.Cause(ctx)
