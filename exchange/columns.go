@@ -85,7 +85,7 @@ func (m *columnMap) narrow(used []int) bool {
 // scale fails where a dropped column would become a constant other than 0.
 func (m *columnMap) scale(origin, factor []float64) bool {
 	if m.columns == nil && len(factor) == m.width {
-		m.pick(countTo(m.width))
+		m.pick(data.Positions[int](0, m.width))
 	}
 	if len(factor) != len(m.columns) {
 		return false
@@ -106,7 +106,7 @@ func (m *columnMap) atSources(x *data.Matrix) *data.Matrix {
 	if !m.changed && !m.narrowed {
 		return x
 	}
-	return x.Select(countTo(len(m.columns))).Move(m.width, func(j int) int { return m.columns[j].source })
+	return x.Select(data.Positions[int](0, len(m.columns))).Move(m.width, func(j int) int { return m.columns[j].source })
 }
 
 // rangeFile returns nil where the columns are used as they are. Its intervals

@@ -97,7 +97,7 @@ func (f *foreign) scaleBy(r *libsvm.Range) (err error) {
 		f.scalings = []prep.Transform{&prep.Narrowing{Used: scaled, Numbering: rows.Numbering}}
 		columns, rows.Numbering = append(slices.Clone(scaled), f.input.Width), data.Fixed
 	} else {
-		columns = countTo(f.input.Width)
+		columns = data.Positions[int](0, f.input.Width)
 	}
 	a := &prep.Affine{Origin: make([]float64, len(columns)), Factor: make([]float64, len(columns))}
 	for _, feature := range r.Features {

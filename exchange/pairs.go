@@ -70,12 +70,3 @@ func positions[T comparable](some, all []T) []int {
 	}
 	return found
 }
-
-// countTo returns 0, 1, …, n − 1.
-func countTo(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}

@@ -125,7 +125,7 @@ func (p *parts) addClasses(ctx context.Context, out *libsvm.Model) error {
 	if err != nil {
 		return err
 	}
-	from := countTo(len(p.classes))
+	from := data.Positions[int](0, len(p.classes))
 	if p.precedence != nil {
 		slices.SortStableFunc(from, func(a, b int) int { return p.precedence[a] - p.precedence[b] })
 	} else if len(from) > 2 && sigmoids == nil {
@@ -174,5 +174,5 @@ func integerLabels(ctx context.Context, classes []string) []int {
 		return labels
 	}
 	job.Notice(ctx, "LIBSVM's labels are integers, so the model answers %s", strings.Join(numbered, ", "))
-	return countTo(len(classes) + 1)[1:]
+	return data.Positions[int](1, len(classes)+1)
 }

@@ -46,7 +46,7 @@ func (t *training) sample(ctx context.Context, most int) (*training, error) {
 
 // thinned returns at most most rows of d, evenly spread.
 func thinned(d *data.Set, most int) *data.Set {
-	rows := countTo(min(most, d.Len()))
+	rows := data.Positions[int](0, min(most, d.Len()))
 	for k := range rows {
 		rows[k] = k * d.Len() / len(rows)
 	}

@@ -147,7 +147,7 @@ func (t *training) expansion(rows *data.Set, coefficients *data.Matrix, bias []f
 	case rows == nil: // the kernel is 0 on all rows
 		e.Rows, e.Coefficients = model.SupportRows(t.WithTarget(nil), []int{0}, t.kernel), data.Zeros(len(bias), 1)
 	default:
-		e.Rows = model.SupportRows(rows.WithTarget(nil), countTo(rows.Len()), t.kernel)
+		e.Rows = model.SupportRows(rows.WithTarget(nil), data.Positions[int](0, rows.Len()), t.kernel)
 	}
 	if err != nil {
 		return nil, err
@@ -174,15 +174,6 @@ func (t *training) collapse(e *model.Expansion, rows *data.Set) (err error) {
 	e.Rows = &data.Set{X: weights, Columns: slices.Clone(t.Columns), Numbering: t.Numbering}
 	e.Coefficients, err = data.NewDense(outputs, outputs, identity)
 	return err
-}
-
-// countTo returns 0, 1, …, n − 1.
-func countTo(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
 }
 
 // A unit is how a target was brought to about 1 for solving: (y − Origin)/Scale.
