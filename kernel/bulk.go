@@ -64,10 +64,16 @@ func (b *bulk) add(x, w, mean, variance float64) {
 }
 
 // TargetMoments returns the mean and standard deviation of a numeric target,
-// without a few wild values, and whether there are any.
+// without its [data.Target.Wild] values, and whether there are any.
 func TargetMoments(d *data.Set) (mean, spread float64, wild bool) {
-	y, _ := data.NewDense(d.Len(), 1, d.Target.Values) // a checked target has a value for each row
+	values, rows := d.Target.Values, d.Target.Wild()
+	if rows != nil {
+		values = slices.Clone(values)
+	}
+	for _, i := range rows {
+		values[i] = math.NaN()
+	}
+	y, _ := data.NewDense(d.Len(), 1, values) // a checked target has a value for each row
 	means, variances := y.Moments(d.Weights)
-	bulkMean, bulkVariance := withoutWild(&data.Set{X: y, Weights: d.Weights}, means, variances)
-	return bulkMean[0], math.Sqrt(bulkVariance[0]), bulkVariance[0] < variances[0]
+	return means[0], math.Sqrt(variances[0]), rows != nil
 }
