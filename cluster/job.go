@@ -85,7 +85,7 @@ func (j *Job) watch(ctx context.Context) {
 		case report(ctx, d):
 			moving = time.Now()
 		case time.Since(moving) > patience:
-			job.Progress(ctx, "waiting for a worker", -1)
+			job.Stage(ctx, "waiting for a worker")
 			job.Notice(ctx, "no worker is free to take the job, which waits for one; kernfit-cluster worker starts one")
 		}
 	}

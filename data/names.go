@@ -31,7 +31,7 @@ func FoldName(name string) string {
 // respell returns s with the schema's spelling of its columns' names. A numeric column is
 // also given as text where the schema wants that, since nil and 3 do not show themselves to be categories.
 func (schema Schema) respell(s *Set) *Set {
-	wanted, given := schema.names(), s.Schema().names()
+	wanted, given := schema.Names(), s.Schema().Names()
 	folded := map[string][]int{}
 	for k, name := range given {
 		folded[FoldName(name)] = append(folded[FoldName(name)], k)
@@ -52,14 +52,6 @@ func (schema Schema) respell(s *Set) *Set {
 		}
 	}
 	return out
-}
-
-// names lists the numeric columns that have names, and then the text columns.
-func (schema Schema) names() (names []string) {
-	for _, column := range schema.Columns {
-		names = append(names, column.Name)
-	}
-	return append(names, schema.Text...)
 }
 
 func (m *Matrix) labels(j int) []string {

@@ -28,6 +28,17 @@ func (s *Set) Schema() Schema {
 	return schema
 }
 
+// Inputs returns the number of columns, numeric and of text.
+func (schema Schema) Inputs() int { return schema.Width + len(schema.Text) }
+
+// Names lists the numeric columns, if they have names, and then the text columns.
+func (schema Schema) Names() (names []string) {
+	for _, column := range schema.Columns {
+		names = append(names, column.Name)
+	}
+	return append(names, schema.Text...)
+}
+
 // Align returns the rows of s with their columns where the schema has them.
 // Where both have names, columns are matched by name, if need be through [FoldName], and extra ones dropped.
 // Otherwise they are matched by position, and the widths must agree unless s

@@ -100,7 +100,7 @@ func checkAll(m model.Model) error {
 	switch m := m.(type) {
 	case model.Wrapper:
 		err = checkAll(m.Unwrap())
-	case expanded:
+	case model.Expander:
 		err = m.Support().Check()
 	}
 	if checker, ok := m.(model.Checker); ok && err == nil {
@@ -108,6 +108,3 @@ func checkAll(m model.Model) error {
 	}
 	return err
 }
-
-// An expanded model predicts from an expansion.
-type expanded interface{ Support() *model.Expansion }

@@ -73,11 +73,7 @@ type rows struct {
 
 func (g *graph) describe(m model.Model) error {
 	g.Note("spec", spec.Format(m.Estimator()))
-	var columns []string
-	for _, c := range g.input.Columns {
-		columns = append(columns, c.Name)
-	}
-	return errors.Join(g.list("columns", columns), g.list("classes", g.classes), g.list("targets", g.input.Targets))
+	return errors.Join(g.list("columns", g.input.Names()), g.list("classes", g.classes), g.list("targets", g.input.Targets))
 }
 
 // list adds names, if there are any, to the metadata.

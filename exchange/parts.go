@@ -81,7 +81,7 @@ func (p *parts) takeCore(m model.Model) (err error) {
 		_, p.logistic = m.Settings.(risk.Logistic)
 		p.expansion, p.pairwise = m.Expansion, len(m.Classes) == 2
 	case *svm.Regressor, *risk.Regressor:
-		p.expansion = m.(expanded).Support()
+		p.expansion = m.(model.Expander).Support()
 	case *svm.Detector:
 		return p.takeDetector(m.Expansion, 0)
 	case *svm.Ball:

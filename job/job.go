@@ -49,8 +49,8 @@ func Capacity(ctx context.Context) int64 {
 }
 
 // WithProgress has report called with the current stage and the share of it
-// that is done, from 0 to 1. Calls are frequent and may come from several
-// goroutines at once. A nil report silences the work under the context.
+// that is done: from 0 to 1, or negative where its length is not known. Calls are frequent
+// and may come from several goroutines at once. A nil report silences the work under the context.
 func WithProgress(ctx context.Context, report func(stage string, done float64)) context.Context {
 	return context.WithValue(ctx, progressKey{}, report)
 }
@@ -61,6 +61,9 @@ func Progress(ctx context.Context, stage string, done float64) {
 		report(stage, done)
 	}
 }
+
+// Stage starts a stage whose length is not known.
+func Stage(ctx context.Context, stage string) { Progress(ctx, stage, -1) }
 
 // Steps starts a stage of count equal steps. The result is to be called as
 // each of them ends, from any goroutine.

@@ -32,6 +32,13 @@ type Expansion struct {
 	err  error
 }
 
+// An Expander is a model that predicts by an [Expansion]. [As] finds it inside any wrappers.
+type Expander interface {
+	Model
+	// Support returns the expansion, whose rows are as the model takes them after any preparation.
+	Support() *Expansion
+}
+
 // SupportRows returns what an expansion with kernel k needs of some rows of d. Their numbers are shared, not copied.
 func SupportRows(d *data.Set, support []int, k kernel.Kernel) *data.Set {
 	s := d.Subset(support)

@@ -48,11 +48,7 @@ func (p *Predictor) Expect(numbers, text []string) error {
 	if p.input.Columns == nil && p.input.Width > 0 {
 		return data.Invalid("the model's columns have no names; give its %d numbers in order", p.input.Width)
 	}
-	var names []string
-	for _, column := range p.input.Columns {
-		names = append(names, column.Name)
-	}
-	ofNumbers, err := newOrder("numeric", names, numbers)
+	ofNumbers, err := newOrder("numeric", p.input.Names()[:p.input.Width], numbers)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func withExpansion(m model.Model, e *model.Expansion) (model.Model, error) {
 	switch inner := m.(type) {
 	case supported:
 		return inner.WithSupport(e), nil
-	case expanded:
+	case model.Expander:
 		return withPart(m, inner.Support(), e)
 	}
 	inner := m.(model.Wrapper).Unwrap()

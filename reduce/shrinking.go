@@ -24,14 +24,8 @@ type shrinking struct {
 	before  *model.Prediction
 }
 
-// An expanded model predicts from its expansion alone.
-type expanded interface {
-	model.Model
-	Support() *model.Expansion
-}
-
 func newShrinking(ctx context.Context, m model.Model, d *data.Set) (*shrinking, error) {
-	inner, ok := model.As[expanded](m)
+	inner, ok := model.As[model.Expander](m)
 	if !ok {
 		return nil, data.Invalid("reduce: this model is not one sum over support rows; where it has a sum for each class, fit ovr(reduce(…))")
 	}
@@ -62,7 +56,7 @@ func (s *shrinking) predict(ctx context.Context, m model.Model) (*model.Predicti
 	if s.rows != nil {
 		return m.Predict(job.Quiet(ctx), s.rows)
 	}
-	inner, _ := model.As[expanded](m) // the support rows have been through the wrappers' preparation
+	inner, _ := model.As[model.Expander](m) // the support rows have been through the wrappers' preparation
 	return inner.Predict(job.Quiet(ctx), s.original.Rows)
 }
 

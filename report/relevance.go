@@ -25,12 +25,9 @@ const (
 	mostBars = 16
 )
 
-// An expanded model predicts by a sum of kernel values at its support rows.
-type expanded interface{ Support() *model.Expansion }
-
 // support returns nil for a model that has no expansion.
 func (s *study) support() *model.Expansion {
-	if inner, ok := model.As[expanded](s.model); ok {
+	if inner, ok := model.As[model.Expander](s.model); ok {
 		return inner.Support()
 	}
 	return nil

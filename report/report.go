@@ -104,7 +104,7 @@ func New(ctx context.Context, m model.Model, d *data.Set, options Options) (*Rep
 		return nil, err
 	}
 	s.describe(ctx)
-	job.Progress(ctx, "drawing", unmeasured)
+	job.Stage(ctx, "drawing")
 	for _, draw := range s.drawings() {
 		if err := cmp.Or(ctx.Err(), draw(ctx)); err != nil {
 			return nil, err

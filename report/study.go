@@ -25,8 +25,6 @@ const (
 	unusualDots = 50
 	// mostClassStyles is the number of classes that a key has room for. The rest are drawn alike.
 	mostClassStyles = 12
-	// unmeasured is the progress of a stage whose length is not known.
-	unmeasured = -1
 )
 
 // A study is a report in the making, with what its pictures share.
@@ -67,7 +65,7 @@ func newStudy(ctx context.Context, m model.Model, d *data.Set, options Options) 
 	if err := s.checkColumns(); err != nil {
 		return nil, err
 	}
-	job.Progress(ctx, "predicting", unmeasured)
+	job.Stage(ctx, "predicting")
 	if s.prediction, err = m.Predict(ctx, s.rows); err != nil {
 		return nil, err
 	}

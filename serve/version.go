@@ -92,7 +92,7 @@ func (v *version) try(ctx context.Context) (p *model.Prediction, err error) {
 }
 
 // inputs returns the number of columns that the model takes.
-func (v *version) inputs() int { return v.summary.Input.Width + len(v.summary.Input.Text) }
+func (v *version) inputs() int { return v.summary.Input.Inputs() }
 
 // named reports whether those columns have names.
 func (v *version) named() bool { return v.summary.Input.Columns != nil || v.summary.Input.Width == 0 }

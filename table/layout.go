@@ -10,22 +10,19 @@ import (
 )
 
 // wantedNames returns names that the header must hold, if the options tell any.
-func wantedNames(o Options) (names []string) {
-	if o.Schema == nil {
-		return slices.DeleteFunc(slices.Concat([]string{o.Target, o.Weight, o.Variance, o.Group, o.Time}, o.Ignore, o.Keep), func(name string) bool {
-			return name == "" || allDigits(name)
-		})
+func wantedNames(o Options) []string {
+	if o.Schema != nil {
+		return o.Schema.Names()
 	}
-	for _, column := range o.Schema.Columns {
-		names = append(names, column.Name)
-	}
-	return append(names, o.Schema.Text...)
+	return slices.DeleteFunc(slices.Concat([]string{o.Target, o.Weight, o.Variance, o.Group, o.Time}, o.Ignore, o.Keep), func(name string) bool {
+		return name == "" || allDigits(name)
+	})
 }
 
 // layoutOf returns the names of a file of the given width that follows the
 // training file: in full, without its target, or in its inputs alone. It is nil if none fits.
 func layoutOf(schema *data.Schema, width int) []string {
-	inputs := wantedNames(Options{Schema: schema})
+	inputs := schema.Names()
 	full := schema.Header
 	if full == nil && schema.Target != "" {
 		full = append(slices.Clone(inputs), schema.Target)
@@ -103,5 +100,5 @@ func nameByPosition(source string, tallies []tally, schema *data.Schema) ([]stri
 		}
 	}
 	return nil, data.Invalid("%s has %d columns and no header, but the model needs %s; add a header, or give --header with its line",
-		source, to-from, listNames(wantedNames(Options{Schema: schema})))
+		source, to-from, listNames(schema.Names()))
 }

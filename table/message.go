@@ -94,7 +94,7 @@ func (m Message) admit(rows int, schema *data.Schema) error {
 	case schema == nil:
 		return m.Admit(rows, 0)
 	}
-	return m.Admit(rows, rows*(schema.Width+len(schema.Text)))
+	return m.Admit(rows, rows*schema.Inputs())
 }
 
 // read counts the rows of s as they are cut into blocks.

@@ -246,7 +246,7 @@ func (c *casting) castByPosition(schema *data.Schema) {
 		c.castByName(schema)
 		return
 	}
-	width := schema.Width + len(schema.Text)
+	width := schema.Inputs()
 	if len(free) != width && (len(free) != width+1 || c.target != nil) {
 		c.fail(" has %d columns, but the model takes %d by position, and then perhaps a target; leave others out with --ignore", len(free), width)
 		return

@@ -2,10 +2,8 @@ package account
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
@@ -60,8 +58,8 @@ func (d Description) AddTask(r *Account) {
 
 // AddInputs adds the columns that the model takes.
 func (d Description) AddInputs(r *Account) {
-	r.Set("input_count", d.Input.Width+len(d.Input.Text))
-	if names := inputNames(d.Input); names != nil {
+	r.Set("input_count", d.Input.Inputs())
+	if names := d.Input.Names(); names != nil {
 		r.Set("inputs", names)
 	}
 	r.Line("Inputs", "%s", d.columns())
@@ -69,7 +67,7 @@ func (d Description) AddInputs(r *Account) {
 
 // columns counts the inputs, and names them where they have names.
 func (d Description) columns() string {
-	text, names := words.Count(d.Input.Width+len(d.Input.Text), "column"), inputNames(d.Input)
+	text, names := words.Count(d.Input.Inputs(), "column"), d.Input.Names()
 	switch {
 	case names == nil:
 		return text
@@ -77,15 +75,6 @@ func (d Description) columns() string {
 		return text + ": " + strings.Join(names, ", ")
 	}
 	return text + ": " + words.Listing(names)
-}
-
-// inputNames returns nil for columns that are known by position only.
-func inputNames(schema data.Schema) []string {
-	var names []string
-	for _, c := range schema.Columns {
-		names = append(names, c.Name)
-	}
-	return slices.Concat(names, schema.Text)
 }
 
 func (d Description) spec(r *Account) { r.Fact("spec", "Spec", spec.Format(d.Estimator)) }

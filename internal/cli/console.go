@@ -20,8 +20,6 @@ const (
 	barDelay   = 400 * time.Millisecond
 	barRefresh = 100 * time.Millisecond
 	barCells   = 24
-	// unmeasured is the progress of a stage whose length is not known. It gets no bar, only its name.
-	unmeasured = -1
 )
 
 // A console is standard error: notices, errors and, on a terminal, a progress bar below them.

@@ -32,7 +32,7 @@ func TestAPanicWhileReadingIsAnError(t *testing.T) {
 
 func TestOnlyAMeasuredStageHasABar(t *testing.T) {
 	for _, c := range [][2]string{
-		{progressLine("reading", unmeasured, 1500*time.Millisecond), "reading  1s"},
+		{progressLine("reading", -1, 1500*time.Millisecond), "reading  1s"},
 		{progressLine("training", 0.25, time.Minute), "██████░░░░░░░░░░░░░░░░░░  25%  training  1m0s"},
 	} {
 		if c[0] != c[1] {

@@ -74,7 +74,7 @@ func (a *app) crossValidateRows(ctx context.Context, t training, plan folds.Plan
 	if f.suspects > 0 && !t.estimator.Task().Supervised() {
 		return data.Invalid("--suspects lists rows with a wrong target, and this model has no target; -o writes each row's held-out score")
 	}
-	job.Progress(ctx, "cross-validating", unmeasured)
+	job.Stage(ctx, "cross-validating")
 	held, err := tune.CrossValidate(ctx, t.estimator, t.rows.Set, plan)
 	if err != nil {
 		return err

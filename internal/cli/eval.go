@@ -71,7 +71,7 @@ func (a *app) evaluate(ctx context.Context, m model.Model, path string, options 
 		return nil, data.Invalid("%s has no %s to compare the predictions with; name the column that holds it with --target, or use predict",
 			sourceName(path), strings.TrimSpace("target "+m.Summary().Input.Target))
 	}
-	job.Progress(ctx, "predicting", unmeasured)
+	job.Stage(ctx, "predicting")
 	began := time.Now()
 	p, err := m.Predict(ctx, rows.Set)
 	predicting := time.Since(began)

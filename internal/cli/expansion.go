@@ -20,12 +20,6 @@ import (
 	"github.com/kernfit/kernfit/spec"
 )
 
-// An expansionModel predicts by a weighted sum of kernel values at its support rows.
-type expansionModel interface {
-	model.Model
-	Support() *model.Expansion
-}
-
 // An entry is a value in the row of one machine, which is one output of an expansion.
 type entry struct {
 	machine, column int
@@ -57,7 +51,7 @@ func entries(matrix *data.Matrix, top int, zeros bool) []entry {
 
 // machineRecords starts the records of list with each entry's machine, where there are several.
 // A machine's name says that its score is positive for the first class named.
-func machineRecords(m expansionModel, list []entry) records.List {
+func machineRecords(m model.Expander, list []entry) records.List {
 	r := records.List{Rows: len(list)}
 	if m.Support().Outputs() == 1 {
 		return r
@@ -80,7 +74,7 @@ func machineRecords(m expansionModel, list []entry) records.List {
 }
 
 // supportRecords has a row for each coefficient that is not zero.
-func supportRecords(m expansionModel, top int) records.List {
+func supportRecords(m model.Expander, top int) records.List {
 	rows, list := m.Support().Rows, entries(m.Support().Coefficients, top, false)
 	r := machineRecords(m, list)
 	r.AddNumbers("row", func(i int) float64 { return float64(rows.ID(list[i].column) + 1) })
@@ -111,7 +105,7 @@ func sparseText(rows *data.Set, i int) string {
 }
 
 // weightRecords ends the weights of each machine with its bias.
-func weightRecords(m expansionModel, top int) (records.List, error) {
+func weightRecords(m model.Expander, top int) (records.List, error) {
 	e := m.Support()
 	weights, biases, err := e.LinearWeights()
 	if err != nil {

@@ -56,7 +56,7 @@ func (a *app) fitRows(ctx context.Context, t training, f fitFlags) error {
 	if !t.searches && (f.metric != "" || f.folds != 0) {
 		job.Notice(ctx, "--metric and --folds steer a search, and this model has none; for a cross-validated score, use cv")
 	}
-	job.Progress(ctx, "fitting", unmeasured)
+	job.Stage(ctx, "fitting")
 	m, err := t.train(ctx)
 	fitting := time.Since(t.parsed)
 
@@ -101,7 +101,7 @@ func (a *app) save(ctx context.Context, r *account.Account, m model.Model, path 
 		r.Line("Saved", "no; add -o FILE to keep the model")
 		return nil
 	}
-	job.Progress(ctx, "saving", unmeasured)
+	job.Stage(ctx, "saving")
 	r.Fact("output", "Saved", path)
 	return a.place.write(ctx, path, func(w io.Writer) error { return model.Save(w, m) })
 }

@@ -44,7 +44,7 @@ func addVarianceFlag(command *cobra.Command, options *table.Options) {
 // read reads a whole file, and returns how long that took.
 func (a *app) read(ctx context.Context, path string, options table.Options) (*table.Table, time.Duration, error) {
 	if path != standardStream || terminalWidth(a.stdin) == 0 { // or it would overwrite the rows being typed
-		job.Progress(ctx, "reading", unmeasured)
+		job.Stage(ctx, "reading")
 	}
 	began := time.Now()
 	files, many, err := a.place.list(path)

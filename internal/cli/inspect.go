@@ -97,7 +97,7 @@ func (f inspectFlags) list(ctx context.Context, m model.Model) (key string, _ re
 		list, err := posteriorWeightRecords(ctx, linear, f.top)
 		return "weights", list, err
 	}
-	inner, ok := model.As[expansionModel](m)
+	inner, ok := model.As[model.Expander](m)
 	if !ok {
 		return "", records.List{}, data.Invalid("%s is not one sum over support rows, so it has none to list", spec.Format(m.Estimator()))
 	}

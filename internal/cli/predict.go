@@ -131,7 +131,7 @@ func (a *app) streamPredictions(ctx context.Context, w io.Writer, path string, o
 			return err
 		}
 		total.add(batch.Rows, elapsed)
-		job.Progress(ctx, "predicted "+words.Count(total.rows, "row"), unmeasured)
+		job.Stage(ctx, "predicted "+words.Count(total.rows, "row"))
 	}
 }
 
