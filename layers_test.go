@@ -25,7 +25,7 @@ var layers = []string{
 	"shard",
 	"prep metrics folds kerneltest modeltest mercer",
 	"multiclass calibrate",
-	"svm gp risk online smooth",
+	"svm gp risk online smooth internal/outputs",
 	"pipeline tune reduce",
 	"auto stream",
 	"spec libsvm",

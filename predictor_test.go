@@ -168,7 +168,9 @@ func TestPredictorSaysWhatPredictWould(t *testing.T) {
 	}
 	_, infinite := predictor.Predict(ctx, []float64{1, math.Inf(1), 3}, "road", "town1")
 	_, short := predictor.Predict(ctx, []float64{1, 2}, "road", "town1")
+	_, none := model.NewPredictor(nil).Predict(ctx, nil)
 	for want, err := range map[string]error{
+		"has no model":           none,
 		"column Weight":          infinite,
 		"needs 3 and 2":          short,
 		"no numeric column Days": predictor.Expect([]string{"Price", "Weight"}, []string{"Carrier", "Town"}),

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/outputs"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -83,10 +84,10 @@ func (f foreign) scoresOf(p *model.Prediction, place []int) []float64 {
 	case f.oneVsRest:
 		return byClass(p.ClassScores, place)
 	}
-	sources, scores := pairSources(place), make([]float64, 0, len(p.Pairwise))
+	sources, scores := outputs.OfPairs(place), make([]float64, 0, len(p.Pairwise))
 	for row := range slices.Chunk(p.Pairwise, len(sources)) {
 		for _, s := range sources {
-			scores = append(scores, s.factor*row[s.output])
+			scores = append(scores, s.Factor*row[s.Output])
 		}
 	}
 	return scores

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/outputs"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/pipeline"
@@ -73,14 +74,14 @@ func (f foreign) classifier() (_ model.Model, err error) {
 	}
 	c, from := &svm.Classifier{Classes: sorted, OneVsRest: f.oneVsRest}, positions(sorted, f.classes)
 	if f.oneVsRest {
-		sources := make([]source, len(from))
+		sources := make([]outputs.Source, len(from))
 		for k, output := range from {
-			sources[k] = source{output, 1}
+			sources[k] = outputs.Source{Output: output, Factor: 1}
 		}
 		f.settings = multiclass.OneVsRest{Base: f.settings}
-		f.expansion, err = combine(f.expansion, sources...)
+		f.expansion, err = outputs.Combine(f.expansion, sources...)
 	} else {
-		f.expansion, f.sigmoids, err = swapSides(f.expansion, f.sigmoids, from)
+		f.expansion, f.sigmoids, err = outputs.SwapSides(f.expansion, f.sigmoids, from)
 	}
 	if err != nil {
 		return nil, err
@@ -107,4 +108,13 @@ func checkAll(m model.Model) error {
 		err = checker.Check()
 	}
 	return err
+}
+
+// positions returns the position in all of each of some.
+func positions[T comparable](some, all []T) []int {
+	found := make([]int, len(some))
+	for k, x := range some {
+		found[k] = slices.Index(all, x)
+	}
+	return found
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/outputs"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/libsvm"
@@ -132,7 +133,7 @@ func (f *foreign) unscaleTarget(t libsvm.Mapping) (err error) {
 	case model.Regression:
 		stretch := (t.From.Max - t.From.Min) / (t.To.Max - t.To.Min)
 		f.radius *= stretch
-		if f.expansion, err = combine(f.expansion, source{0, stretch}); err == nil {
+		if f.expansion, err = outputs.Combine(f.expansion, outputs.Source{Factor: stretch}); err == nil {
 			f.expansion.Bias[0] += t.From.Min - t.To.Min*stretch
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/outputs"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/pipeline"
@@ -101,7 +102,7 @@ func (p *parts) takeDetector(e *model.Expansion, less float64) (err error) {
 	if p.slack = -2 * e.Tolerance; p.calibration != nil {
 		less, p.slack = less+p.calibration.Threshold, 0
 	}
-	if p.expansion, err = combine(e, source{0, 1}); err == nil {
+	if p.expansion, err = outputs.Combine(e, outputs.Source{Factor: 1}); err == nil {
 		p.expansion.Bias[0] -= less
 	}
 	return err

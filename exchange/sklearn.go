@@ -12,6 +12,7 @@ import (
 
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/outputs"
 	"github.com/kernfit/kernfit/libsvm"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
@@ -156,7 +157,7 @@ func (s *sklearnFile) foreign() (f foreign, err error) {
 		f.sigmoids = append(f.sigmoids, calibrate.Sigmoid{Slope: -a, Offset: -s.ProbB[p]})
 	}
 	if err = f.expansion.Check(); err == nil && len(s.Classes) == 2 { // here alone, scikit-learn turns LIBSVM's sign round
-		f.expansion, err = combine(f.expansion, source{0, -1})
+		f.expansion, err = outputs.Combine(f.expansion, outputs.Source{Factor: -1})
 	}
 	return f, err
 }

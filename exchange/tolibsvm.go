@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/outputs"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/libsvm"
@@ -89,11 +90,11 @@ func (p *parts) plainExpansion(columns *columnMap) (_ *model.Expansion, err erro
 	if k = plainKernel(k); k == nil {
 		return nil, p.refuse("the kernel %s; it has linear, poly, rbf and tanh", spec.FormatKernel(e.Kernel))
 	}
-	sources := make([]source, e.Outputs())
+	sources := make([]outputs.Source, e.Outputs())
 	for output := range sources {
-		sources[output] = source{output, factor}
+		sources[output] = outputs.Source{Output: output, Factor: factor}
 	}
-	plain, err := combine(e, sources...)
+	plain, err := outputs.Combine(e, sources...)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +141,7 @@ func (p *parts) addClasses(ctx context.Context, out *libsvm.Model) error {
 	for i := 0; rows.Target != nil && i < rows.Len(); i++ {
 		out.Class[i] = place[rows.Target.Label(i)]
 	}
-	out.Expansion, out.Sigmoids, err = swapSides(out.Expansion, sigmoids, from)
+	out.Expansion, out.Sigmoids, err = outputs.SwapSides(out.Expansion, sigmoids, from)
 	return err
 }
 

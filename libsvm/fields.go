@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/decimal"
+	"github.com/kernfit/kernfit/internal/lines"
 )
 
 // A fieldReader splits the lines of a range file, or of a model's header, at blanks.
@@ -21,7 +22,7 @@ type fieldReader struct {
 // next returns the fields of the next line that has any, or io.EOF.
 func (r *fieldReader) next() ([]string, error) {
 	for {
-		line, err := r.in.ReadString('\n')
+		line, err := r.readLine()
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
 		}
@@ -35,6 +36,19 @@ func (r *fieldReader) next() ([]string, error) {
 			return nil, io.EOF
 		}
 	}
+}
+
+// readLine is ReadString for lines within the limit.
+func (r *fieldReader) readLine() (string, error) {
+	var line strings.Builder
+	for line.Len() <= lines.MaxLength {
+		part, err := r.in.ReadSlice('\n')
+		if line.Write(part); !errors.Is(err, bufio.ErrBufferFull) {
+			return line.String(), err
+		}
+	}
+	r.line++
+	return "", r.invalid("%w", lines.ErrTooLong)
 }
 
 // errUnendedLine explains the only sign of a file that was cut within its last line.

@@ -1,11 +1,11 @@
 package libsvm
 
 import (
-	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -127,10 +127,8 @@ func (m *Model) checkProbabilities() error {
 	for _, s := range m.Sigmoids {
 		numbers = append(numbers, s.Slope, s.Offset)
 	}
-	if slices.ContainsFunc(numbers, notFinite) {
+	if !simd.Finite(numbers) {
 		return data.Invalid("the parameters of the model's probabilities are not all finite")
 	}
 	return nil
 }
-
-func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }

@@ -105,11 +105,12 @@ func TestDamageInAModelFileIsNamed(t *testing.T) {
 		{"2:1", "2:inf", `line 15: the value "inf" of index 2`},
 		{"-1.5 4\n", "", "m has 3 support vectors, but total_sv is 4"},
 		{"-1.5 4\n", "-1.5 4\n1 1\n", "m has 5 support vectors"},
+		{"gamma 0.1", strings.Repeat("0", 65<<20), "line 4: the row is longer than the limit"},
 		{"polynomial", "precomputed", "line 14: under a precomputed kernel"},
 	} {
 		_, err := libsvm.ReadModel(t.Context(), strings.NewReader(strings.Replace(threeClasses, c.old, c.damaged, 1)), "m")
 		if !errors.Is(err, data.ErrInvalid) || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%q for %q: got %v, want %q", c.damaged, c.old, err, c.want)
+			t.Errorf("%.40q for %q: got %v, want %q", c.damaged, c.old, err, c.want)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -44,10 +45,7 @@ func (m *Model) Write(ctx context.Context, w io.Writer) error {
 
 // sortedPositions returns the positions of values in the order that sorts them, equal ones as they come.
 func sortedPositions(values []int) []int {
-	order := make([]int, len(values))
-	for i := range order {
-		order[i] = i
-	}
+	order := data.Positions[int](0, len(values))
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(values[a], values[b]), a-b) })
 	return order
 }

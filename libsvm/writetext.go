@@ -7,7 +7,8 @@ import (
 	"strconv"
 
 	"github.com/kernfit/kernfit/data"
-	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/lines"
+	"github.com/kernfit/kernfit/internal/words"
 )
 
 // WriteText writes the rows of d as LIBSVM text, without their zeros. Each needs a numeric target.
@@ -32,7 +33,7 @@ func CheckLabels(d *data.Set) error {
 		return data.Invalid("LIBSVM text needs a numeric target")
 	}
 	for i, y := range d.Target.Values {
-		if notFinite(y) {
+		if !words.Finite(y) {
 			return data.Invalid("%s: the label is missing or not a finite number", d.Place(i))
 		}
 	}
@@ -50,31 +51,14 @@ func firstIndex(d *data.Set) int {
 // HighestIndex returns the index that LIBSVM text gives the last column of d.
 func HighestIndex(d *data.Set) int { return firstIndex(d) + d.X.Width() - 1 }
 
-// writeLines writes n lines, which hold about the given number of values in
-// all. It formats blocks of them side by side, a few megabytes at a time.
+// writeLines writes n lines, which hold about the given number of values in all.
 func writeLines(ctx context.Context, w io.Writer, n, values int, appendLine func(line []byte, i int) []byte) error {
-	const valuesPerBlock = 8 << 10
-	var blocks [32][]byte
-	grain := max(1, valuesPerBlock/(1+values/max(n, 1)))
-	for first := 0; first < n; first += grain * len(blocks) {
-		if err := ctx.Err(); err != nil {
-			return err
+	return lines.Write(lines.Until(ctx, w), n, values, func(text []byte, from, to int) []byte {
+		for i := from; i < to; i++ {
+			text = append(appendLine(text, i), '\n')
 		}
-		count := min(n-first, grain*len(blocks))
-		par.Ranges(count, grain, func(from, to int) {
-			block := blocks[from/grain][:0]
-			for i := from; i < to; i++ {
-				block = append(appendLine(block, first+i), '\n')
-			}
-			blocks[from/grain] = block
-		})
-		for _, block := range blocks[:(count+grain-1)/grain] {
-			if _, err := w.Write(block); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+		return text
+	})
 }
 
 func appendPairs(line []byte, row data.Vector, firstIndex int) []byte {

@@ -33,8 +33,13 @@ type order struct {
 	given int
 }
 
+var errNoModel = data.Invalid("the predictor has no model")
+
 // NewPredictor returns a predictor that takes the columns of m.Summary().Input, in that order.
 func NewPredictor(m Model, extras ...Extra) *Predictor {
+	if m == nil {
+		return &Predictor{}
+	}
 	input := m.Summary().Input
 	return &Predictor{
 		model: m, extras: slices.Clone(extras), input: input, quick: ForRows(m, extras...),
@@ -90,6 +95,9 @@ func arrange[T any](o order, buffer, given []T) []T {
 // Predict returns the outputs for one row. They are overwritten by the next call, and must not be changed.
 // NaN and "" are missing cells, a date is its [data.Days], and true is 1.
 func (p *Predictor) Predict(ctx context.Context, numbers []float64, text ...string) (*Prediction, error) {
+	if p.model == nil {
+		return nil, errNoModel
+	}
 	if len(numbers) != p.numbers.given || len(text) != p.text.given {
 		return nil, data.Invalid("the row has %d numbers and %d cells of text, but needs %d and %d", len(numbers), len(text), p.numbers.given, p.text.given)
 	}
@@ -109,6 +117,9 @@ func (p *Predictor) Predict(ctx context.Context, numbers []float64, text ...stri
 // PredictSparse is [Predictor.Predict] for a model without text, and a row that lists
 // only its non-zeros. Index has their ascending columns, from 0, in the model's own order.
 func (p *Predictor) PredictSparse(ctx context.Context, index []int32, values []float64) (*Prediction, error) {
+	if p.model == nil {
+		return nil, errNoModel
+	}
 	if len(p.input.Text) > 0 {
 		return nil, data.Invalid("the model needs the text column %s, which a sparse row lacks", p.input.Text[0])
 	}

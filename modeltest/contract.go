@@ -2,6 +2,7 @@ package modeltest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/model"
@@ -75,11 +78,8 @@ func (t *trial) classOutputs() error {
 		case class < 0 || class >= k:
 			return fmt.Errorf("row %d has class %d of %d", i+1, class, k)
 		case p.Probabilities != nil: // the label may then follow from costs
-			row, total := p.Probabilities[i*k:][:k], 0.0
-			for _, x := range row {
-				total += x
-			}
-			if slices.Min(row) < 0 || math.Abs(total-1) > 1e-9 {
+			row := p.Probabilities[i*k:][:k]
+			if slices.Min(row) < 0 || math.Abs(floats.Sum(row)-1) > 1e-9 {
 				return fmt.Errorf("row %d has the probabilities %v", i+1, row)
 			}
 		case k == 2 && p.Score != nil && p.Score[i] != 0 && (p.Score[i] > 0) != (class == 1):
@@ -185,8 +185,5 @@ func (t *trial) concurrentUse() error {
 		})
 	}
 	group.Wait()
-	if k := slices.IndexFunc(failures, func(err error) bool { return err != nil }); k >= 0 {
-		return failures[k]
-	}
-	return nil
+	return cmp.Or(failures...)
 }

@@ -64,7 +64,7 @@ func rowsWhere(d *data.Set, keep func(i int) bool) []int {
 	return rows
 }
 
-func allRows(d *data.Set) []int { return rowsWhere(d, func(int) bool { return true }) }
+func allRows(d *data.Set) []int { return data.Positions[int](0, d.Len()) }
 
 // mapCells returns a dense copy of d with each number changed by f.
 func mapCells(d *data.Set, f func(i, j int, x float64) float64) *data.Set {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/kernfit/kernfit/data"
 )
 
 // largest returns the positions, below n, of the count largest values of size, in descending order.
@@ -34,13 +36,7 @@ func pick[T any](values []T, positions []int) []T {
 }
 
 // upTo returns 0, 1, …, n−1.
-func upTo(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
-}
+func upTo(n int) []int { return data.Positions[int](0, n) }
 
 // strided returns value k of each row, where a row has n.
 func strided(values []float64, k, n int) []float64 {

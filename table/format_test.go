@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/unicode"
 
@@ -181,12 +183,19 @@ func TestParquetLogicalTypes(t *testing.T) {
 	}})
 }
 
+// withHugePage has the first page of a Parquet file claim a gigabyte.
+func withHugePage(file string) string {
+	header, _ := thrift.Marshal(new(thrift.CompactProtocol), &format.PageHeader{UncompressedPageSize: 1 << 30, CompressedPageSize: 1})
+	return file[:4] + string(header) + file[4+len(header):]
+}
+
 func TestDamagedFilesAreRefused(t *testing.T) {
 	half := func(file string) string { return file[:len(file)/2] }
 	check(t, map[string]reading{
 		"gzip":         {file: half(gzipped(cleanCSV)), want: "!cannot be read: unexpected EOF"},
 		"xlsx":         {file: half(workbook(false)), want: "!cannot be read"},
 		"xlsx XML":     {file: withSheetsCut(workbook(false)), want: "!XML syntax error"},
+		"Parquet page": {file: withHugePage(cleanParquet()), want: "!a page is larger than its column"},
 		"no JSON rows": {file: "[]", want: "!has no rows"},
 		"sheet":        {workbook(false), "!its sheets are Sheet1, Data", dialect(table.Dialect{Sheet: "other"})},
 		"Parquet":      {file: half(cleanParquet()), want: "!cannot be read"},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -100,5 +101,5 @@ func nameByPosition(source string, tallies []tally, schema *data.Schema) ([]stri
 		}
 	}
 	return nil, data.Invalid("%s has %d columns and no header, but the model needs %s; add a header, or give --header with its line",
-		source, to-from, listNames(schema.Names()))
+		source, to-from, words.Listing(schema.Names()))
 }

@@ -24,15 +24,6 @@ func (in *input) arrived() string {
 	}
 }
 
-func isBinary(head string) bool {
-	for _, f := range binaryFormats {
-		if strings.HasPrefix(head, f.magic) {
-			return true
-		}
-	}
-	return false
-}
-
 // holdsRow reports whether some lines go beyond a title and a header: one has a value, or several have words in cells.
 func holdsRow(head string) bool {
 	const separators = ",;\t|"

@@ -2,7 +2,6 @@ package table
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/kernfit/kernfit/data"
 )
@@ -33,12 +32,3 @@ func (index nameIndex) find(name string) []int {
 
 // positionalName names column j of a file that does not.
 func positionalName(j int) string { return "column" + strconv.Itoa(j+1) }
-
-// listNames writes names for a message, at most a screenful.
-func listNames(names []string) string {
-	const most = 20
-	if len(names) > most {
-		return strings.Join(names[:most], ", ") + ", and " + strconv.Itoa(len(names)-most) + " more"
-	}
-	return strings.Join(names, ", ")
-}

@@ -1,18 +1,17 @@
 package table
 
 import (
+	"bufio"
+	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"math/big"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	parquetformat "github.com/parquet-go/parquet-go/format"
 
 	"github.com/kernfit/kernfit/internal/lines"
@@ -23,9 +22,6 @@ type leaf struct {
 	first, cells int
 	set          setter
 }
-
-// A setter stores a value that is not null in cell j.
-type setter func(r *row, j int, v parquet.Value)
 
 type parquetFile struct {
 	in     *input
@@ -47,7 +43,7 @@ func openParquet(ctx context.Context, in *input, _ Options) (_ *sheet, err error
 	if err != nil {
 		return nil, err
 	}
-	if err := checkRowGroups(in.name, file.Metadata().RowGroups); err != nil {
+	if err := checkRowGroups(in.name, content, file.Metadata().RowGroups); err != nil {
 		return nil, err
 	}
 	p := &parquetFile{in: in, reader: parquet.NewGenericReader[any](file), names: []string{}}
@@ -60,16 +56,37 @@ func openParquet(ctx context.Context, in *input, _ Options) (_ *sheet, err error
 }
 
 // checkRowGroups refuses rows that would unpack to more than the limits, on average.
-func checkRowGroups(source string, groups []parquetformat.RowGroup) error {
+func checkRowGroups(source string, content *io.SectionReader, groups []parquetformat.RowGroup) error {
 	for k, group := range groups {
 		var values, bytes float64
 		for _, column := range group.Columns {
+			if err := checkPages(content, &column.MetaData); err != nil {
+				return fmt.Errorf("row group %d, column %s: %w", k+1, strings.Join(column.MetaData.PathInSchema, "."), err)
+			}
 			values, bytes = values+float64(column.MetaData.NumValues), bytes+float64(column.MetaData.TotalUncompressedSize)
 		}
 		if rows := float64(max(1, group.NumRows)); values/rows > MaxColumns {
 			return tooWide(source)
 		} else if bytes/rows > lines.MaxLength {
 			return fmt.Errorf("row group %d: %w", k+1, lines.ErrTooLong)
+		}
+	}
+	return nil
+}
+
+// checkPages refuses a page that claims to be larger than its column. The library would allocate that much before it found out.
+func checkPages(content *io.SectionReader, column *parquetformat.ColumnMetaData) error {
+	const headerBytes = 512 // most have far fewer
+	at := cmp.Or(column.DictionaryPageOffset, column.DataPageOffset)
+	for end := min(content.Size(), at+column.TotalCompressedSize); at < end; {
+		var page parquetformat.PageHeader
+		header := new(thrift.CompactProtocol).NewReader(bufio.NewReaderSize(io.NewSectionReader(content, at, content.Size()-at), headerBytes))
+		if err := thrift.NewDecoder(header).Decode(&page); err != nil {
+			return err
+		}
+		at += int64(header.BytesRead()) + int64(page.CompressedPageSize)
+		if page.CompressedPageSize < 0 || at > content.Size() || int64(page.UncompressedPageSize) > column.TotalUncompressedSize {
+			return errors.New("it is damaged: a page is larger than its column")
 		}
 	}
 	return nil
@@ -143,81 +160,5 @@ func (l leaf) fill(r *row, list []parquet.Value) {
 		if !v.IsNull() {
 			l.set(r, l.first+i, v)
 		}
-	}
-}
-
-func setterOf(t parquet.Type) setter {
-	if t.LogicalType() == nil {
-		return setPhysical
-	}
-	switch logical := t.LogicalType().Value.(type) {
-	case *parquetformat.DateType:
-		return func(r *row, j int, v parquet.Value) {
-			r.setTime(j, time.Unix(0, 0).UTC().AddDate(0, 0, int(v.Int32())))
-		}
-	case *parquetformat.TimestampType:
-		unit := int64(logical.Unit.Value.Duration())
-		perSecond := int64(time.Second) / unit
-		return func(r *row, j int, v parquet.Value) {
-			r.setTime(j, time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*unit))
-		}
-	case *parquetformat.DecimalType:
-		return func(r *row, j int, v parquet.Value) { setDecimal(r, j, v, int(logical.Scale)) }
-	case *parquetformat.Float16Type:
-		return func(r *row, j int, v parquet.Value) {
-			r.numbers[j] = halfFloat(binary.LittleEndian.Uint16(v.ByteArray()))
-		}
-	case *parquetformat.UUIDType:
-		return func(r *row, j int, v parquet.Value) {
-			b := v.ByteArray()
-			r.texts[j] = fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-		}
-	case *parquetformat.IntType:
-		if !logical.IsSigned {
-			mask := uint64(math.MaxUint64) >> (64 - logical.BitWidth)
-			return func(r *row, j int, v parquet.Value) { setInteger(r, j, v.Uint64()&mask) }
-		}
-	}
-	return setPhysical
-}
-
-func setPhysical(r *row, j int, v parquet.Value) {
-	const julianDayOf1970 = 2440588
-	switch v.Kind() {
-	case parquet.Boolean:
-		r.texts[j] = strconv.FormatBool(v.Boolean())
-	case parquet.Int32:
-		r.numbers[j] = float64(v.Int32())
-	case parquet.Int64:
-		setInteger(r, j, v.Int64())
-	case parquet.Int96: // Spark's and Hive's timestamps: nanoseconds into a Julian day
-		stamp := v.Int96()
-		r.setTime(j, time.Unix(0, stamp.Int64()).UTC().AddDate(0, 0, int(stamp[2])-julianDayOf1970))
-	case parquet.Float:
-		r.numbers[j] = float64(v.Float())
-	case parquet.Double:
-		r.numbers[j] = v.Double()
-	default:
-		r.texts[j] = string(v.ByteArray())
-	}
-}
-
-// setDecimal stores an integer, or big-endian bytes in two's complement, divided by 10^scale.
-func setDecimal(r *row, j int, v parquet.Value, scale int) {
-	n := new(big.Int)
-	switch v.Kind() {
-	case parquet.Int32:
-		n.SetInt64(int64(v.Int32()))
-	case parquet.Int64:
-		n.SetInt64(v.Int64())
-	default:
-		b := v.ByteArray()
-		if n.SetBytes(b); len(b) > 0 && b[0] >= 0x80 {
-			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
-		}
-	}
-	digits := n.String()
-	if r.numbers[j], _ = strconv.ParseFloat(digits+"e"+strconv.Itoa(-scale), 64); scale == 0 {
-		r.texts[j] = digits
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/words"
 )
 
 // A field is one use of one column of the file.
@@ -122,7 +123,7 @@ func (c *casting) find(name, option string) []int {
 }
 
 func (c *casting) list() string {
-	return listNames(slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return name == "" }))
+	return words.Listing(slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return name == "" }))
 }
 
 // one returns a field for the only column found, or nil after a failure.
@@ -216,7 +217,7 @@ func (c *casting) castByName(schema *data.Schema) {
 		}
 	}
 	if missing != nil {
-		c.fail(" has no column %s, which the model needs; its columns are %s", listNames(missing), c.list())
+		c.fail(" has no column %s, which the model needs; its columns are %s", words.Listing(missing), c.list())
 	}
 	if c.target == nil && !c.options.NoTarget {
 		if f := c.one(c.index.find(schema.Target), undecided); f != nil && user[f.column] == nil {

@@ -72,14 +72,6 @@ func noticeUntargeted(ctx context.Context, missing, rows int, first string) {
 	job.Notice(ctx, "left out %d of %d rows that have no target (the first: %s)", missing, rows, first)
 }
 
-// A format turns an open file into tables.
-type format interface {
-	// next returns the next batch, perhaps of no rows, or io.EOF after the last.
-	next(ctx context.Context) (*Table, error)
-	// all returns every row.
-	all(ctx context.Context) (*Table, error)
-}
-
 // A Reader reads a file in batches of a few megabytes. Without
 // [Options.Schema], the first batch fixes the kinds of the columns.
 type Reader struct {

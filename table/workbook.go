@@ -21,6 +21,7 @@ import (
 	"github.com/kernfit/kernfit/internal/decimal"
 	"github.com/kernfit/kernfit/internal/lines"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -126,7 +127,7 @@ func chooseSheet(ctx context.Context, book *excelize.File, source, wanted string
 		if n, err := strconv.Atoi(wanted); err == nil && n >= 1 && n <= len(names) {
 			return names[n-1], nil
 		}
-		return "", data.Invalid("%s has no sheet %q; its sheets are %s", source, wanted, listNames(names))
+		return "", data.Invalid("%s has no sheet %q; its sheets are %s", source, wanted, words.Listing(names))
 	}
 	best, most, used := names[0], 0, 0
 	for _, name := range names {
@@ -139,7 +140,7 @@ func chooseSheet(ctx context.Context, book *excelize.File, source, wanted string
 		}
 	}
 	if used > 1 {
-		job.Notice(ctx, "%s: read the sheet %q; --sheet picks another of %s", source, best, listNames(names))
+		job.Notice(ctx, "%s: read the sheet %q; --sheet picks another of %s", source, best, words.Listing(names))
 	}
 	return best, nil
 }

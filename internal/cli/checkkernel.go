@@ -31,12 +31,7 @@ With -o it also draws the kernel, its spectrum and samples from its prior.`,
   kernfit check-kernel 'poly(degree=2.5)' --json
   kernfit check-kernel 'matern(nu=1.5)' -o matern.html
   kernfit check-kernel 'tanh(gamma=0.1)' patients.csv --target outcome`,
-		Args: func(command *cobra.Command, args []string) error {
-			if len(args) < 2 {
-				return operands("KERNEL")(command, args)
-			}
-			return operands("KERNEL", "DATA")(command, args)
-		},
+		Args:              operands("KERNEL", "[DATA]"),
 		ValidArgsFunction: completeFiles(2),
 		RunE:              a.action(func(ctx context.Context, args []string) error { return a.checkKernel(ctx, args, read, page) }),
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -82,8 +81,7 @@ func (a *app) crossValidateRows(ctx context.Context, t training, plan folds.Plan
 	elapsed := time.Since(t.parsed)
 	rows := heldOutRecords(held, t.rows.Kept)
 	if f.output == standardStream {
-		a.console.close()
-		return writeCSV(a.stdout, rows, true)
+		return a.printRows(ctx, rows)
 	}
 
 	r := account.New()
@@ -109,7 +107,7 @@ func (a *app) crossValidateRows(ctx context.Context, t training, plan folds.Plan
 	}
 	if f.output != "" {
 		r.Fact("output", "Saved", f.output)
-		if err := a.place.write(ctx, f.output, func(w io.Writer) error { return writeCSV(w, rows, true) }); err != nil {
+		if err := a.saveRows(ctx, rows, f.output); err != nil {
 			return err
 		}
 	}

@@ -15,9 +15,8 @@ import (
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
-	"github.com/kernfit/kernfit/online"
-	"github.com/kernfit/kernfit/risk"
 	"github.com/kernfit/kernfit/spec"
+	"github.com/kernfit/kernfit/svm"
 )
 
 // An entry is a value in the row of one machine, which is one output of an expansion.
@@ -50,27 +49,34 @@ func entries(matrix *data.Matrix, top int, zeros bool) []entry {
 }
 
 // machineRecords starts the records of list with each entry's machine, where there are several.
-// A machine's name says that its score is positive for the first class named.
 func machineRecords(m model.Expander, list []entry) records.List {
 	r := records.List{Rows: len(list)}
 	if m.Support().Outputs() == 1 {
 		return r
 	}
-	names, classes := m.Summary().Input.Targets, m.Summary().Classes
-	switch m.Estimator().(type) {
-	case risk.Logistic, risk.Centroid, online.NORMA, online.Perceptron:
-		names = classes
-	case multiclass.OneVsRest:
-		for _, class := range classes {
+	names := machineNames(m)
+	r.AddText("machine", func(i int) string { return names[list[i].machine] })
+	return r
+}
+
+// machineNames names the outputs of an expansion. A machine's score is positive for the first class in its name.
+func machineNames(m model.Model) (names []string) {
+	summary := m.Summary()
+	switch machines, ok := m.(*svm.Classifier); {
+	case summary.Classes == nil:
+		return summary.Input.Targets
+	case !ok:
+		return summary.Classes
+	case machines.OneVsRest:
+		for _, class := range summary.Classes {
 			names = append(names, class+"_vs_rest")
 		}
 	default:
-		for _, pair := range multiclass.Pairs(len(classes)) {
-			names = append(names, classes[pair[1]]+"_vs_"+classes[pair[0]])
+		for _, pair := range multiclass.Pairs(len(summary.Classes)) {
+			names = append(names, summary.Classes[pair[1]]+"_vs_"+summary.Classes[pair[0]])
 		}
 	}
-	r.AddText("machine", func(i int) string { return names[list[i].machine] })
-	return r
+	return names
 }
 
 // supportRecords has a row for each coefficient that is not zero.

@@ -88,10 +88,8 @@ func (a *app) export(ctx context.Context, path string, f exportFlags) error {
 	if err != nil {
 		return err
 	}
-	if r.Fact("output", "Saved", f.output); a.quiet {
-		r.Blocks = nil
-	}
-	return a.print(r)
+	r.Fact("output", "Saved", f.output)
+	return a.recount(r)
 }
 
 func (a *app) exportLIBSVM(ctx context.Context, r *account.Account, m model.Model, path string, f exportFlags) error {

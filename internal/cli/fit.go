@@ -3,12 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/account"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
@@ -86,24 +84,6 @@ func (a *app) fitRows(ctx context.Context, t training, f fitFlags) error {
 	// The account of the fit is printed even if the test file is bad.
 	err = a.test(ctx, r, m, f)
 	return errors.Join(err, a.print(r))
-}
-
-// checkModelOutput is checkOutput for a command that saves a model.
-func (a *app) checkModelOutput(output string, inputs ...string) error {
-	if output == standardStream {
-		return data.Invalid("a model cannot go to standard output; give -o the name of a file")
-	}
-	return a.checkOutput(modelOutput, output, inputs...)
-}
-
-func (a *app) save(ctx context.Context, r *account.Account, m model.Model, path string) error {
-	if path == "" {
-		r.Line("Saved", "no; add -o FILE to keep the model")
-		return nil
-	}
-	job.Stage(ctx, "saving")
-	r.Fact("output", "Saved", path)
-	return a.place.write(ctx, path, func(w io.Writer) error { return model.Save(w, m) })
 }
 
 func (a *app) test(ctx context.Context, r *account.Account, m model.Model, f fitFlags) error {

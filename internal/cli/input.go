@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/shard"
 	"github.com/kernfit/kernfit/table"
 	"github.com/kernfit/kernfit/task"
 )
@@ -50,25 +51,31 @@ func (a *app) read(ctx context.Context, path string, options table.Options) (*ta
 	files, many, err := a.place.list(path)
 	var t *table.Table
 	if many && err == nil {
-		t, err = readJoined(ctx, files, options)
+		err = withShards(ctx, files, options, func(ctx context.Context, shards *shard.Set) (err error) {
+			t, err = join(ctx, shards, "name fewer files")
+			return err
+		})
 	} else if err == nil {
 		t, err = readInput(ctx, a, path, options, table.Read)
 	}
 	return t, time.Since(began), err
 }
 
-// readJoined reads shards into memory.
-func readJoined(ctx context.Context, files []task.File, options table.Options) (t *table.Table, err error) {
-	err = withShards(ctx, func(ctx context.Context) error {
+// withShards calls run with the rows of some files, which are stored for as long as it runs.
+func withShards(ctx context.Context, files []task.File, options table.Options, run func(context.Context, *shard.Set) error) error {
+	return withSite(ctx, func(ctx context.Context) error {
 		shards, err := table.ReadShards(ctx, files, options)
 		if err != nil {
 			return err
 		}
-		d, err := shards.Join(ctx, "name fewer files")
-		t = &table.Table{Set: d}
-		return err
+		return run(ctx, shards)
 	})
-	return t, err
+}
+
+// join reads shards into memory. If they do not fit, its error ends with the advice.
+func join(ctx context.Context, shards *shard.Set, advice string) (*table.Table, error) {
+	d, err := shards.Join(ctx, advice)
+	return &table.Table{Set: d}, err
 }
 
 // readInput applies one of table's functions to a single input.

@@ -82,8 +82,7 @@ func (a *app) inspect(ctx context.Context, path string, f inspectFlags) error {
 		return err
 	}
 	if !a.json {
-		a.console.close()
-		return writeCSV(a.stdout, list, true)
+		return a.printRows(ctx, list)
 	}
 	r.Set(key, list)
 	return a.print(r)

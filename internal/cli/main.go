@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/task"
 )
 
 // The exit statuses, besides 0.
@@ -76,7 +77,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 func guarded[T any](work func() (T, error)) (_ T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("this is a fault in kernfit, please report it: %v\n%s", cause, debug.Stack())
+			err = fmt.Errorf("%w: %v\n%s", task.ErrFault, cause, debug.Stack())
 		}
 	}()
 	return work()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/atomicfile"
+	"github.com/kernfit/kernfit/internal/lines"
 	"github.com/kernfit/kernfit/task"
 )
 
@@ -87,22 +88,9 @@ func writeFile(ctx context.Context, path string, write func(io.Writer) error) er
 // outputFile is a file whose writing fails once ctx has ended.
 func outputFile(ctx context.Context, path string, write func(io.Writer) error) atomicfile.File {
 	return atomicfile.File{Path: path, Write: func(w io.Writer) error {
-		if err := write(interruptible{ctx, w}); err != nil {
+		if err := write(lines.Until(ctx, w)); err != nil {
 			return err
 		}
 		return ctx.Err()
 	}}
-}
-
-// An interruptible is a writer that fails once its context has ended.
-type interruptible struct {
-	ctx context.Context
-	w   io.Writer
-}
-
-func (i interruptible) Write(p []byte) (int, error) {
-	if err := i.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return i.w.Write(p)
 }

@@ -90,7 +90,7 @@ func (a *app) writePredictions(ctx context.Context, w io.Writer, path string, f 
 	case files == nil:
 		err = a.streamPredictions(ctx, w, path, options, f.predictor, l, total)
 	default:
-		err = withShards(ctx, func(ctx context.Context) error { return scoring{f.predictor, files, options, l}.write(ctx, w, total) })
+		err = withSite(ctx, func(ctx context.Context) error { return scoring{f.predictor, files, options, l}.write(ctx, w, total) })
 	}
 	if err == nil && total.rows == 0 {
 		return data.Invalid("the data has no rows")

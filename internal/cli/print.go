@@ -22,6 +22,14 @@ func (a *app) print(r *account.Account) error {
 	return err
 }
 
+// recount is print for the account of work whose result is in a file. With --quiet it prints no text.
+func (a *app) recount(r *account.Account) error {
+	if a.quiet {
+		r.Blocks = nil
+	}
+	return a.print(r)
+}
+
 // marshal returns the account's keys, and the notices so far, as a JSON object.
 func (a *app) marshal(r *account.Account) ([]byte, error) {
 	r.Set("notices", a.console.notices)

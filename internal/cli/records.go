@@ -1,16 +1,50 @@
 package cli
 
 import (
+	"context"
 	"io"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/account"
+	"github.com/kernfit/kernfit/internal/chart"
+	"github.com/kernfit/kernfit/internal/lines"
 	"github.com/kernfit/kernfit/internal/records"
 	"github.com/kernfit/kernfit/internal/words"
 )
 
-// writeCSV writes the rows, after their header if asked. On a terminal, control characters are spelled out.
-func writeCSV(w io.Writer, r records.List, header bool) error {
-	return r.WriteCSV(w, header, terminalWidth(w) > 0)
+// printRows writes rows to standard output as CSV, after their header. On a terminal, control characters are spelled out.
+func (a *app) printRows(ctx context.Context, r records.List) error {
+	a.console.close()
+	return r.WriteCSV(lines.Until(ctx, a.stdout), true, terminalWidth(a.stdout) > 0)
+}
+
+// saveRows writes rows to a file as CSV.
+func (a *app) saveRows(ctx context.Context, r records.List, path string) error {
+	return a.place.write(ctx, path, func(w io.Writer) error { return r.WriteCSV(w, true, false) })
+}
+
+// setRecords has the text and the numbers of d.
+func setRecords(d *data.Set) records.List {
+	r := records.OfText(d.Text)
+	r.Rows = d.Len()
+	for j := range d.X.Width() {
+		addColumn(&r, d.ColumnName(j), d.Columns != nil && d.Columns[j].Kind == data.Date, func(i int) float64 { return d.X.Row(i).At(j) })
+	}
+	return r
+}
+
+// addColumn adds numbers, which for dates are days. Those are written as a table would have them, to the second.
+func addColumn(r *records.List, name string, dates bool, number func(i int) float64) {
+	if !dates {
+		r.AddNumbers(name, number)
+		return
+	}
+	r.AddText(name, func(i int) string {
+		if days := number(i); words.Finite(days) {
+			return chart.DateText(days)
+		}
+		return ""
+	})
 }
 
 // fillBlock adds the first rows to a block of text, with their numbers rounded.

@@ -32,7 +32,7 @@ It is measured on DATA, best rows that the model has not seen, or else on the su
 		Example: `  kernfit reduce digits.kf held-out.csv --share 0.25 -o small.kf
   kernfit reduce digits.kf held-out.csv --loss 0.005 -o small.kf
   kernfit reduce digits.kf --terms 200 -o small.kf`,
-		Args:              modelAndOptionalData,
+		Args:              operands("MODEL", "[DATA]"),
 		ValidArgsFunction: completeFiles(2),
 	}
 	sizes := []string{"terms", "share", "loss"}
@@ -87,17 +87,6 @@ func (a *app) reduce(ctx context.Context, modelPath, dataPath string, f reduceFl
 		}
 	}
 	return a.saveAndPrint(ctx, r, smaller, f.output)
-}
-
-// saveAndPrint ends a command that makes a model without fitting one.
-func (a *app) saveAndPrint(ctx context.Context, r *account.Account, m model.Model, path string) error {
-	if err := a.save(ctx, r, m, path); err != nil {
-		return err
-	}
-	if a.quiet {
-		r.Blocks = nil
-	}
-	return a.print(r)
 }
 
 // compareScores sets the figures of the reduced model beside those of the full one.

@@ -54,9 +54,10 @@ func arrivals(ctx context.Context, path string, options table.Options) <-chan ar
 // A relay takes rows to a stream, and its answers to standard output.
 type relay struct {
 	*app
-	stream *stream.Stream
-	task   model.Task
-	path   string // of the state
+	stream   *stream.Stream
+	task     model.Task
+	path     string // of the state
+	terminal bool   // standard output is one
 	// rows and bad count this run's; unsaved says that the stream has changed since its state was saved.
 	rows, bad int
 	unsaved   bool
@@ -115,7 +116,7 @@ func (r *relay) write(ctx context.Context, answers []online.Answer, kept []data.
 		if r.json {
 			return none, out.WriteLines(r.stdout)
 		}
-		return none, writeCSV(r.stdout, out, first)
+		return none, out.WriteCSV(r.stdout, first, r.terminal)
 	})
 	return err
 }

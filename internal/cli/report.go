@@ -132,8 +132,5 @@ func (a *app) report(ctx context.Context, modelPath, dataPath string, read table
 	for _, paragraph := range page.Summary {
 		r.Paragraph("%s", paragraph)
 	}
-	if a.quiet {
-		r.Blocks = nil
-	}
-	return a.print(r)
+	return a.recount(r)
 }

@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
 )
@@ -49,7 +51,7 @@ Given only a table, it prepares the columns, tunes a model, and says how well it
 		Example: `  kernfit fit patients.csv -o risk.kf
   kernfit eval risk.kf held-out.csv
   kernfit predict risk.kf new.csv --keep id -o risks.csv`,
-		Version:       version(),
+		Version:       kernfit.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -133,12 +135,13 @@ func ParseSize(flag, value string) (int64, error) {
 	return int64(bytes), nil
 }
 
-// operands accepts exactly the named arguments.
+// operands accepts the named arguments. A last one in square brackets may be left out.
 func operands(names ...string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
+		needed := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name[0] == '[' })
 		switch {
-		case len(args) < len(names):
-			return fmt.Errorf("%s needs %s", command.Name(), strings.Join(names[len(args):], " and "))
+		case len(args) < len(needed):
+			return fmt.Errorf("%s needs %s", command.Name(), strings.Join(needed[len(args):], " and "))
 		case len(args) > len(names):
 			hint := ""
 			if command.Flags().Lookup("store") != nil && filepath.Ext(args[len(names)]) == filepath.Ext(args[len(names)-1]) {
@@ -148,12 +151,4 @@ func operands(names ...string) cobra.PositionalArgs {
 		}
 		return nil
 	}
-}
-
-// modelAndOptionalData accepts MODEL [DATA].
-func modelAndOptionalData(command *cobra.Command, args []string) error {
-	if len(args) < 2 {
-		return operands("MODEL")(command, args)
-	}
-	return operands("MODEL", "DATA")(command, args)
 }

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"context"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/account"
-	"github.com/kernfit/kernfit/internal/chart"
 	"github.com/kernfit/kernfit/internal/records"
-	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/table"
 )
@@ -31,7 +28,7 @@ for each, at the rows of DATA or else at the rows that the model keeps. From a d
 		Example: `  kernfit sample level.kf future.csv -n 20 --keep date
   kernfit sample level.kf future.csv -n 5 --prior --seed 7
   kernfit sample density.kf -n 1000 -o rows.csv`,
-		Args:              modelAndOptionalData,
+		Args:              operands("MODEL", "[DATA]"),
 		ValidArgsFunction: completeFiles(2),
 		RunE:              a.action(func(ctx context.Context, args []string) error { return a.sample(ctx, args, f) }),
 	}
@@ -66,14 +63,13 @@ func (a *app) sample(ctx context.Context, paths []string, f sampleFlags) error {
 	r.Set("rows", drawn.Rows)
 	switch {
 	case !toStdout(f.output):
-		if err := writeFile(ctx, f.output, func(w io.Writer) error { return writeCSV(w, drawn, true) }); err != nil {
+		if err := a.saveRows(ctx, drawn, f.output); err != nil {
 			return err
 		}
 	case a.json:
 		r.Set("samples", drawn)
 	default:
-		a.console.close()
-		return writeCSV(interruptible{ctx, a.stdout}, drawn, true)
+		return a.printRows(ctx, drawn)
 	}
 	return a.print(r)
 }
@@ -98,28 +94,4 @@ func (a *app) draw(ctx context.Context, paths []string, f sampleFlags) (records.
 	r := setRecords(drawn)
 	r.Prepend(records.OfText(rows.Kept))
 	return r, nil
-}
-
-// setRecords has the text and the numbers of d.
-func setRecords(d *data.Set) records.List {
-	r := records.OfText(d.Text)
-	r.Rows = d.Len()
-	for j := range d.X.Width() {
-		addColumn(&r, d.ColumnName(j), d.Columns != nil && d.Columns[j].Kind == data.Date, func(i int) float64 { return d.X.Row(i).At(j) })
-	}
-	return r
-}
-
-// addColumn adds numbers, which for dates are days. Those are written as a table would have them, to the second.
-func addColumn(r *records.List, name string, dates bool, number func(i int) float64) {
-	if !dates {
-		r.AddNumbers(name, number)
-		return
-	}
-	r.AddText(name, func(i int) string {
-		if days := number(i); words.Finite(days) {
-			return chart.DateText(days)
-		}
-		return ""
-	})
 }

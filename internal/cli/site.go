@@ -65,8 +65,8 @@ func (a *app) resumable(ctx context.Context, name string, run func(context.Conte
 	return os.RemoveAll(folder)
 }
 
-// withShards calls run with a context that has a site: its own, or else one in a temporary folder.
-func withShards(ctx context.Context, run func(context.Context) error) error {
+// withSite calls run with a context that has a site: its own, or else one in a temporary folder.
+func withSite(ctx context.Context, run func(context.Context) error) error {
 	if task.Dividing(ctx) {
 		return run(ctx)
 	}

@@ -96,7 +96,7 @@ func (a *app) stream(ctx context.Context, path string, f streamFlags) error {
 	a.console.close() // a bar would mix with the rows
 	runtime.GC()      // ends postponeGC, whose large first heap a process that stays would keep
 	state := s.State()
-	r := &relay{app: a, stream: s, task: state.Settings.Task(), path: f.state}
+	r := &relay{app: a, stream: s, task: state.Settings.Task(), path: f.state, terminal: terminalWidth(a.stdout) > 0}
 	f.read.Stdin, f.read.Schema, f.read.Classes = a.stdin, state.Input, state.Summary().Classes
 	f.read.NoTarget = !r.task.Supervised() && f.read.Target == ""
 	err = r.run(ctx, arrivals(ctx, path, f.read), f.saveEvery)

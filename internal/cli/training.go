@@ -18,7 +18,6 @@ import (
 	"github.com/kernfit/kernfit/shard"
 	"github.com/kernfit/kernfit/spec"
 	"github.com/kernfit/kernfit/table"
-	"github.com/kernfit/kernfit/task"
 	"github.com/kernfit/kernfit/tune"
 )
 
@@ -93,40 +92,40 @@ func (a *app) withTraining(ctx context.Context, path string, f trainingFlags, in
 	f.read.NoTarget = !t.estimator.Task().Supervised() && f.read.Target == ""
 	f.read.Classify = t.estimator.Task() == model.Classification && f.spec+f.task != ""
 	began := time.Now()
-	proceed := func(ctx context.Context, err error) error {
-		if t.reading, t.parsed = time.Since(began), time.Now(); err != nil {
-			return err
-		}
+	proceed := func(ctx context.Context) error {
+		t.reading, t.parsed = time.Since(began), time.Now()
 		if err := t.settle(ctx, f); err != nil {
 			return err
 		}
 		return run(ctx, t)
 	}
 	files, err := a.shardsOf(ctx, path)
-	if files == nil {
-		if err == nil {
-			t.rows, _, err = a.read(ctx, path, f.read)
-		}
-		return proceed(ctx, err)
-	}
-	return withShards(ctx, func(ctx context.Context) error { return proceed(ctx, t.readShards(ctx, files, f.read, inParts)) })
-}
-
-func (t *training) readShards(ctx context.Context, files []task.File, options table.Options, inParts bool) error {
-	shards, err := table.ReadShards(ctx, files, options)
 	if err != nil {
 		return err
 	}
-	if inParts && shard.Divides(ctx, t.estimator, shards) {
+	if files == nil {
+		if t.rows, _, err = a.read(ctx, path, f.read); err != nil {
+			return err
+		}
+		return proceed(ctx)
+	}
+	return withShards(ctx, files, f.read, func(ctx context.Context, shards *shard.Set) error {
+		if err := t.take(ctx, shards, inParts); err != nil {
+			return err
+		}
+		return proceed(ctx)
+	})
+}
+
+func (t *training) take(ctx context.Context, shards *shard.Set, inParts bool) (err error) {
+	switch {
+	case !inParts:
+		t.rows, err = join(ctx, shards, "name fewer files; fit can take more, and --test scores its model")
+	case shard.Divides(ctx, t.estimator, shards):
 		t.shards = shards
-		return nil
+	default:
+		t.rows, err = join(ctx, shards, shard.Advice)
 	}
-	advice := "name fewer files; fit can take more, and --test scores its model"
-	if inParts {
-		advice = shard.Advice
-	}
-	d, err := shards.Join(ctx, advice)
-	t.rows = &table.Table{Set: d}
 	return err
 }
 

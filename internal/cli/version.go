@@ -1,24 +1,25 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernfit/kernfit"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/account"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/model"
 )
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
@@ -32,7 +33,7 @@ func (a *app) versionCommand() *cobra.Command {
 				return data.Invalid("%w", err)
 			}
 			r := account.New()
-			r.Fact("version", "kernfit", version())
+			r.Fact("version", "kernfit", kernfit.Version())
 			r.Fact("go", "Go", runtime.Version())
 			r.Fact("platform", "Platform", runtime.GOOS+"/"+runtime.GOARCH)
 			r.Fact("vector_path", "Vector path", path.Name)
@@ -41,3 +42,25 @@ func (a *app) versionCommand() *cobra.Command {
 		}),
 	}
 }
+
+// Build tells this program from any whose results could differ: by its version or, if that names no exact source, by its bytes.
+var Build = sync.OnceValue(func() string {
+	name := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok { // of the main module, which may add to kernfit
+		name = cmp.Or(info.Main.Version, name)
+	}
+	if name != "(devel)" && !strings.HasSuffix(name, "+dirty") {
+		return name
+	}
+	path, _ := os.Executable() // then Open fails
+	program, err := os.Open(path)
+	if err != nil {
+		return name
+	}
+	defer func() { _ = program.Close() }() // it was only read
+	hash := sha256.New()
+	if _, err := io.Copy(hash, program); err != nil {
+		return name
+	}
+	return fmt.Sprintf("%s %.6x", name, hash.Sum(nil))
+})

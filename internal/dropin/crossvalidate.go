@@ -32,7 +32,7 @@ func (t *trainer) crossValidate(ctx context.Context, d *data.Set, folds int) ([]
 		t.warn("# folds (%d) > # data (%d). Each row is a fold of its own.", folds, d.Len())
 		folds = d.Len()
 	}
-	strata := [][]int{count(d.Len())}
+	strata := [][]int{data.Positions[int](0, d.Len())}
 	if t.kind.Task() == model.Classification && folds < d.Len() {
 		strata = group(d).rows
 	}

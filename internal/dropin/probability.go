@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/libsvm"
 	"github.com/kernfit/kernfit/multiclass"
-	"gonum.org/v1/gonum/floats"
 )
 
 // probabilityFolds is the number of folds on whose held-out rows -b 1 learns.
@@ -26,11 +27,11 @@ const sideBySide = 8
 func (t *trainer) sigmoids(ctx context.Context, d *data.Set, g *grouping) ([]calibrate.Sigmoid, []strings.Builder, error) {
 	pairs := multiclass.Pairs(len(g.labels))
 	sigmoids, logs := make([]calibrate.Sigmoid, len(pairs)), make([]strings.Builder, len(pairs))
-	for batch := range slices.Chunk(count(len(pairs)), sideBySide) {
+	for batch := range slices.Chunk(data.Positions[int](0, len(pairs)), sideBySide) {
 		share := job.WithMemory(ctx, job.Memory(ctx)/int64(len(batch)))
 		var folds [][][]int
 		for _, p := range batch { // drawn in order
-			folds = append(folds, t.random.deal(probabilityFolds, count(g.size(pairs[p]))))
+			folds = append(folds, t.random.deal(probabilityFolds, data.Positions[int](0, g.size(pairs[p]))))
 		}
 		err := par.Try(len(batch), func(k int) (err error) {
 			p, inner := batch[k], *t

@@ -109,7 +109,7 @@ func (o *scaleOptions) scaling(c *console, d *data.Set) (*libsvm.Range, error) {
 func writeScaled(ctx context.Context, c *console, r *libsvm.Range, d *data.Set) error {
 	const cellsPerBatch, fewestRows = 1 << 20, 16
 	before, after := 0, 0
-	for rows := range slices.Chunk(count(d.Len()), max(fewestRows, cellsPerBatch/(1+len(r.Features)))) {
+	for rows := range slices.Chunk(data.Positions[int](0, d.Len()), max(fewestRows, cellsPerBatch/(1+len(r.Features)))) {
 		scaled, err := r.Scale(d.Subset(rows))
 		if err != nil {
 			return err
@@ -137,13 +137,4 @@ func nonzeros(values []float64) int {
 		}
 	}
 	return n
-}
-
-// count returns 0, 1, …, n−1.
-func count(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
 }

@@ -3,12 +3,12 @@ package dropin
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/outputs"
 	"github.com/kernfit/kernfit/libsvm"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
@@ -67,7 +67,7 @@ func (t *trainer) trainClassifier(ctx context.Context, d *data.Set, g *grouping)
 		if logs != nil {
 			t.info("%s", strings.TrimSuffix(logs[p].String(), "\n"))
 		}
-		r := newReport(m, p, fitted, machines[p], g.size(pair))
+		r := newReport(m, p, fitted, machines[p].Output, g.size(pair))
 		r.upper, r.lower = t.cost*t.weight(g.labels[pair[0]]), t.cost*t.weight(g.labels[pair[1]])
 		t.print(r)
 	}
@@ -78,30 +78,18 @@ func (t *trainer) trainClassifier(ctx context.Context, d *data.Set, g *grouping)
 // adopt gives m the expansion of an [svm.Classifier], whose classes are sorted
 // and whose scores are positive for the later class, in the order and with the
 // signs of m's labels. It returns the machine of e behind each of m's pairs.
-func adopt(m *libsvm.Model, e *model.Expansion) (machines []int, err error) {
-	position := map[float64]int{}
+func adopt(m *libsvm.Model, e *model.Expansion) (machines []outputs.Source, err error) {
+	position, sorted := map[float64]int{}, slices.Sorted(slices.Values(m.Labels))
+	from := make([]int, len(m.Labels))
 	for class, label := range m.Labels {
 		position[float64(label)] = class
+		from[class], _ = slices.BinarySearch(sorted, label)
 	}
 	for _, label := range e.Rows.Target.Values {
 		m.Class = append(m.Class, position[label])
 	}
-	pairs, sorted := multiclass.Pairs(len(m.Labels)), slices.Sorted(slices.Values(m.Labels))
-	machineOf := map[[2]int]int{}
-	for k, pair := range pairs {
-		machineOf[[2]int{sorted[pair[0]], sorted[pair[1]]}] = k
+	if m.Expansion, _, err = outputs.SwapSides(e, nil, from); err == nil {
+		m.Expansion.Tolerance = 0 // as when the file is read
 	}
-	m.Expansion = &model.Expansion{Kernel: e.Kernel, Rows: e.Rows}
-	starts, index, values := []int{0}, []int32{}, []float64{}
-	for _, pair := range pairs {
-		first, second := m.Labels[pair[0]], m.Labels[pair[1]]
-		k, sign := machineOf[[2]int{min(first, second), max(first, second)}], math.Copysign(1, float64(first-second))
-		row := e.Coefficients.Row(k)
-		for at, c := range row.Values {
-			index, values = append(index, int32(row.Column(at))), append(values, sign*c)
-		}
-		starts, machines, m.Expansion.Bias = append(starts, len(values)), append(machines, k), append(m.Expansion.Bias, sign*e.Bias[k])
-	}
-	m.Expansion.Coefficients, err = data.NewSparse(e.Rows.Len(), starts, index, values)
-	return machines, err
+	return outputs.OfPairs(from), err
 }

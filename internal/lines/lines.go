@@ -1,5 +1,5 @@
 // Package lines cuts a stream of text into blocks of whole lines, which can be
-// parsed side by side. Unless it is eager, where it cuts depends on the text alone.
+// parsed side by side, and writes lines likewise. Unless it is eager, where it cuts depends on the text alone.
 package lines
 
 import (

@@ -46,11 +46,14 @@ func Clip(text string, width int) string {
 }
 
 // Exact formats x with the fewest digits that read back as x.
-func Exact(x float64) string {
+func Exact(x float64) string { return string(AppendExact(make([]byte, 0, 32), x)) }
+
+// AppendExact appends what [Exact] returns.
+func AppendExact(text []byte, x float64) []byte {
 	if size := math.Abs(x); size != 0 && (size < 1e-5 || size >= 1e16) {
-		return strconv.FormatFloat(x, 'e', -1, 64)
+		return strconv.AppendFloat(text, x, 'e', -1, 64)
 	}
-	return strconv.FormatFloat(x, 'f', -1, 64)
+	return strconv.AppendFloat(text, x, 'f', -1, 64)
 }
 
 // Rounded formats x to four significant digits, or to a whole number where that has more.
