@@ -15,7 +15,7 @@ const module = "github.com/kernfit/kernfit"
 // layers lists the packages from the bottom up. Each imports only from earlier
 // rows. A name that ends in / stands for all the packages under it.
 var layers = []string{
-	"internal/par",
+	"internal/par internal/device",
 	"internal/simd internal/atomicfile internal/fields internal/decimal internal/rawjson internal/onnx internal/words internal/browsertest internal/pagetest internal/s3test job",
 	"data internal/chart internal/linalg",
 	"kernel internal/lines",
@@ -31,7 +31,7 @@ var layers = []string{
 	"spec libsvm",
 	".",
 	"table exchange internal/account internal/records",
-	"internal/dropin report serve cluster",
+	"internal/dropin report serve cluster cuda",
 	"internal/cli",
 	"internal/remote command",
 	"cmd/ bench/ examples/",

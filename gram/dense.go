@@ -23,6 +23,7 @@ type layout[T simd.Float] struct {
 	depth, stride int // words in a row, without and with padding
 	scale         T
 	flip          uint32
+	differences   bool // product sums squared differences, and ignores the biases
 	// write encodes one row, given its first width columns and the squared norm of any others.
 	write func(s *dense[T], i int, x []float64, beyond float64, scratch []int16)
 }
@@ -91,14 +92,13 @@ func encodeDense[T simd.Float](kernels []kernel.Kernel, of kernel.Statistic, d *
 			simd.AddScaled(origin, sample.Row(i).Dense(buffer), 1/float64(sample.Len()))
 		}
 	}
-	differences := false
 	l.write = func(s *dense[T], i int, x []float64, beyond float64, _ []int16) {
 		norm, bias := routines.Center(s.row(i), x, origin), T(0)
 		if of == kernel.SquaredDistance {
 			norm += beyond
 			bias = T(norm)
 		}
-		if !(norm <= limit) || (differences && beyond > 0) {
+		if !(norm <= limit) || (l.differences && beyond > 0) {
 			norm = -1
 		}
 		s.norms[i], s.laneBias[i], s.rowBias[i] = norm, bias, bias
@@ -115,7 +115,7 @@ func encodeDense[T simd.Float](kernels []kernel.Kernel, of kernel.Statistic, d *
 	case of == kernel.SquaredDistance && worstNoise(e, kernels) > dotsNoise*rounding[T]():
 		// Over thousands of columns, the length of the sum is most of the error either way.
 		if finer := (&encoded[T]{s, d, noiseOf[T](r, fromDifferences[T](float64(width)))}); 8*worstNoise(finer, kernels) < worstNoise(e, kernels) {
-			differences, l.product, e = true, routines.Distances, finer
+			l.differences, l.product, e = true, routines.Distances, finer
 		}
 	}
 	return e

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/device"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -72,15 +73,22 @@ func NewFamily(ctx context.Context, kernels []kernel.Kernel, d *data.Set, option
 	if isLinear(cores[0]) {
 		return slices.Repeat([]*Matrix{linearMatrix(d, originals)}, len(kernels)), nil
 	}
+	if on := device.From(ctx); on != nil {
+		return familyOn(ctx, on, cores, d, originals)
+	}
 	singles := operators(ctx, encodeSingle(cores, d), cores, options)
 	doubles := sync.OnceValue(func() []*Operator[float64] {
 		return operators(ctx, encodeDouble(cores, d), cores, options)
 	})
-	family := make([]*Matrix, len(kernels))
-	for i := range cores {
+	return newMatrices(d, singles, doubles, originals), nil
+}
+
+func newMatrices(d *data.Set, singles []*Operator[float32], doubles func() []*Operator[float64], originals func() []int32) []*Matrix {
+	family := make([]*Matrix, len(singles))
+	for i := range family {
 		family[i] = &Matrix{rows: d.Len(), single: singles[i], double: func() *Operator[float64] { return doubles()[i] }, originals: originals}
 	}
-	return family, nil
+	return family
 }
 
 // Len returns the number of rows.

@@ -20,6 +20,7 @@ type Operator[T Float] struct {
 	// linear is set for the linear kernel, whose products need no encoded rows. Then rows holds only a sample.
 	linear *data.Set
 	cache  *cache[T]
+	remote *remote
 }
 
 // operators returns one operator per kernel, all nil when there is no encoding.
@@ -63,6 +64,9 @@ func (o *Operator[T]) Tile(ctx context.Context, out []T, stride int, rows, colum
 // entries among the first known rows, a multiple of 64, are in out already.
 // What it leaves in the rest of a line is arbitrary.
 func (o *Operator[T]) Square(ctx context.Context, out []T, stride int, rows []int32, known int) error {
+	if entries := len(rows) * (len(rows) - known); o.offloads(entries/2, entries*simd.Size[T]()) {
+		return o.squareRemotely(ctx, out, stride, rows, known)
+	}
 	if o.cache.looksUp(rows) {
 		return o.cache.square(ctx, o.mapping, out, stride, rows, known)
 	}
@@ -96,6 +100,9 @@ func (o *Operator[T]) AddProduct(ctx context.Context, out []float64, rows, colum
 	if o.linear != nil {
 		addLinearProduct(out, o.linear.X, rows, columns, weights)
 		return ctx.Err()
+	}
+	if o.offloads(len(rows)*len(columns), 12*len(rows)) {
+		return o.remote.addProduct(ctx, out, rows, columns, weights)
 	}
 	if o.cache.streams(rows) {
 		return o.cache.addProduct(ctx, o.mapping, out, rows, columns, weights)

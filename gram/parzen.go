@@ -167,7 +167,11 @@ func (p *Parzen) Each(ctx context.Context, queries []float64, without []int32, v
 		}
 		q.without = take(nil, positions, without)
 	}
-	lanes, rows := simd.Lanes[float64](), data.Positions[int32](0, len(queries)/p.width)
+	rows, err := q.offload(ctx, data.Positions[int32](0, len(queries)/p.width))
+	if err != nil {
+		return err
+	}
+	lanes := simd.Lanes[float64]()
 	q.queries.sortByPlace(rows, lanes)
 	for _, relative := range []bool{false, true} {
 		par.Ranges(len(rows), lanes, func(from, to int) { q.answer(ctx, rows[from:to], relative) })

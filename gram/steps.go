@@ -110,9 +110,11 @@ func applySteps[T simd.Float](dst, src, spare []T, steps []kernel.Step) {
 	}
 }
 
+// From vanished on, the exponential of a [kernel.Damped] is 0, and its polynomial not yet infinite.
+const vanished = 700
+
 // damp sets dst to p(src)·exp(−src), and overwrites x.
 func damp[T simd.Float](dst, src, x []T, p kernel.Damped) {
-	const vanished = 700 // the exponential is 0 from here on, and the polynomial not yet infinite
 	r := simd.For[T]()
 	r.AtMost(x, src, vanished)
 	r.Affine(dst, x, 0, T(p[len(p)-1]))

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/device"
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
@@ -20,6 +21,7 @@ type Sums struct {
 	kernel kernel.Kernel
 	stages []func() stage
 	single func() *singleTerms
+	remote func() (*deviceSums, error)
 }
 
 // A Batch holds the sums of some rows. It is valid only during the call that it is passed to.
@@ -69,6 +71,7 @@ func NewSums(k kernel.Kernel, rows *data.Set, coefficients *data.Matrix, toleran
 		add(func() stage { return newWeightStage(rows.X) })
 	}
 	sums.single = sync.OnceValue(func() *singleTerms { return newSingleTerms(k, rows, coefficients) })
+	sums.remote = sync.OnceValues(func() (*deviceSums, error) { return newDeviceSums(cores[0], rows, coefficients, tolerance) })
 	if hasVectorPath(cores[0]) && rows.Len() > 0 {
 		if rows.Len() > exactTerms && tolerance > 0 && !isLinear(cores[0]) {
 			add(func() stage { return newStage(encodeGrid(cores, rows), cores[0], coefficients, tolerance) })
@@ -111,13 +114,18 @@ func (s *Sums) Each(ctx context.Context, d *data.Set, visit func(Batch)) error {
 		return err
 	}
 	d = &data.Set{X: d.X, Text: d.Text, IDs: d.IDs} // each batch's subset copies only these
-	par.Ranges(d.Len(), batchRows, func(from, to int) {
-		positions := data.Positions[int](from, to)
-		for _, next := range s.stages {
-			if len(positions) > 0 && ctx.Err() == nil && next() != nil {
-				positions = next().run(ctx, d, positions, visit)
-			}
-		}
-	})
+	if on := device.From(ctx); on != nil {
+		return s.eachOn(ctx, on, d, visit)
+	}
+	par.Ranges(d.Len(), batchRows, func(from, to int) { s.run(ctx, d, data.Positions[int](from, to), visit) })
 	return ctx.Err()
+}
+
+// run takes one batch through the stages.
+func (s *Sums) run(ctx context.Context, d *data.Set, positions []int, visit func(Batch)) {
+	for _, next := range s.stages {
+		if len(positions) > 0 && ctx.Err() == nil && next() != nil {
+			positions = next().run(ctx, d, positions, visit)
+		}
+	}
 }

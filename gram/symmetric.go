@@ -28,6 +28,10 @@ func (m *Matrix) MulVec(ctx context.Context, x []float64, tolerance float64) ([]
 // mulVec sums each block below the diagonal twice: along its lines and across them.
 func (o *Operator[T]) mulVec(ctx context.Context, x []float64) ([]float64, error) {
 	n, lanes := len(x), simd.Lanes[T]()
+	if o.offloads(n*n/2, 24*n) {
+		all, y := data.Positions[int32](0, n), make([]float64, n)
+		return y, o.remote.addProduct(ctx, y, all, all, x)
+	}
 	padded := simd.RoundUp(n, lanes)
 	weights := append(narrow[T](nil, x), make([]T, padded-n)...)
 	y := linalg.Sum(padded/lanes, 1, padded, func(k int, y []float64) {

@@ -33,6 +33,9 @@ func (e *PivotError) Error() string {
 // Cholesky factors s in n³/3 operations, or fails with a [*PivotError]. The
 // factor takes over the storage of s. Filling s again reuses it, and ends the factor's life.
 func (s *Symmetric) Cholesky(ctx context.Context) (*Cholesky, error) {
+	if on := deviceFor(ctx, cube(s.n)/6, s.n*s.n); on != nil {
+		return s.choleskyOn(ctx, on)
+	}
 	if err := factor(ctx, s.stored, s.n); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,9 @@ import "context"
 // the part below it, W = B·D⁻¹ gives the new columns −Z·W and (D·Dᵀ)⁻¹ + Wᵀ·Z·W.
 func (c *Cholesky) Inverse(ctx context.Context) (*Symmetric, error) {
 	a, z := c.stored, &Symmetric{c.n, c.stored}
+	if on := deviceFor(ctx, cube(c.n)/3, c.n*c.n); on != nil {
+		return z, on.Invert(ctx, a.export(c.n, c.n))
+	}
 	// Wider steps make faster products, but more work beside the diagonal.
 	step := blockSide
 	if a.width < 16*blockSide {
