@@ -2,7 +2,6 @@ package auto
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
@@ -92,7 +91,7 @@ type shape struct {
 }
 
 func shapeOf(d *data.Set) shape {
-	mean, variance := d.X.Moments(d.Weights)
+	mean, spread := d.X.Spreads(d.Weights)
 	least, most := d.X.Extremes()
 	graded := make([]bool, len(mean))
 	for i := range d.Len() {
@@ -104,10 +103,10 @@ func shapeOf(d *data.Set) shape {
 		}
 	}
 	s, ranges := shape{binary: !slices.Contains(graded, true)}, []float64{}
-	for j, v := range variance {
-		if v > 0 {
+	for j, sd := range spread {
+		if sd > 0 {
 			ranges = append(ranges, most[j]-least[j])
-			s.heavyTailed = s.heavyTailed || graded[j] && max(most[j]-mean[j], mean[j]-least[j]) > heavyTail*math.Sqrt(v)
+			s.heavyTailed = s.heavyTailed || graded[j] && max(most[j]-mean[j], mean[j]-least[j]) > heavyTail*sd
 		}
 	}
 	slices.Sort(ranges)

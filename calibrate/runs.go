@@ -38,19 +38,19 @@ func inRuns(d *data.Set) *data.Set {
 // serialCorrelation returns the median, over the columns, of the correlation between a row and the next.
 // It leaves out a column that never rises or never falls, by which the rows were merely sorted.
 func serialCorrelation(x *data.Matrix) float64 {
-	_, variance := x.Moments(nil)
-	squares, rises, falls := make([]float64, len(variance)), make([]bool, len(variance)), make([]bool, len(variance))
+	_, spread := x.Spreads(nil)
+	squares, rises, falls := make([]float64, len(spread)), make([]bool, len(spread)), make([]bool, len(spread))
 	for i := 1; i < x.Len(); i++ {
 		before := x.Row(i - 1).Values
 		for j, value := range x.Row(i).Values {
-			step := value - before[j]
+			step := (value - before[j]) / spread[j]
 			squares[j], rises[j], falls[j] = squares[j]+step*step, rises[j] || step > 0, falls[j] || step < 0
 		}
 	}
 	var correlations []float64
-	for j, v := range variance {
+	for j := range spread {
 		if rises[j] && falls[j] {
-			correlations = append(correlations, 1-squares[j]/(2*v*float64(x.Len())))
+			correlations = append(correlations, 1-squares[j]/(2*float64(x.Len())))
 		}
 	}
 	if correlations == nil {

@@ -16,9 +16,8 @@ func (m *Matrix) Affine(origin, factor []float64) *Matrix {
 	if !m.IsSparse() {
 		out.values = simd.Make[float64](m.rows * out.columns)
 		par.Ranges(m.rows, par.Grain(out.columns), func(from, to int) {
-			for i := from; i < to; i++ {
-				a.dense(out.values[i*out.columns:][:out.columns], m.Row(i))
-			}
+			part := out.values[from*out.columns : to*out.columns]
+			a.Map(part, m.Dense(from, to, part))
 		})
 		return out
 	}
@@ -32,17 +31,18 @@ func (m *Matrix) Affine(origin, factor []float64) *Matrix {
 	return out
 }
 
-// An AffineMap is [Matrix.Affine] for one row at a time.
+// An AffineMap is [Matrix.Affine] for some rows at a time.
 type AffineMap struct {
-	origin, factor []float64
-	shifted        []int32 // the columns in which 0 does not stay 0
+	width          int
+	origin, factor []float64 // for a stretch
+	shifted        []int32   // the columns in which 0 does not stay 0
 }
 
 // NewAffineMap returns the map from x to (x − origin[j])·factor[j].
 func NewAffineMap(origin, factor []float64) *AffineMap {
-	a := &AffineMap{origin: origin, factor: factor}
+	a := &AffineMap{width: len(factor), origin: stretched(origin), factor: stretched(factor)}
 	if origin == nil {
-		a.origin = make([]float64, len(factor))
+		a.origin = make([]float64, len(a.factor))
 	}
 	for j, o := range origin {
 		if o != 0 && factor[j] != 0 {
@@ -54,21 +54,21 @@ func NewAffineMap(origin, factor []float64) *AffineMap {
 
 // Append adds the image of x to the end of buffer's slices, and returns it.
 func (a *AffineMap) Append(buffer *Vector, x Vector) Vector {
-	start, width := len(buffer.Values), len(a.factor)
+	start, width := len(buffer.Values), a.width
 	if x.Index != nil {
 		first := len(buffer.Index)
 		a.appendSparse(buffer, x)
 		return Vector{buffer.Values[start:], buffer.Index[first:]}
 	}
 	buffer.Values = slices.Grow(buffer.Values, width)[:start+width]
-	a.dense(buffer.Values[start:], x)
+	a.Map(buffer.Values[start:], x.Dense(buffer.Values[start:]))
 	return Vector{Values: buffer.Values[start:]}
 }
 
-func (a *AffineMap) dense(row []float64, x Vector) {
-	values, origin, factor := x.Dense(row)[:len(row)], a.origin[:len(row)], a.factor[:len(row)]
-	for j, value := range values {
-		row[j] = (value - origin[j]) * factor[j]
+// Map sets dst to the images of dense rows, which lie one after another in cells. The two may be the same.
+func (a *AffineMap) Map(dst, cells []float64) {
+	for from := 0; from < len(cells); from += len(a.factor) {
+		simd.Rescale(dst[from:], cells[from:min(len(cells), from+len(a.factor))], a.origin, a.factor)
 	}
 }
 
@@ -76,7 +76,7 @@ func (a *AffineMap) appendSparse(out *Vector, x Vector) {
 	add := func(j int32, value float64) {
 		out.Index, out.Values = append(out.Index, j), append(out.Values, (value-a.origin[j])*a.factor[j])
 	}
-	x, _ = x.Split(len(a.factor))
+	x, _ = x.Split(a.width)
 	pending := a.shifted
 	for k, j := range x.Index {
 		for ; len(pending) > 0 && pending[0] <= j; pending = pending[1:] {

@@ -66,6 +66,9 @@ func (s *Set) checkSeveralTargets() error {
 
 // CheckFinite reports the first cell that is missing or infinite.
 func (s *Set) CheckFinite() error {
+	if s == nil || s.X == nil {
+		return s.Check()
+	}
 	grain := par.Grain(s.X.Stored() / max(1, s.Len()))
 	return par.TryRanges(s.Len(), grain, func(from, to int) error {
 		if s.X.view == nil && simd.Finite(s.X.values[s.X.start(from):s.X.start(to)]) {

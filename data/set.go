@@ -156,12 +156,10 @@ func (s *Set) ID(i int) int {
 }
 
 // Weight returns the weight of row i.
-func (s *Set) Weight(i int) float64 {
-	if s.Weights == nil {
-		return 1
-	}
-	return s.Weights[i]
-}
+func (s *Set) Weight(i int) float64 { return weightOf(s.Weights, i) }
+
+// TotalWeight returns the sum of the rows' weights.
+func (s *Set) TotalWeight() float64 { return totalWeight(s.Weights, s.Len()) }
 
 // WeightScale returns the power of ten nearest to the mean weight. A cost per row has to be divided by it to act as it does without weights.
 func (s *Set) WeightScale() float64 {
@@ -192,13 +190,7 @@ func (s *Set) Subset(rows []int) *Set {
 }
 
 // Slice returns the rows from from up to, but without, to. Their numbers are shared, not copied.
-func (s *Set) Slice(from, to int) *Set {
-	rows := make([]int, to-from)
-	for k := range rows {
-		rows[k] = from + k
-	}
-	return s.Subset(rows)
-}
+func (s *Set) Slice(from, to int) *Set { return s.Subset(Positions[int](from, to)) }
 
 // WithX returns the same rows with other numeric columns.
 func (s *Set) WithX(x *Matrix, columns []Column) *Set {

@@ -2,7 +2,6 @@ package gp
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
@@ -22,10 +21,10 @@ func relevance(parameters []kernel.Parameter, d *data.Set) []model.Relevance {
 		return nil
 	}
 	var ranking []model.Relevance
-	_, variances := d.X.Moments(d.Weights)
-	for j, variance := range variances {
+	_, spreads := d.X.Spreads(d.Weights)
+	for j, spread := range spreads {
 		if length, found := lengths[d.ColumnName(j)]; found {
-			ranking = append(ranking, model.Relevance{Column: d.ColumnName(j), Length: length, Relevance: math.Sqrt(variance) / length})
+			ranking = append(ranking, model.Relevance{Column: d.ColumnName(j), Length: length, Relevance: spread / length})
 		}
 	}
 	slices.SortStableFunc(ranking, func(a, b model.Relevance) int { return cmp.Compare(b.Relevance, a.Relevance) })

@@ -65,18 +65,18 @@ func (k ARD) Resolve(d *data.Set) (Kernel, error) {
 	if !ok || formula.Form().Of > SquaredDistance {
 		return nil, data.Invalid("ard takes a kernel of the distance or of the dot product, such as matern or linear")
 	}
-	resolved, err := Rescale{Kernel: formula}.Resolve(d)
+	units := Rescale{Kernel: formula}
+	columns, err := units.resolve(d)
 	if err != nil {
 		return nil, err
 	}
-	units, width := resolved.(Rescale), d.X.Width()
+	width := d.X.Width()
 	if k.Origin = nil; formula.Form().Of == SquaredDistance {
 		k.Origin = units.Origin
 	}
 	switch len(k.Length) {
 	case 0:
-		scaled, _ := units.Embed(d) // resolving has embedded them once
-		common := math.Sqrt(Spread(scaled, SquaredDistance) / 2)
+		common := columns.sizeAfter(units, SquaredDistance) / math.Sqrt2
 		k.Length = make([]float64, width)
 		for j, factor := range units.Factor {
 			k.Length[j] = Tidy(common / factor)

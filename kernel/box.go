@@ -22,13 +22,10 @@ func (k Box) Form() Form {
 
 // Resolve implements [Resolver].
 func (k Box) Resolve(d *data.Set) (Kernel, error) {
-	switch {
-	case k.Length != 0:
+	if k.Length != 0 {
 		return k, checkPositive("box", "length", k.Length)
-	case !d.Prepared:
-		return Rescale{Kernel: k}.Resolve(d)
 	}
-	return Box{Tidy(math.Sqrt(Spread(d, SquaredDistance)))}, nil
+	return resolveWidth(d, SquaredDistance, func(spread float64) Kernel { return Box{Tidy(math.Sqrt(spread))} })
 }
 
 // Within is the [Step] that gives 1 up to this limit, and 0 beyond.

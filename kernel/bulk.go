@@ -11,56 +11,73 @@ import (
 // for the other cells to count as wild. Heavy tails stay well below it.
 const wildRatio = 100
 
-// withoutWild returns the columns' means and variances, taken from the cells
+// withoutWild returns the columns' means and spreads, taken from the cells
 // within three standard deviations where the few beyond are wild, as 999999 for
 // "unknown" is. Those would otherwise squeeze all the others into one point.
-func withoutWild(d *data.Set, mean, variance []float64) (bulkMean, bulkVariance []float64) {
-	bulks, total := make([]bulk, len(mean)), totalWeight(d)
+func withoutWild(d *data.Set, mean, spread []float64) (bulkMean, bulkSpread []float64) {
+	bulks, suspects, total := make([]bulk, len(mean)), []int{}, d.TotalWeight()
+	for j := range bulks {
+		if spread[j] > 0 && !d.IsCode(j) {
+			bulks[j], suspects = newBulk(mean[j], spread[j], total), append(suspects, j)
+		}
+	}
+	if d.X.IsSparse() && len(suspects) > 0 {
+		addSparse(bulks, d)
+	}
 	// A bulk's sum of squares only grows. So most columns are cleared by their first few rows, and are read no further.
-	cleared := func(j int) bool { return bulks[j].squares*wildRatio*wildRatio >= variance[j]*total }
-	suspects := data.Positions[int](0, len(mean))
+	for i := 0; i < d.Len() && len(suspects) > 0 && !d.X.IsSparse(); i++ {
+		row, w := d.X.Row(i).Values, d.Weight(i)
+		suspects = slices.DeleteFunc(suspects, func(j int) bool { return bulks[j].add(row[j], w) })
+	}
+	bulkMean, bulkSpread = slices.Clone(mean), slices.Clone(spread)
+	for _, j := range suspects {
+		b := bulks[j]
+		m, s := b.mean/b.factor, math.Sqrt(b.squares/b.weight)/b.factor
+		if rounding := 1e-12 * max(math.Abs(m), min(1, spread[j])); b.squares < b.enough && s > rounding && s*wildRatio < spread[j] {
+			bulkMean[j], bulkSpread[j] = m, s
+		}
+	}
+	return bulkMean, bulkSpread
+}
+
+func addSparse(bulks []bulk, d *data.Set) {
+	zeros := slices.Repeat([]float64{d.TotalWeight()}, len(bulks))
 	for i := range d.Len() {
 		row, w := d.X.Row(i), d.Weight(i)
 		for k, j := range row.Index {
-			if bulks[j].stored += w; !cleared(int(j)) {
-				bulks[j].add(row.Values[k], w, mean[j], variance[j])
-			}
-		}
-		if d.X.IsSparse() {
-			continue
-		}
-		if i%64 == 0 {
-			if suspects = slices.DeleteFunc(suspects, cleared); len(suspects) == 0 {
-				break
-			}
-		}
-		for _, j := range suspects {
-			bulks[j].add(row.Values[j], w, mean[j], variance[j])
+			zeros[j] -= w
+			bulks[j].add(row.Values[k], w)
 		}
 	}
-	bulkMean, bulkVariance = slices.Clone(mean), slices.Clone(variance)
-	for j, b := range bulks {
-		if d.X.IsSparse() {
-			b.add(0, total-b.stored, mean[j], variance[j])
-		}
-		if v := b.squares / b.weight; !cleared(j) && math.Sqrt(v) > ConstantSpread(b.mean) && v*wildRatio*wildRatio < variance[j] {
-			bulkMean[j], bulkVariance[j] = b.mean, v
-		}
+	for j, w := range zeros {
+		bulks[j].add(0, w)
 	}
-	return bulkMean, bulkVariance
 }
 
-// A bulk has Welford's running sums, since it may be far from its column's mean for its width.
-type bulk struct{ stored, weight, mean, squares float64 }
+// A bulk has Welford's running sums of the cells from low to high, since it may be far from its column's mean for its width.
+type bulk struct {
+	low, high             float64
+	factor                float64 // on each cell, so that the squares neither overflow nor vanish
+	weight, mean, squares float64
+	enough                float64 // the squares that clear the column
+}
 
-// add takes a cell if it is within three standard deviations of its column's mean.
-func (b *bulk) add(x, w, mean, variance float64) {
-	if far := x - mean; w > 0 && far*far <= 9*variance {
-		before := x - b.mean
+func newBulk(mean, spread, weight float64) bulk {
+	_, exponent := math.Frexp(spread)
+	factor := math.Ldexp(1, min(400-exponent, 1000))
+	narrowest := spread * factor / wildRatio
+	return bulk{low: mean - 3*spread, high: mean + 3*spread, factor: factor, enough: narrowest * narrowest * weight}
+}
+
+// add reports whether the bulk is now known to be too wide for any cell to be wild.
+func (b *bulk) add(x, w float64) (cleared bool) {
+	if b.squares < b.enough && w > 0 && x >= b.low && x <= b.high {
+		before := x*b.factor - b.mean
 		b.weight += w
 		b.mean += before * (w / b.weight)
-		b.squares += w * before * (x - b.mean)
+		b.squares += w * before * (x*b.factor - b.mean)
 	}
+	return b.squares >= b.enough
 }
 
 // TargetMoments returns the mean and standard deviation of a numeric target,
@@ -74,6 +91,6 @@ func TargetMoments(d *data.Set) (mean, spread float64, wild bool) {
 		values[i] = math.NaN()
 	}
 	y, _ := data.NewDense(d.Len(), 1, values) // a checked target has a value for each row
-	means, variances := y.Moments(d.Weights)
-	return means[0], math.Sqrt(variances[0]), rows != nil
+	means, spreads := y.Spreads(d.Weights)
+	return means[0], spreads[0], rows != nil
 }

@@ -24,7 +24,7 @@ func (k Chi2) Resolve(d *data.Set) (Kernel, error) {
 	if err := k.CheckRows(d); err != nil || k.Gamma != 0 {
 		return k, cmp.Or(err, checkPositive("chi2", "gamma", k.Gamma))
 	}
-	mean, _ := d.X.Moments(d.Weights)
+	mean, _ := d.X.Spreads(d.Weights)
 	ofZeros, total, weight := chiSquared(data.Vector{}, data.Vector{Values: mean}), 0.0, 0.0
 	for i := range d.Len() {
 		row, sum := d.X.Row(i), ofZeros

@@ -1,7 +1,7 @@
 package kernel
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -53,7 +53,7 @@ func (k Clip) Resolve(d *data.Set) (Kernel, error) {
 		return nil, err
 	}
 	if k.Length == 0 {
-		k.Length = Tidy(1.4 * math.Sqrt(greatestSquare(d)))
+		k.Length = Tidy(1.4 * greatestLength(d))
 	}
 	clipped, err := k.Embed(d)
 	if err != nil {
@@ -63,11 +63,10 @@ func (k Clip) Resolve(d *data.Set) (Kernel, error) {
 	return k, err
 }
 
-// greatestSquare returns the greatest ‖x‖², or 1 where that is 0.
-func greatestSquare(d *data.Set) float64 {
-	greatest := Spread(d, Dot)
+// greatestLength returns the greatest ‖x‖, or 1 where that is 0.
+func greatestLength(d *data.Set) (greatest float64) {
 	for i := range d.Len() {
-		greatest = max(greatest, d.X.Row(i).Dot(d.X.Row(i)))
+		greatest = max(greatest, floats.Norm(d.X.Row(i).Values, 2))
 	}
-	return greatest
+	return cmp.Or(greatest, 1)
 }

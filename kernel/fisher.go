@@ -68,6 +68,9 @@ func (k Fisher) WithInner(Kernel) Kernel { return k }
 
 // Resolve implements [Resolver].
 func (k Fisher) Resolve(d *data.Set) (Kernel, error) {
+	if d.TotalWeight() == 0 {
+		return nil, data.Invalid("fisher: there are no rows to fit its model to")
+	}
 	// The model and I need no more rows than hold about a million numbers.
 	d = spreadRows(d, max(2000, 1<<20/max(1, d.X.Width())))
 	if _, fitted := k.Model.(Mixture); fitted || k.Model == nil {
@@ -113,7 +116,7 @@ func whitening(scores *data.Set, least float64) (*data.Matrix, error) {
 	if n == 0 || n > maxInformation || scores.Len() < rowsPerParameter*n {
 		return data.NewSparse(n, starts, index, scale)
 	}
-	information, total := linalg.NewSymmetric(n), totalWeight(scores)
+	information, total := linalg.NewSymmetric(n), scores.TotalWeight()
 	err := information.AddSquares(context.Background(), scores.Len(), func(i int, unit []float64) {
 		floats.Scale(math.Sqrt(scores.Weight(i)), floats.MulTo(unit, scores.X.Row(i).Values, scale))
 	})

@@ -24,7 +24,11 @@ func (k InfPoly) Resolve(d *data.Set) (Kernel, error) {
 	case !d.Prepared:
 		return Rescale{Kernel: k}.Resolve(d)
 	}
-	return Clip{Kernel: InfPoly{Tidy(0.25 / greatestSquare(d))}}.Resolve(d)
+	length := greatestLength(d)
+	if err := checkSquarable(length); err != nil {
+		return nil, err
+	}
+	return Clip{Kernel: InfPoly{Tidy(0.25 / (length * length))}}.Resolve(d)
 }
 
 // CheckRows implements [Restricted].

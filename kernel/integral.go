@@ -35,7 +35,12 @@ func (k Integral) explicit() Explicit {
 func (k Integral) Eval(x, y data.Row) float64 { return k.explicit().Eval(x, y) }
 
 // Embed implements [Embedding]. The engine has its own, on the vector path.
-func (k Integral) Embed(d *data.Set) (*data.Set, error) { return k.explicit().Embed(d) }
+func (k Integral) Embed(d *data.Set) (*data.Set, error) {
+	if k.Rows.Check() != nil || k.Kernel == nil {
+		return nil, data.Invalid("integral: the kernel is not resolved")
+	}
+	return k.explicit().Embed(d)
+}
 
 // Inner implements [Embedding].
 func (Integral) Inner() Kernel { return Linear{} }

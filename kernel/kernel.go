@@ -56,8 +56,8 @@ func Resolve(k Kernel, d *data.Set) (Kernel, error) {
 	if k == nil {
 		k = RBF{}
 	}
-	if d == nil || d.X == nil {
-		return nil, d.Check()
+	if err := d.Check(); err != nil {
+		return nil, err
 	}
 	if d.X.Width() > maxHollowWidth && d.X.IsHollow() {
 		return nil, data.Invalid("the rows have %d columns, most of them empty, and a kernel takes up to %d such; put the estimator in a pipeline.Pipeline, which drops the empty ones", d.X.Width(), maxHollowWidth)

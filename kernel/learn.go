@@ -73,9 +73,12 @@ type starter struct {
 	err        error
 }
 
+// ownUnits bounds the spread, and its inverse, at which a column's own units leave room for the cube of any length.
+const ownUnits = 1e50
+
 func (s *starter) start(written, k Kernel, at share) Kernel {
 	if r, rescaled := k.(Rescale); rescaled && reflect.TypeOf(written) != reflect.TypeOf(k) {
-		if len(r.Factor) == 1 && r.Factor[0] != 0 && Stationary(r.Kernel) {
+		if len(r.Factor) == 1 && r.Factor[0] > 1/ownUnits && r.Factor[0] < ownUnits && Stationary(r.Kernel) {
 			plain := *at.rows
 			plain.Prepared, plain.Text = true, nil
 			var err error

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/data"
 )
@@ -22,13 +23,13 @@ func (Linear) Form() Form { return Form{Of: Dot} }
 func Even(k Kernel, d *data.Set) Kernel {
 	switch k := k.(type) {
 	case Linear:
-		if !d.Prepared && uneven(d) {
+		if d.Check() == nil && !d.Prepared && uneven(d) {
 			return Rescale{Kernel: k}
 		}
 	case Sum:
 		return replaceInside(k, func(term Kernel) Kernel { return Even(term, d) })
 	case On:
-		if resolved, err := k.WithInner(Const{}).(On).Resolve(d); err == nil { // or the fit will report it
+		if resolved, err := Resolve(k.WithInner(Const{}), d); err == nil { // or the fit will report it
 			chosen, _ := resolved.(On).Embed(d)
 			return k.WithInner(Even(k.Kernel, chosen))
 		}
@@ -36,19 +37,42 @@ func Even(k Kernel, d *data.Set) Kernel {
 	return k
 }
 
-// uneven reports whether some column's root mean square is far above some column's spread.
+// uneven reports whether some column's root mean square is far above some column's spread, or cannot be squared.
 func uneven(d *data.Set) bool {
 	const ratio = 10 // gradient steps that suit one column are then 100 times too short for the other
 	var k Rescale
-	variance, err := k.measure(d)
-	mean, _ := d.X.Moments(d.Weights)
+	columns, err := k.measure(d)
 	greatestSize, greatestFactor := 0.0, 0.0
-	for j, v := range variance {
-		if greatestSize = max(greatestSize, math.Sqrt(v+mean[j]*mean[j])); v > 0 {
+	for j, spread := range columns.Spread {
+		if greatestSize = max(greatestSize, math.Hypot(spread, columns.Mean[j])); spread > 0 {
 			greatestFactor = max(greatestFactor, k.Factor[j])
 		}
 	}
-	return err == nil && greatestSize*greatestFactor > ratio
+	return err == nil && (greatestSize*greatestFactor > ratio || greatestFactor > 0 && checkSquarable(greatestSize) != nil)
+}
+
+// UsualVariance is the columns' total variance, where none counts for more
+// than twice the median column's spread. It sets the default regularisation of
+// a linear model. The plain total would be that of the widest column, such as a
+// date, and would leave all the others without effect. It is 1 where nothing varies.
+func UsualVariance(d *data.Set) (total float64) {
+	var k Rescale
+	columns, err := k.measure(d)
+	var units []float64
+	for j, spread := range columns.Spread {
+		if spread > 0 {
+			units = append(units, 1/k.Factor[j])
+		}
+	}
+	if err != nil || units == nil {
+		return 1
+	}
+	slices.Sort(units)
+	widest := 2 * units[(len(units)-1)/2]
+	for _, spread := range columns.Spread {
+		total += min(spread, widest) * min(spread, widest)
+	}
+	return total
 }
 
 // AsLinear reports whether k is [Linear], as it is or rescaled. The Rescale has no Factor in the first case.

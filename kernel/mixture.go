@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -31,7 +32,7 @@ const (
 	// leastSD, as a share of the column's, keeps a component from collapsing onto repeated values.
 	leastSD = 0.05
 	// constantSD is that of a constant column: so wide that no value of it has an effect.
-	constantSD = 1e100
+	constantSD = 1e300
 )
 
 // Check reports components that do not fit together, as those of a damaged file may not.
@@ -99,11 +100,9 @@ func fitMixture(d *data.Set, components int) (Mixture, error) {
 	if d.X.Width() > maxMixtureColumns {
 		return Mixture{}, data.Invalid("fisher takes at most %d columns, and there are %d", maxMixtureColumns, d.X.Width())
 	}
-	mean, sd := d.X.Moments(d.Weights)
-	for j, variance := range sd {
-		if sd[j] = math.Sqrt(variance); variance == 0 {
-			sd[j] = constantSD
-		}
+	mean, sd := d.X.Spreads(d.Weights)
+	for j := range sd {
+		sd[j] = cmp.Or(sd[j], constantSD)
 	}
 	whole := Gaussian{1, mean, sd}
 	m, rows := Mixture{[]Gaussian{whole}}, newPowers(d, whole)
@@ -197,7 +196,7 @@ func (p powers) shares(m Mixture) []float64 {
 
 // improve is one round.
 func (m *Mixture) improve(p powers) {
-	width, total := len(p.whole.Mean), totalWeight(p.rows)
+	width, total := len(p.whole.Mean), p.rows.TotalWeight()
 	var next []Gaussian
 	for sums := range slices.Chunk(p.VecMuls(p.shares(*m)), 1+2*width) {
 		weight := sums[0] + 1e-100

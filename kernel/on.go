@@ -96,8 +96,7 @@ func (k On) Resolve(d *data.Set) (Kernel, error) {
 func columnsOf(d *data.Set, name string) (positions []int) {
 	for j := range d.X.Width() {
 		rest, found := strings.CutPrefix(d.ColumnName(j), name)
-		encoded := d.Columns != nil && (d.Columns[j].Kind == data.Indicator || d.Columns[j].Kind == data.Term)
-		if found && (rest == "" || encoded && (strings.ContainsAny(rest[:1], "=:~") || rest == " is unseen")) {
+		if found && (rest == "" || d.IsCode(j) && (strings.ContainsAny(rest[:1], "=:~") || rest == " is unseen")) {
 			positions = append(positions, j)
 		}
 	}

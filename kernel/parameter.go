@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"math"
-
 	"github.com/kernfit/kernfit/data"
 )
 
@@ -70,13 +68,14 @@ func Parameters(k Kernel) []Parameter {
 	return all
 }
 
-// With returns k with a new value for each of its [Parameters].
+// With returns k with a new value for each of its [Parameters]. Any past the end of values keep theirs.
 func With(k Kernel, values []float64) Kernel {
 	var set func(k Kernel) Kernel
 	set = func(k Kernel) Kernel {
 		if t, ok := k.(Tunable); ok {
-			n := len(t.Parameters())
-			k, values = t.WithParameters(values[:n:n]), values[n:]
+			own := Values(t.Parameters())
+			values = values[copy(own, values):]
+			k = t.WithParameters(own)
 		}
 		return replaceInside(k, set)
 	}
@@ -116,18 +115,4 @@ func LengthParameter(length float64) Parameter {
 // gammaParameter describes a factor of the statistic.
 func gammaParameter(gamma float64) Parameter {
 	return positive("gamma", gamma, reach*reach, Effect{Scale: 1 / gamma})
-}
-
-// ResolveLength is Resolve for a kernel that is complete but for its first parameter, a [LengthParameter].
-// The default is the root of the rescaled columns' total variance. Errors call the kernel by name.
-func ResolveLength(k Tunable, name string, d *data.Set) (Kernel, error) {
-	values := Values(k.Parameters())
-	switch {
-	case values[0] != 0:
-		return k, checkPositive(name, "length", values[0])
-	case !d.Prepared:
-		return Rescale{Kernel: k}.Resolve(d)
-	}
-	values[0] = Tidy(math.Sqrt(Spread(d, SquaredDistance)))
-	return k.WithParameters(values), nil
 }

@@ -14,7 +14,7 @@ import (
 // single column. Without those it is so long that no two rows wrap round.
 func defaultPeriod(d *data.Set) float64 {
 	const fewRows = 8
-	long := 8 * math.Sqrt(Spread(d, SquaredDistance)/float64(d.X.Width()))
+	long := 8 * usualSize(d, SquaredDistance) / math.Sqrt(float64(d.X.Width()))
 	if d.X.Width() != 1 || d.Target == nil || d.Target.Labels != nil || d.Len() < fewRows {
 		return long
 	}

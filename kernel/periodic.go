@@ -96,7 +96,7 @@ func (k Periodic) Tangents(d *data.Set) []Tangent {
 		for i := range d.Len() {
 			x := d.X.Row(i).At(j)
 			sin, cos := math.Sincos(2 * math.Pi * k.turn(x))
-			rate := -2 * math.Pi * x / (k.Period * k.Period)
+			rate := -2 * math.Pi * x / k.Period / k.Period
 			ofSine[i], ofCosine[i] = rate*cos, rate*sin
 		}
 		tangents = append(tangents, Tangent{0, 2 * j, ofSine}, Tangent{0, 2*j + 1, ofCosine})

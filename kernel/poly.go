@@ -50,15 +50,13 @@ func (k Poly) withDefaults() Poly {
 // Resolve implements [Resolver].
 func (k Poly) Resolve(d *data.Set) (Kernel, error) {
 	k = k.withDefaults()
-	switch {
-	case !(k.Degree > 0 && k.Degree <= maxDegree):
+	if !(k.Degree > 0 && k.Degree <= maxDegree) {
 		return nil, data.Invalid("poly: degree is %v; it must be from 1 to %d", k.Degree, maxDegree)
-	case k.Gamma == 0 && !d.Prepared:
-		return Rescale{Kernel: k}.Resolve(d)
-	case k.Gamma == 0:
-		k.Gamma = Tidy(1 / Spread(d, Dot))
 	}
-	return k, errors.Join(checkPositive("poly", "gamma", k.Gamma), checkOffset("poly", *k.Offset))
+	if err := errors.Join(checkPositive("poly", "gamma", k.Gamma), checkOffset("poly", *k.Offset)); err != nil || k.Gamma != 0 {
+		return k, err
+	}
+	return resolveWidth(d, Dot, func(spread float64) Kernel { return Poly{k.Degree, Tidy(1 / spread), k.Offset} })
 }
 
 func checkOffset(kernel string, offset float64) error {

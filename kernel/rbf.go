@@ -34,10 +34,8 @@ func (k RBF) Resolve(d *data.Set) (Kernel, error) {
 		return nil, data.Invalid("rbf: gamma and length both set the width; give one of them")
 	case k != RBF{}:
 		return k, errors.Join(checkPositive("rbf", "gamma", k.Gamma), checkPositive("rbf", "length", k.Length))
-	case !d.Prepared:
-		return Rescale{Kernel: k}.Resolve(d)
 	}
-	return RBF{Gamma: Tidy(1 / Spread(d, SquaredDistance))}, nil
+	return resolveWidth(d, SquaredDistance, func(spread float64) Kernel { return RBF{Gamma: Tidy(1 / spread)} })
 }
 
 // Parameters implements [Tunable]. The one parameter is Gamma or Length, whichever is set.

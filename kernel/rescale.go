@@ -1,11 +1,14 @@
 package kernel
 
 import (
+	"cmp"
 	"math"
 	"slices"
-	"strconv"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // Rescale applies Kernel to columns that are freed of their units and offsets.
@@ -32,9 +35,7 @@ func (k Rescale) Eval(x, y data.Row) float64 { return k.Kernel.Eval(k.apply(x), 
 
 func (k Rescale) apply(row data.Row) data.Row {
 	values := make([]float64, len(k.Factor))
-	for j, x := range row.Dense(values) {
-		values[j] = (x - k.Origin[j]) * k.Factor[j]
-	}
+	simd.Rescale(values, row.Dense(values), k.Origin, k.Factor)
 	row.Vector = data.Vector{Values: values}
 	return row
 }
@@ -60,92 +61,62 @@ func (k Rescale) Embed(d *data.Set) (*data.Set, error) {
 
 // Resolve implements [Resolver].
 func (k Rescale) Resolve(d *data.Set) (Kernel, error) {
-	if _, err := k.measure(d); err != nil {
-		return nil, err
-	}
-	scaled, err := k.Embed(d)
-	if err != nil {
-		return nil, err
-	}
-	k.Kernel, err = Resolve(k.Kernel, scaled)
+	_, err := k.resolve(d)
 	return k, err
 }
 
-// measure sets Origin and Factor, and returns the columns' variances.
-func (k *Rescale) measure(d *data.Set) ([]float64, error) {
-	mean, variance := d.X.Moments(d.Weights)
-	common, share := commonValues(d)
-	bulkMean, bulkVariance := withoutWild(d, mean, variance)
-	k.Origin, k.Factor = mean, make([]float64, len(mean))
-	for j, v := range variance {
-		if math.IsInf(v, 0) || math.IsNaN(v) {
-			return nil, data.Invalid("column %s: its values are too large to square; divide them by a constant", d.ColumnName(j))
-		}
-		switch gap := mean[j] - common[j]; {
-		case d.IsCode(j) && (v > 0 || d.Target == nil):
-			k.Origin[j], k.Factor[j] = 0, 1
-		case v == 0 && d.Target == nil:
-			k.Factor[j] = 1 / ConstantSpread(mean[j])
-		case v == 0:
-			k.Factor[j] = 0
-		case share[j] > 0.5+1e-9 && share[j] < 1:
-			k.Origin[j], k.Factor[j] = common[j], math.Sqrt((1-share[j])/(v+gap*gap))
-		default:
-			k.Origin[j], k.Factor[j] = bulkMean[j], 1/math.Sqrt(bulkVariance[j])
-		}
+func (k *Rescale) resolve(d *data.Set) (measures, error) {
+	columns, err := k.measure(d)
+	if err == nil && !hasWidth(k.Kernel) {
+		d, err = k.Embed(d)
 	}
-	return variance, nil
+	if err == nil {
+		k.Kernel, err = Resolve(k.Kernel, d)
+	}
+	return columns, err
 }
 
-// UsualVariance is the columns' total variance, where none counts for more
-// than twice the median column's spread. It sets the default regularisation of
-// a linear model. The plain total would be that of the widest column, such as a
-// date, and would leave all the others without effect. It is 1 where nothing varies.
-func UsualVariance(d *data.Set) (total float64) {
-	var k Rescale
-	variance, err := k.measure(d)
-	var spreads []float64
-	for j, v := range variance {
-		if v > 0 {
-			spreads = append(spreads, 1/k.Factor[j])
+// measures describes the columns of training rows, with and without their wild cells.
+type measures struct {
+	data.Profile
+	bulkMean, bulkSpread []float64
+}
+
+// measure sets Origin and Factor.
+func (k *Rescale) measure(d *data.Set) (m measures, _ error) {
+	m.Profile = d.X.Profile(d.Weights)
+	m.bulkMean, m.bulkSpread = withoutWild(d, m.Mean, m.Spread)
+	k.Origin, k.Factor = slices.Clone(m.Mean), make([]float64, len(m.Mean))
+	for j, spread := range m.Spread {
+		switch share := m.Share[j]; {
+		case d.IsCode(j) && (spread > 0 || d.Target == nil):
+			k.Origin[j], k.Factor[j] = 0, 1
+		case spread == 0 && d.Target == nil:
+			k.Factor[j] = 1 / ConstantSpread(m.Mean[j])
+		case spread == 0:
+		case share > 0.5+1e-9 && share < 1:
+			k.Origin[j], k.Factor[j] = m.Common[j], math.Sqrt(1-share)/math.Hypot(spread, m.Mean[j]-m.Common[j])
+		default:
+			k.Origin[j], k.Factor[j] = m.bulkMean[j], 1/m.bulkSpread[j]
+		}
+		if !simd.Finite([]float64{spread, k.Origin[j], k.Factor[j]}) {
+			return m, data.Invalid("column %s: its values are too large or too small to scale; multiply them by a constant", d.ColumnName(j))
 		}
 	}
-	if err != nil || spreads == nil {
-		return 1
+	return m, nil
+}
+
+// sizeAfter returns the [usualSize] of the columns that k makes of the measured ones.
+func (m measures) sizeAfter(k Rescale, of Statistic) float64 {
+	sizes := make([]float64, len(k.Factor))
+	for j, factor := range k.Factor {
+		if sizes[j] = m.bulkSpread[j] * factor; of == Dot {
+			sizes[j] = math.Hypot(m.Spread[j], m.Mean[j]-k.Origin[j]) * factor
+		}
 	}
-	slices.Sort(spreads)
-	widest := 2 * spreads[(len(spreads)-1)/2]
-	for _, v := range variance {
-		total += min(v, widest*widest)
-	}
-	return total
+	return cmp.Or(floats.Norm(sizes, 2), 1)
 }
 
 // ConstantSpread is the spread that a model without a target gives to a column
 // that always held value: above rounding, and below any real move.
-func ConstantSpread(value float64) float64 { return max(math.Abs(value)*1e-12, 1e-12) }
-
-// Spread returns the usual size of a statistic on d: the columns' total
-// variance for SquaredDistance, and the mean of ‖x‖² for Dot. It is 1 where that is 0.
-func Spread(d *data.Set, of Statistic) float64 {
-	mean, variance := d.X.Moments(d.Weights)
-	if of == SquaredDistance {
-		_, variance = withoutWild(d, mean, variance)
-	}
-	total := 0.0
-	for j, v := range variance {
-		if total += v; of == Dot {
-			total += mean[j] * mean[j]
-		}
-	}
-	if total == 0 {
-		return 1
-	}
-	return total
-}
-
-// Tidy rounds a computed default to six digits, which keeps a complete spec readable.
-func Tidy(x float64) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 6, 64), 64) // what was just formatted parses
-	return rounded
-}
+func ConstantSpread(value float64) float64 { return max(cmp.Or(math.Abs(value), 1)*1e-12, 1e-300) }

@@ -1,12 +1,14 @@
 package kernel_test
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"testing"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/spec"
 )
 
 func TestRescaleMeasuresEachKindOfColumnByItsOwnRule(t *testing.T) {
@@ -63,5 +65,66 @@ func TestAFewWildCellsDoNotFlattenTheirColumn(t *testing.T) {
 	}
 	if apart := k.Eval(d.Row(0), d.Row(2)); apart > 0.5 {
 		t.Errorf("8 and 12 have a kernel value of %v", apart)
+	}
+}
+
+func TestDefaultsDoNotDependOnUnitsAtTheEndsOfFloat64(t *testing.T) {
+	rows := make([][]float64, 60)
+	for i := range rows {
+		rows[i] = []float64{math.Sin(float64(i)), float64(i % 7 / 5), math.Cos(float64(i * i))}
+	}
+	rows[3][2] = 999999
+	plain, _ := data.FromRows(rows)
+	plain.Target = &data.Target{Values: make([]float64, len(rows))}
+	for _, text := range []string{"rbf", "laplace", "matern", "rq", "sinc", "box", "poly", "tanh", "ard", "periodic", "infpoly", "fisher", "integral", "linear + rbf"} {
+		values := func(units ...float64) (all []float64) {
+			d := plain.WithX(plain.X.Affine(nil, units), nil)
+			k, err := kernel.Resolve(parse(t, text), d)
+			if err != nil {
+				t.Fatalf("%s in units %v: %v", text, units, err)
+			}
+			for i := range 8 {
+				all = append(all, k.Eval(d.Row(i+5), d.Row(i+6)))
+			}
+			return all
+		}
+		for _, got := range [][]float64{values(1e-200, 1e200, 1e-200), values(1e200, 1e-200, 1e200)} {
+			if want := values(1, 1, 1); !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) <= 1e-4*(1+math.Abs(b)) }) {
+				t.Errorf("%s gives %v, and in plain units %v", text, got, want)
+			}
+		}
+	}
+}
+
+func TestPreparedColumnsThatCannotBeSquaredHaveNoDefaultWidth(t *testing.T) {
+	for _, unit := range []float64{1e-200, 1e200} {
+		d, _ := data.FromRows([][]float64{{unit}, {2 * unit}})
+		d.Prepared = true
+		for _, text := range []string{"rbf", "matern", "poly", "infpoly"} {
+			if k, err := kernel.Resolve(parse(t, text), d); !errors.Is(err, data.ErrInvalid) {
+				t.Errorf("%s in units of %v is %v, %v", text, unit, k, err)
+			}
+		}
+	}
+}
+
+func TestEveryKernelRefusesMalformedRows(t *testing.T) {
+	good, _ := data.FromRows([][]float64{{1, 2}, {3, 5}})
+	for _, name := range spec.Names() {
+		k, err := spec.ParseKernel(name.Name)
+		if err != nil {
+			continue
+		}
+		for _, d := range []*data.Set{nil, {}, {X: good.X, Weights: []float64{1}}, {X: good.X, Columns: []data.Column{{}}}} {
+			_, err := kernel.Resolve(kernel.Even(k, d), d)
+			if _, _, started := kernel.Start(k, d, 1); !errors.Is(err, data.ErrInvalid) || !errors.Is(started, data.ErrInvalid) {
+				t.Errorf("%s on %+v gives %v and %v", name.Name, d, err, started)
+			}
+		}
+		for _, d := range []*data.Set{good, good.Slice(0, 0), {X: data.Zeros(2, 0)}} {
+			if _, _, err := kernel.Start(k, d, 1); err != nil && !errors.Is(err, data.ErrInvalid) {
+				t.Errorf("%s on %+v gives %v", name.Name, d, err)
+			}
+		}
 	}
 }

@@ -21,13 +21,10 @@ func (k Tanh) Form() Form { return Form{Dot, []Step{Affine{k.Gamma, k.Offset}, S
 
 // Resolve implements [Resolver].
 func (k Tanh) Resolve(d *data.Set) (Kernel, error) {
-	switch {
-	case k.Gamma == 0 && !d.Prepared:
-		return Rescale{Kernel: k}.Resolve(d)
-	case k.Gamma == 0:
-		k.Gamma = Tidy(1 / Spread(d, Dot))
+	if err := errors.Join(checkPositive("tanh", "gamma", k.Gamma), checkOffset("tanh", k.Offset)); err != nil || k.Gamma != 0 {
+		return k, err
 	}
-	return k, errors.Join(checkPositive("tanh", "gamma", k.Gamma), checkOffset("tanh", k.Offset))
+	return resolveWidth(d, Dot, func(spread float64) Kernel { return Tanh{Tidy(1 / spread), k.Offset} })
 }
 
 // Parameters implements [Tunable]. Offset is never left out.

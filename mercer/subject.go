@@ -42,9 +42,9 @@ func newSubject(k kernel.Kernel, d *data.Set) (s *subject, err error) {
 	if _, byID := k.(kernel.Precomputed); byID || len(s.rows.Text) > 0 || s.rows.X.Width() > maxColumns {
 		return s, nil
 	}
-	s.centre, s.spread = s.rows.X.Moments(s.rows.Weights)
-	for j, variance := range s.spread {
-		if s.centre[j], s.spread[j] = kernel.Tidy(s.centre[j]), math.Exp2(math.Round(math.Log2(variance)/2)); !s.given || variance == 0 {
+	s.centre, s.spread = s.rows.X.Spreads(s.rows.Weights)
+	for j, spread := range s.spread {
+		if s.centre[j], s.spread[j] = kernel.Tidy(s.centre[j]), math.Exp2(math.Round(math.Log2(spread))); !s.given || spread == 0 {
 			s.centre[j], s.spread[j] = 0, 1
 		}
 	}

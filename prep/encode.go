@@ -1,6 +1,7 @@
 package prep
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -102,10 +103,7 @@ func noticeConstants(ctx context.Context, d *data.Set) {
 		return
 	}
 	first := slices.Clone(d.X.Row(0).Values)
-	constant := make([]int, len(first))
-	for j := range constant {
-		constant[j] = j
-	}
+	constant := data.Positions[int](0, len(first))
 	for i := 1; i < d.Len() && len(constant) > 0; i++ {
 		row := d.X.Row(i).Values
 		constant = slices.DeleteFunc(constant, func(j int) bool {
@@ -123,6 +121,9 @@ func noticeConstants(ctx context.Context, d *data.Set) {
 		job.Notice(ctx, "constant in the training rows: %s", list(names))
 	}
 }
+
+// numeric returns the number of features that were numbers from the start.
+func (e *Encoding) numeric() int { return cmp.Or(len(e.Used), e.Input.Width) }
 
 // Apply implements [Transform]. Clean numeric rows are not copied.
 func (e *Encoding) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
@@ -154,11 +155,8 @@ func (e *Encoding) Check() error {
 	if !ascendingBelow(e.Used, width) {
 		return data.Invalid("the encoding's columns are out of order or not below %d", width)
 	}
-	if len(e.Used) > 0 {
-		width = len(e.Used)
-	}
-	if len(e.Fill) > 0 && len(e.Fill) != width {
-		return data.Invalid("the encoding has %d means for %d columns", len(e.Fill), width)
+	if len(e.Fill) > 0 && len(e.Fill) != e.numeric() {
+		return data.Invalid("the encoding has %d means for %d columns", len(e.Fill), e.numeric())
 	}
 	return nil
 }

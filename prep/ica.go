@@ -90,7 +90,7 @@ func newWhiteRows(white *data.Matrix, d *data.Set) whiteRows {
 	for i := range z.share {
 		z.share[i] = d.Weight(i)
 	}
-	floats.Scale(1/floats.Sum(z.share), z.share)
+	floats.Scale(1/d.TotalWeight(), z.share)
 	return z
 }
 

@@ -191,6 +191,9 @@ func countsRows(d *data.Set, j int, seen map[float64]struct{}) bool {
 
 // SharedIDs names the columns that seem to identify someone who has several rows, as a patient has visits.
 func SharedIDs(d *data.Set) (names []string) {
+	if d.Check() != nil { // a fit will report it
+		return nil
+	}
 	consider := func(name string, count func() (distinct, cells int)) {
 		h, words := hintOf(name), nameWords(name)
 		if h != saysID && (h != saysLabel || !slices.Contains([]string{"patient", "subject", "customer", "user", "account"}, words[0])) {

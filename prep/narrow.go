@@ -45,6 +45,9 @@ func (Narrow) gather(ctx context.Context, d source) (Transform, error) {
 
 // Apply implements [Transform].
 func (n *Narrowing) Apply(_ context.Context, d *data.Set) (*data.Set, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
 	starts, all := make([]int, 1, d.Len()+1), data.Vector{Index: make([]int32, 0, d.X.Stored()), Values: make([]float64, 0, d.X.Stored())}
 	for i := range d.Len() {
 		all = n.appendRow(all, d.X.Row(i))

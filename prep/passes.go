@@ -126,15 +126,12 @@ type products struct {
 }
 
 func (c correlating) Over(ctx context.Context, d *data.Set) (products, error) {
-	sum, total := linalg.NewSymmetric(len(c.Mixed)), 0.0
-	for i := range d.Len() {
-		total += d.Weight(i)
-	}
+	sum := linalg.NewSymmetric(len(c.Mixed))
+	standardized := c.Scale.picking(c.Mixed)
 	err := sum.AddSquares(ctx, d.Len(), func(i int, z []float64) {
-		row, root := d.X.Row(i), math.Sqrt(d.Weight(i))
-		for k, j := range c.Mixed {
-			z[k] = (row.At(j) - c.Scale.Origin[j]) * c.Scale.Factor[j] * root
+		if standardized(z, d.X, i, i+1); d.Weights != nil {
+			floats.Scale(math.Sqrt(d.Weights[i]), z)
 		}
 	})
-	return products{sum.Packed(), total}, err
+	return products{sum.Packed(), d.TotalWeight()}, err
 }

@@ -67,15 +67,11 @@ func (p *Projection) Reverse() (undo func(x []float64), logVolume float64) {
 // Decode returns encoded rows, or rows near such, with the columns that went in.
 // Each gets the category whose 0/1 column is largest.
 func (e *Encoding) Decode(x *data.Matrix) (*data.Set, error) {
-	numeric := e.Input.Width
-	if len(e.Used) > 0 {
-		numeric = len(e.Used)
+	if x == nil {
+		return nil, data.Invalid("there are no rows to decode")
 	}
-	from := make([]int, numeric)
-	for j := range from {
-		from[j] = j
-	}
-	d := &data.Set{X: x.Select(from), Numbering: e.Input.Numbering}
+	numeric := e.numeric()
+	d := &data.Set{X: x.Select(data.Positions[int](0, numeric)), Numbering: e.Input.Numbering}
 	if len(e.Used) == 0 {
 		d.Columns = e.Input.Columns
 	}
@@ -88,7 +84,7 @@ func (e *Encoding) Decode(x *data.Matrix) (*data.Set, error) {
 		for i := 0; i < len(cells) && len(c.Names) > 0; i++ {
 			cells[i] = c.Names[floats.MaxIdx(x.Row(i).Dense(row)[first:][:len(c.Names)])]
 		}
-		d.Text, first = append(d.Text, data.TextColumn{Name: c.Column, Values: cells}), first+len(c.columns())
+		d.Text, first = append(d.Text, data.TextColumn{Name: c.Column, Values: cells}), first+c.width()
 	}
 	return d, nil
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
-	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -52,10 +51,7 @@ func (Raw) Before(next model.RowFunc, _ []string) model.RowFunc { return next }
 // Before implements [RowTransform]. It leaves a row with an unseen category to Apply, which gives notice of it.
 // The text that it passes on still has all the columns.
 func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
-	width, indicators, cells := e.Input.Width, 0, make([]int, len(e.Categories))
-	if len(e.Used) > 0 {
-		width = len(e.Used)
-	}
+	width, indicators, cells := e.numeric(), 0, make([]int, len(e.Categories))
 	for k, c := range e.Categories {
 		if cells[k], indicators = slices.Index(text, c.Column), indicators+c.width(); cells[k] < 0 {
 			return nil
@@ -129,13 +125,11 @@ func (a *Affine) Before(next model.RowFunc, _ []string) model.RowFunc {
 
 // Before implements [RowTransform].
 func (c *Compression) Before(next model.RowFunc, text []string) model.RowFunc {
-	var bent []float64
+	bent := make([]float64, len(c.Spread))
 	shift, next := affineRows(c.Median, c.factors()), c.Then.Before(next, text)
 	return func(x data.Vector, text []string) *model.Prediction {
 		x = shift(x)
-		bent = append(bent[:0], x.Values...)
-		simd.Asinh(bent)
-		c.take(x, bent)
+		c.bend(x.Values, x.Index, 0, bent)
 		return next(x, text)
 	}
 }
@@ -143,11 +137,14 @@ func (c *Compression) Before(next model.RowFunc, text []string) model.RowFunc {
 // Before implements [RowTransform].
 func (p *Projection) Before(next model.RowFunc, _ []string) model.RowFunc {
 	scale, axes := affineRows(p.Scale.Origin, p.Scale.Factor), p.Axes.Len()
-	scratch, out := make([]float64, len(p.Scale.Factor)), make([]float64, axes+len(p.Passed))
+	z, out := make([]float64, len(p.Mixed)), make([]float64, axes+len(p.Passed))
 	return func(x data.Vector, text []string) *model.Prediction {
-		if p.project(out[:axes], x, scratch); len(p.Passed) > 0 {
-			pickColumns(out[axes:], scale(x), p.Passed)
+		x = scale(x)
+		pickColumns(z, x, p.Mixed)
+		for k := range axes {
+			out[k] = p.Axes.RowDot(k, z)
 		}
+		pickColumns(out[axes:], x, p.Passed)
 		return next(data.Vector{Values: out}, text)
 	}
 }

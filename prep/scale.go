@@ -24,7 +24,7 @@ func (Center) gather(ctx context.Context, d source) (Transform, error) {
 	if err != nil {
 		return nil, err
 	}
-	mean, _ := columns.Moments(d.Weights)
+	mean, _ := columns.Spreads(d.Weights)
 	return newAffine(d.Set, mean, slices.Repeat([]float64{1}, len(mean)))
 }
 
@@ -42,15 +42,8 @@ func (Standardize) gather(ctx context.Context, d source) (Transform, error) {
 	if err != nil {
 		return nil, err
 	}
-	return standardize(d.Set, columns)
-}
-
-func standardize(d *data.Set, columns statistics) (*Affine, error) {
-	mean, spread := columns.Moments(d.Weights)
-	for j, variance := range spread {
-		spread[j] = math.Sqrt(variance)
-	}
-	return newAffine(d, mean, spread)
+	mean, spread := columns.Spreads(d.Weights)
+	return newAffine(d.Set, mean, spread)
 }
 
 // Range maps each measurement's smallest and largest training values to Low
@@ -98,8 +91,8 @@ func newAffine(d *data.Set, origin, spread []float64) (*Affine, error) {
 	a := &Affine{Origin: origin, Factor: make([]float64, len(origin))}
 	for j, s := range spread {
 		switch {
-		case math.IsInf(s, 0) || math.IsNaN(s):
-			return nil, data.Invalid("column %s: its values are too large to scale; divide them by a constant", d.ColumnName(j))
+		case !(s <= math.MaxFloat64) || s > 0 && math.IsInf(1/s, 1):
+			return nil, data.Invalid("column %s: its values are too large or too small to scale; multiply them by a constant", d.ColumnName(j))
 		case d.IsCode(j) && (s > 0 || d.Target == nil):
 			a.Origin[j], a.Factor[j] = 0, 1
 		case s > 0:
@@ -121,9 +114,8 @@ func mostlyZero(d *data.Set) []bool {
 	if 4*d.X.Stored() >= d.Len()*d.X.Width() {
 		return nil
 	}
-	filled, total := make([]float64, d.X.Width()), 0.0
+	filled, total := make([]float64, d.X.Width()), d.TotalWeight()
 	for i := range d.Len() {
-		total += d.Weight(i)
 		for _, j := range d.X.Row(i).Index {
 			filled[j] += d.Weight(i)
 		}

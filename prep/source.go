@@ -22,6 +22,9 @@ type gatherer interface {
 // FitShards fits a step to rows in shards. Means, ranges, correlations, categories and
 // terms are those of all the rows. [Tame], [ICA] and users' own steps learn from a [shard.Set.Sample].
 func FitShards(ctx context.Context, step Step, s *shard.Set) (Transform, error) {
+	if step == nil || s == nil {
+		return nil, data.Invalid("fitting to shards needs a step and the shards")
+	}
 	sample, err := s.Sample(ctx, 0)
 	if err != nil {
 		return nil, err
@@ -59,7 +62,7 @@ func (s source) rows() int {
 
 // statistics describe numeric columns, as a matrix does its own.
 type statistics interface {
-	Moments(weights []float64) (mean, variance []float64)
+	Spreads(weights []float64) (mean, spread []float64)
 	Extremes() (least, most []float64)
 }
 

@@ -38,8 +38,8 @@ func (Tame) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 	if err != nil {
 		return nil, err
 	}
-	d = c.compress(d)
-	c.Then, err = standardize(d, d.X)
+	mean, spread := c.compress(d.X).Spreads(d.Weights)
+	c.Then, err = newAffine(d, mean, spread)
 	return c, err
 }
 
@@ -57,10 +57,9 @@ func byColumn(d *data.Set) func(j int) []cell {
 			return cells
 		}
 	}
-	stored, total := make([][]cell, d.X.Width()), 0.0
+	stored, total := make([][]cell, d.X.Width()), d.TotalWeight()
 	for i := range d.Len() {
 		row := d.X.Row(i)
-		total += d.Weight(i)
 		for k, j := range row.Index {
 			stored[j] = append(stored[j], cell{row.Values[k], d.Weight(i)})
 		}
@@ -142,22 +141,45 @@ func (c *Compression) Apply(ctx context.Context, d *data.Set) (*data.Set, error)
 	if err := checkWidth(d, len(c.Median)); err != nil {
 		return nil, err
 	}
-	return c.Then.Apply(ctx, c.compress(d))
+	x := c.compress(d.X)
+	if x.IsSparse() {
+		return c.Then.Apply(ctx, d.WithX(x, d.Columns))
+	}
+	then, width := data.NewAffineMap(c.Then.Origin, c.Then.Factor), x.Width()
+	par.Ranges(x.Len(), par.Grain(width), func(from, to int) {
+		cells := x.Flat()[from*width : to*width]
+		then.Map(cells, cells)
+	})
+	return d.WithX(x, d.Columns), nil
 }
 
-func (c *Compression) compress(d *data.Set) *data.Set {
-	x := d.X.Affine(c.Median, c.factors()) // nothing else has it yet, so it may still change
-	par.Ranges(x.Len(), par.Grain(x.Stored()/max(1, x.Len())), func(from, to int) {
-		bent := make([]float64, 0, (to-from)*len(x.Row(from).Values))
-		for i := from; i < to; i++ {
-			bent = append(bent, x.Row(i).Values...)
-		}
-		simd.Asinh(bent)
-		for i := from; i < to; i++ {
-			bent = c.take(x.Row(i), bent)
+// compress returns new memory, which its caller may still change.
+func (c *Compression) compress(x *data.Matrix) *data.Matrix {
+	const piece = 512 // cells, within the first-level cache
+	x = x.Affine(c.Median, c.factors())
+	_, index, values := x.Arrays()
+	par.Ranges(len(values), 32*piece, func(from, to int) {
+		for bent := make([]float64, min(piece, to-from)); from < to; from += piece {
+			c.bend(values[from:min(to, from+piece)], index[min(from, len(index)):], from%x.Width(), bent)
 		}
 	})
-	return d.WithX(x, d.Columns)
+	return x
+}
+
+// bend applies asinh to the cells of compressed columns, with bent as scratch space.
+// Their columns are in index or, if that is empty, go round from the first.
+func (c *Compression) bend(cells []float64, index []int32, first int, bent []float64) {
+	simd.Asinh(bent[:copy(bent, cells)])
+	for k, j := 0, first; k < len(cells); k, j = k+1, j+1 {
+		if len(index) > 0 {
+			j = int(index[k])
+		} else if j == len(c.Spread) {
+			j = 0
+		}
+		if c.Spread[j] != 0 {
+			cells[k] = bent[k]
+		}
+	}
 }
 
 func (c *Compression) factors() []float64 {
@@ -166,16 +188,6 @@ func (c *Compression) factors() []float64 {
 		factors[j] = 1 / cmp.Or(spread, 1)
 	}
 	return factors
-}
-
-// take gives a row's compressed columns their values from the start of bent, and returns the rest of that.
-func (c *Compression) take(row data.Vector, bent []float64) []float64 {
-	for k := range row.Values {
-		if c.Spread[row.Column(k)] != 0 {
-			row.Values[k] = bent[k]
-		}
-	}
-	return bent[len(row.Values):]
 }
 
 // Check implements [model.Checker].

@@ -132,9 +132,6 @@ func termsOf(ctx context.Context, v *Vocabulary, d *data.Set) (_ []frequency, ro
 	if err != nil {
 		return nil, 0, err
 	}
-	for i := range cells {
-		rows += d.Weight(i)
-	}
 	// Each part has a tally of its own to merge, so parts are few and large.
 	const mostParts, leastRows = 16, 2000
 	parts := min(mostParts, (len(cells)+leastRows-1)/leastRows)
@@ -158,5 +155,5 @@ func termsOf(ctx context.Context, v *Vocabulary, d *data.Set) (_ []frequency, ro
 		}
 		err = ctx.Err()
 	}
-	return total.terms, rows, err
+	return total.terms, d.TotalWeight(), err
 }

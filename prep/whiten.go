@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -43,14 +42,14 @@ func whiten(ctx context.Context, step string, d source, components int) (*Projec
 	if err != nil {
 		return nil, err
 	}
-	mean, variance := columns.Moments(d.Weights)
-	scale, err := standardize(d.Set, columns)
+	mean, spread := columns.Spreads(d.Weights)
+	scale, err := newAffine(d.Set, slices.Clone(mean), spread)
 	if err != nil {
 		return nil, err
 	}
 	p := &Projection{Prefix: "pc", Scale: scale}
-	for j, v := range variance {
-		if !d.IsCode(j) && v > 0 {
+	for j, s := range spread {
+		if !d.IsCode(j) && s > 0 {
 			p.Mixed, scale.Origin[j] = append(p.Mixed, j), mean[j]
 		} else if d.IsCode(j) || d.Target == nil {
 			p.Passed = append(p.Passed, j)
@@ -102,69 +101,4 @@ func errNoDecomposition() error {
 func leadingSign(axis []float64) float64 {
 	large := floats.Norm(axis, math.Inf(1)) / 2
 	return math.Copysign(1, axis[slices.IndexFunc(axis, func(x float64) bool { return math.Abs(x) >= large })])
-}
-
-// Projection is the transform of [Whiten] and [ICA]. After Scale, it replaces
-// the Mixed columns by their products with each row of Axes, and appends the Passed ones.
-type Projection struct {
-	Scale  *Affine      `json:"scale"`
-	Mixed  []int        `json:"mixed"`
-	Axes   *data.Matrix `json:"axes"`
-	Passed []int        `json:"passed,omitempty"`
-	// Prefix starts the name of each component.
-	Prefix string `json:"prefix"`
-}
-
-// standardized returns the scaled Mixed columns of row, in scratch.
-func (p *Projection) standardized(row data.Vector, scratch []float64) []float64 {
-	x := row.Dense(scratch)
-	for k, j := range p.Mixed { // k ≤ j, so no cell is overwritten before it is read
-		scratch[k] = (x[j] - p.Scale.Origin[j]) * p.Scale.Factor[j]
-	}
-	return scratch[:len(p.Mixed)]
-}
-
-func (p *Projection) components(ctx context.Context, x *data.Matrix) (*data.Matrix, error) {
-	return mapRows(ctx, x, p.Axes.Len(), p.Axes.Stored(), func(i int, scratch, out []float64) error {
-		p.project(out, x.Row(i), scratch)
-		return nil
-	})
-}
-
-func (p *Projection) project(out []float64, row data.Vector, scratch []float64) {
-	z := p.standardized(row, scratch)
-	for k := range out {
-		out[k] = p.Axes.RowDot(k, z)
-	}
-}
-
-// Apply implements [Transform].
-func (p *Projection) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
-	if err := checkWidth(d, len(p.Scale.Factor)); err != nil {
-		return nil, err
-	}
-	d = resized(d, len(p.Scale.Factor))
-	x, err := p.components(ctx, d.X)
-	if err != nil {
-		return nil, err
-	}
-	columns := make([]data.Column, x.Width())
-	for k := range columns {
-		columns[k].Name = p.Prefix + strconv.Itoa(k+1)
-	}
-	if len(p.Passed) > 0 {
-		passed := selectColumns(d.WithX(d.X.Affine(p.Scale.Origin, p.Scale.Factor), d.Columns), p.Passed)
-		columns = slices.Concat(columns, passed.Columns)
-		x, err = join(passed.X.IsSparse(), x, passed.X)
-	}
-	return withFeatures(d, x, columns), err
-}
-
-// Check implements [model.Checker].
-func (p *Projection) Check() error {
-	if p.Scale == nil || p.Axes == nil || p.Axes.IsSparse() || p.Axes.Width() != len(p.Mixed) ||
-		!ascendingBelow(p.Mixed, len(p.Scale.Factor)) || !ascendingBelow(p.Passed, len(p.Scale.Factor)) {
-		return data.Invalid("the axes of a projection do not match its columns")
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -19,10 +18,10 @@ type space struct {
 
 func newSpace(d *data.Set, random *rand.Rand) *space {
 	s := &space{rows: d, random: random}
-	s.mean, s.scale = d.X.Moments(nil)
-	for j, variance := range s.scale {
-		if s.scale[j] = float64(indicator(variance > 0)); variance > 0 && !d.Prepared && !d.IsCode(j) && d.X.Width() <= widest {
-			s.scale[j] = 1 / math.Sqrt(variance)
+	s.mean, s.scale = d.X.Spreads(nil)
+	for j, spread := range s.scale {
+		if s.scale[j] = float64(indicator(spread > 0)); spread > 0 && !d.Prepared && !d.IsCode(j) && d.X.Width() <= widest {
+			s.scale[j] = 1 / spread
 		}
 	}
 	return s

@@ -13,12 +13,12 @@ func init() { Register[describing]() }
 // Columns describes the cells of the numeric columns that are not missing.
 type Columns struct {
 	// Weight is that of those cells.
-	Weight, Mean, Variance, Least, Most []float64
+	Weight, Mean, Spread, Least, Most []float64
 }
 
-// Moments is [data.Matrix.Moments] under the rows' own weights.
-func (c *Columns) Moments([]float64) (mean, variance []float64) {
-	return slices.Clone(c.Mean), slices.Clone(c.Variance)
+// Spreads is [data.Matrix.Spreads] under the rows' own weights.
+func (c *Columns) Spreads([]float64) (mean, spread []float64) {
+	return slices.Clone(c.Mean), slices.Clone(c.Spread)
 }
 
 // Extremes is [data.Matrix.Extremes].
@@ -58,9 +58,9 @@ func (c *Columns) add(other Columns) {
 		}
 		c.Weight[j] += w
 		share, gap := w/c.Weight[j], other.Mean[j]-c.Mean[j]
-		c.Variance[j] = (1-share)*c.Variance[j] + share*other.Variance[j] + share*(1-share)*gap*gap
-		if c.Mean[j] += share * gap; data.OnlyRounding(math.Sqrt(c.Variance[j]), c.Mean[j]) {
-			c.Variance[j] = 0
+		c.Spread[j] = math.Hypot(math.Sqrt(1-share)*c.Spread[j], math.Sqrt(share)*math.Hypot(other.Spread[j], math.Sqrt(1-share)*gap))
+		if c.Mean[j] += share * gap; data.OnlyRounding(c.Spread[j], c.Mean[j]) {
+			c.Spread[j] = 0
 		}
 	}
 }
@@ -85,7 +85,7 @@ func targets(d *data.Set) *data.Matrix {
 }
 
 func describe(d *data.Set) (c Columns) {
-	c.Mean, c.Variance = d.X.Moments(d.Weights)
+	c.Mean, c.Spread = d.X.Spreads(d.Weights)
 	c.Least, c.Most = d.X.Extremes()
 	missing, total := make([]float64, d.X.Width()), 0.0
 	for i := range d.Len() {

@@ -2,7 +2,6 @@ package shard
 
 import (
 	"context"
-	"math"
 
 	"github.com/kernfit/kernfit/data"
 )
@@ -44,9 +43,9 @@ func matched(x *data.Matrix, weights []float64, all Columns) *data.Matrix {
 			}
 		}
 	}
-	origin, factor := x.Moments(weights)
-	for j, variance := range factor {
-		factor[j] = math.Sqrt(all.Variance[j] / variance)
+	origin, factor := x.Spreads(weights)
+	for j, spread := range factor {
+		factor[j] = all.Spread[j] / spread
 		if origin[j] -= all.Mean[j] / factor[j]; 2*filled[j] < x.Len() || !(factor[j] < wild && factor[j] > 1.0/wild) {
 			origin[j], factor[j] = 0, 1
 		}

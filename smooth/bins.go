@@ -70,7 +70,8 @@ func (m *Bins) step(j int) float64 { return (m.High[j] - m.Low[j]) / float64(m.S
 
 // isPoint reports whether column j was constant, so that its bin has only a [pointWidth].
 func (m *Bins) isPoint(j int) bool {
-	return m.High[j]-m.Low[j] < 2*pointSpreads*kernel.ConstantSpread(m.Low[j])
+	share := (m.High[j] - m.Low[j]) / (pointSpreads * kernel.ConstantSpread((m.Low[j]+m.High[j])/2))
+	return share > 0.5 && share < 2
 }
 
 // Edge returns the lower edge of bin k along column j.

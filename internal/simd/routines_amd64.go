@@ -44,6 +44,9 @@ func accumulate32x16(dst []float32, src []float32, weight float32)
 func log1p32x16(dst []float32, src []float32)
 
 //go:noescape
+func asinh32x16(dst []float32, src []float32)
+
+//go:noescape
 func sinPi32x16(dst []float32, src []float32)
 
 //go:noescape
@@ -111,6 +114,9 @@ func accumulate64x8(dst []float64, src []float64, weight float64)
 
 //go:noescape
 func log1p64x8(dst []float64, src []float64)
+
+//go:noescape
+func asinh64x8(dst []float64, src []float64)
 
 //go:noescape
 func sinPi64x8(dst []float64, src []float64)
@@ -191,6 +197,9 @@ func accumulate32x8(dst []float32, src []float32, weight float32)
 func log1p32x8(dst []float32, src []float32)
 
 //go:noescape
+func asinh32x8(dst []float32, src []float32)
+
+//go:noescape
 func sinPi32x8(dst []float32, src []float32)
 
 //go:noescape
@@ -269,6 +278,9 @@ func accumulate64x4(dst []float64, src []float64, weight float64)
 func log1p64x4(dst []float64, src []float64)
 
 //go:noescape
+func asinh64x4(dst []float64, src []float64)
+
+//go:noescape
 func sinPi64x4(dst []float64, src []float64)
 
 //go:noescape
@@ -330,3 +342,12 @@ func dot64x4(x []float64, y []float64) (sum float64)
 
 //go:noescape
 func addScaled64x4(dst []float64, x []float64, weight float64)
+
+//go:noescape
+func rescale64x4(dst []float64, x []float64, origin []float64, factor []float64)
+
+//go:noescape
+func tally64x4(x []float64, weights []float64, origin []float64, factor []float64, sums []float64, squares []float64, ties []float64, least []float64, most []float64)
+
+//go:noescape
+func vote64x4(x []float64, weights []float64, leaders []float64, leads []float64)

@@ -2488,6 +2488,206 @@ DATA x4b00007f_32x8<>+16(SB)/8, $0x4b00007f4b00007f
 DATA x4b00007f_32x8<>+24(SB)/8, $0x4b00007f4b00007f
 GLOBL x4b00007f_32x8<>(SB), RODATA|NOPTR, $32
 
+// func asinh32x16(dst []float32, src []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·asinh32x16(SB), NOSPLIT, $0-48
+	VBROADCASTSS x40000000_32x8<>+0(SB), Z0
+	VBROADCASTSS x3f2aaaab_32x8<>+0(SB), Z1
+	VBROADCASTSS x3ecccccd_32x8<>+0(SB), Z2
+	VBROADCASTSS x3e924925_32x8<>+0(SB), Z3
+	VBROADCASTSS x3e638e39_32x8<>+0(SB), Z4
+	VBROADCASTSS x3f800000_32x8<>+0(SB), Z5
+	VBROADCASTSS x40000000_32x8<>+0(SB), Z6
+	VBROADCASTSS x3f317218_32x8<>+0(SB), Z7
+	VBROADCASTSS x3fb504f3_32x8<>+0(SB), Z8
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS x7f800000_32x8<>+0(SB), Z9
+	VBROADCASTSS x7f000000_32x8<>+0(SB), Z10
+	VMOVUPS      Z10, Z10
+	VBROADCASTSS x4b000000_32x8<>+0(SB), Z11
+	VBROADCASTSS x4b00007f_32x8<>+0(SB), Z12
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         src_len+32(FP), DX
+	JMP          l80
+
+l79:
+	VMOVUPS     (CX), Z13
+	VANDPS      x7fffffff_32x16<>+0(SB), Z13, Z14
+	VXORPS      Z14, Z13, Z13
+	VMOVUPS     x5d5e0b6b_32x16<>+0(SB), Z15
+	VMINPS      Z15, Z14, Z15
+	VMULPS      Z15, Z15, Z16
+	VMOVUPS     x3f800000_32x16<>+0(SB), Z17
+	VADDPS      Z17, Z16, Z16
+	VSQRTPS     Z16, Z16
+	VMOVUPS     x3f800000_32x16<>+0(SB), Z17
+	VADDPS      Z17, Z16, Z16
+	VDIVPS      Z16, Z15, Z15
+	VFMADD231PS Z14, Z15, Z14
+	VMOVUPS     Z8, Z15
+	VFMADD231PS Z14, Z8, Z15
+	VANDPS      Z9, Z15, Z15
+	VPSUBD      Z15, Z10, Z16
+	VPSRLD      $0x17, Z15, Z15
+	VORPS       Z11, Z15, Z15
+	VSUBPS      Z12, Z15, Z15
+	VSUBPS      Z5, Z16, Z17
+	VFMADD231PS Z14, Z16, Z17
+	VADDPS      Z6, Z17, Z14
+	VDIVPS      Z14, Z17, Z17
+	VMULPS      Z17, Z17, Z14
+	VMOVUPS     Z4, Z16
+	VFMADD213PS Z3, Z14, Z16
+	VFMADD213PS Z2, Z14, Z16
+	VFMADD213PS Z1, Z14, Z16
+	VFMADD213PS Z0, Z14, Z16
+	VMULPS      Z17, Z16, Z16
+	VFMADD231PS Z7, Z15, Z16
+	VORPS       Z13, Z16, Z16
+	VMOVUPS     Z16, (AX)
+	VMOVUPS     64(CX), Z13
+	VANDPS      x7fffffff_32x16<>+0(SB), Z13, Z14
+	VXORPS      Z14, Z13, Z13
+	VMOVUPS     x5d5e0b6b_32x16<>+0(SB), Z15
+	VMINPS      Z15, Z14, Z15
+	VMULPS      Z15, Z15, Z16
+	VMOVUPS     x3f800000_32x16<>+0(SB), Z17
+	VADDPS      Z17, Z16, Z16
+	VSQRTPS     Z16, Z16
+	VMOVUPS     x3f800000_32x16<>+0(SB), Z17
+	VADDPS      Z17, Z16, Z16
+	VDIVPS      Z16, Z15, Z15
+	VFMADD231PS Z14, Z15, Z14
+	VMOVUPS     Z8, Z15
+	VFMADD231PS Z14, Z8, Z15
+	VANDPS      Z9, Z15, Z15
+	VPSUBD      Z15, Z10, Z16
+	VPSRLD      $0x17, Z15, Z15
+	VORPS       Z11, Z15, Z15
+	VSUBPS      Z12, Z15, Z15
+	VSUBPS      Z5, Z16, Z17
+	VFMADD231PS Z14, Z16, Z17
+	VADDPS      Z6, Z17, Z14
+	VDIVPS      Z14, Z17, Z17
+	VMULPS      Z17, Z17, Z14
+	VMOVUPS     Z4, Z16
+	VFMADD213PS Z3, Z14, Z16
+	VFMADD213PS Z2, Z14, Z16
+	VFMADD213PS Z1, Z14, Z16
+	VFMADD213PS Z0, Z14, Z16
+	VMULPS      Z17, Z16, Z16
+	VFMADD231PS Z7, Z15, Z16
+	VORPS       Z13, Z16, Z16
+	VMOVUPS     Z16, 64(AX)
+	VMOVUPS     128(CX), Z13
+	VANDPS      x7fffffff_32x16<>+0(SB), Z13, Z14
+	VXORPS      Z14, Z13, Z13
+	VMOVUPS     x5d5e0b6b_32x16<>+0(SB), Z15
+	VMINPS      Z15, Z14, Z15
+	VMULPS      Z15, Z15, Z16
+	VMOVUPS     x3f800000_32x16<>+0(SB), Z17
+	VADDPS      Z17, Z16, Z16
+	VSQRTPS     Z16, Z16
+	VMOVUPS     x3f800000_32x16<>+0(SB), Z17
+	VADDPS      Z17, Z16, Z16
+	VDIVPS      Z16, Z15, Z15
+	VFMADD231PS Z14, Z15, Z14
+	VMOVUPS     Z8, Z15
+	VFMADD231PS Z14, Z8, Z15
+	VANDPS      Z9, Z15, Z15
+	VPSUBD      Z15, Z10, Z16
+	VPSRLD      $0x17, Z15, Z15
+	VORPS       Z11, Z15, Z15
+	VSUBPS      Z12, Z15, Z15
+	VSUBPS      Z5, Z16, Z17
+	VFMADD231PS Z14, Z16, Z17
+	VADDPS      Z6, Z17, Z14
+	VDIVPS      Z14, Z17, Z17
+	VMULPS      Z17, Z17, Z14
+	VMOVUPS     Z4, Z16
+	VFMADD213PS Z3, Z14, Z16
+	VFMADD213PS Z2, Z14, Z16
+	VFMADD213PS Z1, Z14, Z16
+	VFMADD213PS Z0, Z14, Z16
+	VMULPS      Z17, Z16, Z16
+	VFMADD231PS Z7, Z15, Z16
+	VORPS       Z13, Z16, Z16
+	VMOVUPS     Z16, 128(AX)
+	VMOVUPS     192(CX), Z13
+	VANDPS      x7fffffff_32x16<>+0(SB), Z13, Z14
+	VXORPS      Z14, Z13, Z13
+	VMOVUPS     x5d5e0b6b_32x16<>+0(SB), Z15
+	VMINPS      Z15, Z14, Z15
+	VMULPS      Z15, Z15, Z16
+	VMOVUPS     x3f800000_32x16<>+0(SB), Z17
+	VADDPS      Z17, Z16, Z16
+	VSQRTPS     Z16, Z16
+	VMOVUPS     x3f800000_32x16<>+0(SB), Z17
+	VADDPS      Z17, Z16, Z16
+	VDIVPS      Z16, Z15, Z15
+	VFMADD231PS Z14, Z15, Z14
+	VMOVUPS     Z8, Z15
+	VFMADD231PS Z14, Z8, Z15
+	VANDPS      Z9, Z15, Z15
+	VPSUBD      Z15, Z10, Z16
+	VPSRLD      $0x17, Z15, Z15
+	VORPS       Z11, Z15, Z15
+	VSUBPS      Z12, Z15, Z15
+	VSUBPS      Z5, Z16, Z17
+	VFMADD231PS Z14, Z16, Z17
+	VADDPS      Z6, Z17, Z14
+	VDIVPS      Z14, Z17, Z17
+	VMULPS      Z17, Z17, Z14
+	VMOVUPS     Z4, Z16
+	VFMADD213PS Z3, Z14, Z16
+	VFMADD213PS Z2, Z14, Z16
+	VFMADD213PS Z1, Z14, Z16
+	VFMADD213PS Z0, Z14, Z16
+	VMULPS      Z17, Z16, Z16
+	VFMADD231PS Z7, Z15, Z16
+	VORPS       Z13, Z16, Z16
+	VMOVUPS     Z16, 192(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000040, DX
+
+l80:
+	CMPQ DX, $0x00000040
+	JGE  l79
+	VZEROUPPER
+	RET
+
+DATA x7fffffff_32x16<>+0(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff_32x16<>+8(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff_32x16<>+16(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff_32x16<>+24(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff_32x16<>+32(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff_32x16<>+40(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff_32x16<>+48(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff_32x16<>+56(SB)/8, $0x7fffffff7fffffff
+GLOBL x7fffffff_32x16<>(SB), RODATA|NOPTR, $64
+
+DATA x3f800000_32x16<>+0(SB)/8, $0x3f8000003f800000
+DATA x3f800000_32x16<>+8(SB)/8, $0x3f8000003f800000
+DATA x3f800000_32x16<>+16(SB)/8, $0x3f8000003f800000
+DATA x3f800000_32x16<>+24(SB)/8, $0x3f8000003f800000
+DATA x3f800000_32x16<>+32(SB)/8, $0x3f8000003f800000
+DATA x3f800000_32x16<>+40(SB)/8, $0x3f8000003f800000
+DATA x3f800000_32x16<>+48(SB)/8, $0x3f8000003f800000
+DATA x3f800000_32x16<>+56(SB)/8, $0x3f8000003f800000
+GLOBL x3f800000_32x16<>(SB), RODATA|NOPTR, $64
+
+DATA x5d5e0b6b_32x16<>+0(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA x5d5e0b6b_32x16<>+8(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA x5d5e0b6b_32x16<>+16(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA x5d5e0b6b_32x16<>+24(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA x5d5e0b6b_32x16<>+32(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA x5d5e0b6b_32x16<>+40(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA x5d5e0b6b_32x16<>+48(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA x5d5e0b6b_32x16<>+56(SB)/8, $0x5d5e0b6b5d5e0b6b
+GLOBL x5d5e0b6b_32x16<>(SB), RODATA|NOPTR, $64
+
 // func sinPi32x16(dst []float32, src []float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sinPi32x16(SB), NOSPLIT, $0-48
@@ -2503,9 +2703,9 @@ TEXT ·sinPi32x16(SB), NOSPLIT, $0-48
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l80
+	JMP          l82
 
-l79:
+l81:
 	VMOVUPS     (CX), Z9
 	VMINPS      Z8, Z9, Z9
 	VADDPS      Z7, Z9, Z10
@@ -2578,9 +2778,9 @@ l79:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l80:
+l82:
 	CMPQ DX, $0x00000040
-	JGE  l79
+	JGE  l81
 	VZEROUPPER
 	RET
 
@@ -2659,9 +2859,9 @@ TEXT ·covary32x16(SB), NOSPLIT, $0-124
 	VMOVUPS 192(CX), Z10
 	VMOVUPS 192(DX), Z11
 	MOVQ    y_len+80(FP), CX
-	JMP     l82
+	JMP     l84
 
-l81:
+l83:
 	VBROADCASTSS (BX), Z12
 	VBROADCASTSS (SI), Z13
 	VSUBPS       Z12, Z4, Z14
@@ -2685,9 +2885,9 @@ l81:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l82:
+l84:
 	CMPQ          CX, $0x00000001
-	JGE           l81
+	JGE           l83
 	VADDPS        Z1, Z0, Z0
 	VADDPS        Z2, Z0, Z0
 	VADDPS        Z3, Z0, Z0
@@ -2717,9 +2917,9 @@ TEXT ·fade32x16(SB), NOSPLIT, $0-84
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	MOVQ         letters_len+56(FP), BX
-	JMP          l84
+	JMP          l86
 
-l83:
+l85:
 	VCMPPS      $0x00, (DX), Z0, K1
 	VBLENDMPS   (CX), Z2, K1, Z7
 	VFMADD213PS Z7, Z1, Z3
@@ -2749,9 +2949,9 @@ l83:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l84:
+l86:
 	CMPQ BX, $0x00000040
-	JGE  l83
+	JGE  l85
 	VZEROUPPER
 	RET
 
@@ -2762,9 +2962,9 @@ TEXT ·atMost32x16(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l86
+	JMP          l88
 
-l85:
+l87:
 	VMOVUPS (CX), Z1
 	VMINPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
@@ -2781,9 +2981,9 @@ l85:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l86:
+l88:
 	CMPQ DX, $0x00000040
-	JGE  l85
+	JGE  l87
 	VZEROUPPER
 	RET
 
@@ -2796,12 +2996,12 @@ TEXT ·chiSquares32x16(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l88
-
-l87:
-	XORQ DI, DI
+	JMP    l90
 
 l89:
+	XORQ DI, DI
+
+l91:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2825,7 +3025,7 @@ l89:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l90:
+l92:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
@@ -2902,7 +3102,7 @@ l90:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l90
+	JNZ          l92
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Z16
 	VBROADCASTSS (DX), Z16
@@ -2927,22 +3127,22 @@ l90:
 	VMOVUPS      Z15, 960(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l89
+	JLT          l91
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, SI
 
-l88:
+l90:
 	CMPQ SI, $0x00000004
-	JGE  l87
-	JMP  l92
-
-l91:
-	XORQ DI, DI
+	JGE  l89
+	JMP  l94
 
 l93:
+	XORQ DI, DI
+
+l95:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2956,7 +3156,7 @@ l93:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l94:
+l96:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -2998,7 +3198,7 @@ l94:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l94
+	JNZ          l96
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Z8
 	VBROADCASTSS (DX), Z8
@@ -3013,22 +3213,22 @@ l94:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l93
+	JLT          l95
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l92:
+l94:
 	CMPQ SI, $0x00000002
-	JGE  l91
-	JMP  l96
-
-l95:
-	XORQ DI, DI
+	JGE  l93
+	JMP  l98
 
 l97:
+	XORQ DI, DI
+
+l99:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3038,7 +3238,7 @@ l97:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l98:
+l100:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -3063,7 +3263,7 @@ l98:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l98
+	JNZ          l100
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Z4
 	VBROADCASTSS (DX), Z4
@@ -3073,16 +3273,16 @@ l98:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l97
+	JLT          l99
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l96:
+l98:
 	CMPQ SI, $0x00000001
-	JGE  l95
+	JGE  l97
 	VZEROUPPER
 	RET
 
@@ -3097,9 +3297,9 @@ TEXT ·sum32x16(SB), NOSPLIT, $0-96
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   weights_len+80(FP), BX
-	JMP    l100
+	JMP    l102
 
-l99:
+l101:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -3112,9 +3312,9 @@ l99:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 
-l100:
+l102:
 	CMPQ          BX, $0x00000001
-	JGE           l99
+	JGE           l101
 	MOVQ          out_base+0(FP), AX
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VCVTPS2PD     Y0, Z0
@@ -3166,9 +3366,9 @@ TEXT ·exp2Sum32x16(SB), NOSPLIT, $0-76
 	VXORPS       Z11, Z11, Z11
 	VXORPS       Z12, Z12, Z12
 	MOVQ         weights_len+56(FP), DX
-	JMP          l102
+	JMP          l104
 
-l101:
+l103:
 	VBROADCASTSS (CX), Z13
 	VMULPS       (AX), Z0, Z14
 	VCMPPS       $0x1d, Z8, Z14, K1
@@ -3222,9 +3422,9 @@ l101:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 
-l102:
+l104:
 	CMPQ          DX, $0x00000001
-	JGE           l101
+	JGE           l103
 	MOVQ          out_base+0(FP), AX
 	VEXTRACTF64X4 $0x01, Z9, Y0
 	VCVTPS2PD     Y9, Z1
@@ -3276,9 +3476,9 @@ TEXT ·windows32x16(SB), NOSPLIT, $0-76
 	VXORPS       Z11, Z11, Z11
 	VXORPS       Z12, Z12, Z12
 	MOVQ         weights_len+56(FP), DX
-	JMP          l104
+	JMP          l106
 
-l103:
+l105:
 	VBROADCASTSS (CX), Z13
 	VMULPS       (AX), Z0, Z14
 	VCMPPS       $0x1d, Z8, Z14, K1
@@ -3336,9 +3536,9 @@ l103:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 
-l104:
+l106:
 	CMPQ          DX, $0x00000001
-	JGE           l103
+	JGE           l105
 	MOVQ          out_base+0(FP), AX
 	VEXTRACTF64X4 $0x01, Z9, Y0
 	VCVTPS2PD     Y9, Z1
@@ -3388,9 +3588,9 @@ TEXT ·exp2Add32x16(SB), NOSPLIT, $0-80
 	VBROADCASTSS x395a68f2_32x8<>+0(SB), Z8
 	VBROADCASTSS xc2a00000_32x8<>+0(SB), Z9
 	MOVQ         src_len+32(FP), BX
-	JMP          l106
+	JMP          l108
 
-l105:
+l107:
 	PREFETCHT0  (DX)
 	VMULPS      (CX), Z0, Z10
 	VCMPPS      $0x1d, Z9, Z10, K1
@@ -3452,9 +3652,9 @@ l105:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l106:
+l108:
 	CMPQ BX, $0x00000040
-	JGE  l105
+	JGE  l107
 	VZEROUPPER
 	RET
 
@@ -3487,9 +3687,9 @@ TEXT ·spin32x16(SB), NOSPLIT, $0-8
 	VXORPS Z23, Z23, Z23
 	VXORPS Z24, Z24, Z24
 	MOVQ   rounds+0(FP), AX
-	JMP    l108
+	JMP    l110
 
-l107:
+l109:
 	VFMADD231PS Z24, Z24, Z0
 	VFMADD231PS Z24, Z24, Z1
 	VFMADD231PS Z24, Z24, Z2
@@ -3540,9 +3740,9 @@ l107:
 	VFMADD231PS Z24, Z24, Z23
 	SUBQ        $0x00000001, AX
 
-l108:
+l110:
 	CMPQ AX, $0x00000001
-	JGE  l107
+	JGE  l109
 	VZEROUPPER
 	RET
 
@@ -3553,9 +3753,9 @@ TEXT ·scatter32x16(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l110
+	JMP  l112
 
-l109:
+l111:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS 64(CX), Z0
@@ -3568,9 +3768,9 @@ l109:
 	LEAQ    (AX)(DX*4), AX
 	SUBQ    $0x00000040, BX
 
-l110:
+l112:
 	CMPQ BX, $0x00000040
-	JGE  l109
+	JGE  l111
 	VZEROUPPER
 	RET
 
@@ -3590,9 +3790,9 @@ TEXT ·descend32x16(SB), NOSPLIT, $0-108
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l112
+	JMP          l114
 
-l111:
+l113:
 	VMOVUPS     (CX), Z6
 	VSUBPS      (DX), Z6, Z6
 	VFMADD213PS (AX), Z0, Z6
@@ -3631,9 +3831,9 @@ l111:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, SI
 
-l112:
+l114:
 	CMPQ          SI, $0x00000040
-	JGE           l111
+	JGE           l113
 	VMINPS        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VMINPS        Y4, Y0, Y0
@@ -3694,9 +3894,9 @@ TEXT ·partner32x16(SB), NOSPLIT, $0-120
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l114
+	JMP          l116
 
-l113:
+l115:
 	VMOVUPS    (AX), Z11
 	VADDPS     (CX), Z11, Z11
 	VSUBPS     Z0, Z11, Z11
@@ -3759,9 +3959,9 @@ l113:
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000040, SI
 
-l114:
+l116:
 	CMPQ          SI, $0x00000040
-	JGE           l113
+	JGE           l115
 	VMAXPS        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y0
 	VMAXPS        Y7, Y0, Y0
@@ -3794,12 +3994,12 @@ TEXT ·dots64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l116
-
-l115:
-	XORQ DI, DI
+	JMP    l118
 
 l117:
+	XORQ DI, DI
+
+l119:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3831,7 +4031,7 @@ l117:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l118:
+l120:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	VMOVUPS      128(R8), Z26
@@ -3870,7 +4070,7 @@ l118:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l118
+	JNZ          l120
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z24
 	VBROADCASTSD (DX), Z25
@@ -3953,22 +4153,22 @@ l118:
 	VMOVUPS      Z23, 1472(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l117
+	JLT          l119
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l116:
+l118:
 	CMPQ SI, $0x00000006
-	JGE  l115
-	JMP  l120
-
-l119:
-	XORQ DI, DI
+	JGE  l117
+	JMP  l122
 
 l121:
+	XORQ DI, DI
+
+l123:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3982,7 +4182,7 @@ l121:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l122:
+l124:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -4000,7 +4200,7 @@ l122:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l122
+	JNZ          l124
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z9
@@ -4031,22 +4231,22 @@ l122:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l121
+	JLT          l123
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l120:
+l122:
 	CMPQ SI, $0x00000002
-	JGE  l119
-	JMP  l124
-
-l123:
-	XORQ DI, DI
+	JGE  l121
+	JMP  l126
 
 l125:
+	XORQ DI, DI
+
+l127:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4056,7 +4256,7 @@ l125:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l126:
+l128:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -4069,7 +4269,7 @@ l126:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l126
+	JNZ          l128
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z5
@@ -4087,16 +4287,16 @@ l126:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l125
+	JLT          l127
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l124:
+l126:
 	CMPQ SI, $0x00000001
-	JGE  l123
+	JGE  l125
 	VZEROUPPER
 	RET
 
@@ -4109,12 +4309,12 @@ TEXT ·distances64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l128
-
-l127:
-	XORQ DI, DI
+	JMP    l130
 
 l129:
+	XORQ DI, DI
+
+l131:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4146,7 +4346,7 @@ l129:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l130:
+l132:
 	VMOVUPS      (R8), Z24
 	VMOVUPS      64(R8), Z25
 	VMOVUPS      128(R8), Z26
@@ -4209,7 +4409,7 @@ l130:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l130
+	JNZ          l132
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z24
 	VBROADCASTSD (DX), Z24
@@ -4244,22 +4444,22 @@ l130:
 	VMOVUPS      Z23, 1472(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l129
+	JLT          l131
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l128:
+l130:
 	CMPQ SI, $0x00000006
-	JGE  l127
-	JMP  l132
-
-l131:
-	XORQ DI, DI
+	JGE  l129
+	JMP  l134
 
 l133:
+	XORQ DI, DI
+
+l135:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4273,7 +4473,7 @@ l133:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l134:
+l136:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -4299,7 +4499,7 @@ l134:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l134
+	JNZ          l136
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z8
@@ -4314,22 +4514,22 @@ l134:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l133
+	JLT          l135
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l132:
+l134:
 	CMPQ SI, $0x00000002
-	JGE  l131
-	JMP  l136
-
-l135:
-	XORQ DI, DI
+	JGE  l133
+	JMP  l138
 
 l137:
+	XORQ DI, DI
+
+l139:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4339,7 +4539,7 @@ l137:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l138:
+l140:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -4356,7 +4556,7 @@ l138:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l138
+	JNZ          l140
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z4
@@ -4366,16 +4566,16 @@ l138:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l137
+	JLT          l139
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l136:
+l138:
 	CMPQ SI, $0x00000001
-	JGE  l135
+	JGE  l137
 	VZEROUPPER
 	RET
 
@@ -4392,17 +4592,17 @@ TEXT ·sparseDots64x8(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Z0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l140
+	JMP          l142
 
-l139:
+l141:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ   (BX), R11
-	JMP    l142
+	JMP    l144
 
-l141:
+l143:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -4414,9 +4614,9 @@ l141:
 	VFMADD231PD  192(R12), Z5, Z4
 	INCQ         R11
 
-l142:
+l144:
 	CMPQ         R11, 8(BX)
-	JLT          l141
+	JLT          l143
 	VBROADCASTSD (R9), Z5
 	VADDPD       (R8), Z5, Z6
 	VFMADD213PD  Z6, Z0, Z1
@@ -4435,9 +4635,9 @@ l142:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l140:
+l142:
 	CMPQ R10, $0x00000001
-	JGE  l139
+	JGE  l141
 	VZEROUPPER
 	RET
 
@@ -4462,9 +4662,9 @@ TEXT ·exp64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l144
+	JMP          l146
 
-l143:
+l145:
 	VMOVUPS     (CX), Z15
 	VMULPD      Z0, Z15, Z15
 	VMINPD      Z14, Z15, Z15
@@ -4545,9 +4745,9 @@ l143:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l144:
+l146:
 	CMPQ DX, $0x00000020
-	JGE  l143
+	JGE  l145
 	VZEROUPPER
 	RET
 
@@ -4642,9 +4842,9 @@ TEXT ·sqrt64x8(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l146
+	JMP    l148
 
-l145:
+l147:
 	VMOVUPS (CX), Z1
 	VMAXPD  Z0, Z1, Z1
 	VSQRTPD Z1, Z1
@@ -4665,9 +4865,9 @@ l145:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l146:
+l148:
 	CMPQ DX, $0x00000020
-	JGE  l145
+	JGE  l147
 	VZEROUPPER
 	RET
 
@@ -4679,9 +4879,9 @@ TEXT ·affine64x8(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l148
+	JMP          l150
 
-l147:
+l149:
 	VMOVUPS     (CX), Z2
 	VFMADD213PD Z1, Z0, Z2
 	VMOVUPS     Z2, (AX)
@@ -4698,9 +4898,9 @@ l147:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l148:
+l150:
 	CMPQ DX, $0x00000020
-	JGE  l147
+	JGE  l149
 	VZEROUPPER
 	RET
 
@@ -4713,9 +4913,9 @@ TEXT ·reciprocal64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l150
+	JMP          l152
 
-l149:
+l151:
 	VMOVUPS (CX), Z2
 	VADDPD  Z0, Z2, Z2
 	VDIVPD  Z2, Z1, Z2
@@ -4736,9 +4936,9 @@ l149:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l150:
+l152:
 	CMPQ DX, $0x00000020
-	JGE  l149
+	JGE  l151
 	VZEROUPPER
 	RET
 
@@ -4748,9 +4948,9 @@ TEXT ·multiply64x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l152
+	JMP  l154
 
-l151:
+l153:
 	VMOVUPS (CX), Z0
 	VMULPD  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -4767,9 +4967,9 @@ l151:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l152:
+l154:
 	CMPQ DX, $0x00000020
-	JGE  l151
+	JGE  l153
 	VZEROUPPER
 	RET
 
@@ -4780,9 +4980,9 @@ TEXT ·accumulate64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l154
+	JMP          l156
 
-l153:
+l155:
 	VMOVUPS     (CX), Z1
 	VFMADD213PD (AX), Z0, Z1
 	VMOVUPS     Z1, (AX)
@@ -4799,9 +4999,9 @@ l153:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l154:
+l156:
 	CMPQ DX, $0x00000020
-	JGE  l153
+	JGE  l155
 	VZEROUPPER
 	RET
 
@@ -4832,9 +5032,9 @@ TEXT ·log1p64x8(SB), NOSPLIT, $0-48
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l156
+	JMP          l158
 
-l155:
+l157:
 	VMOVUPS     (CX), Z19
 	VMOVUPS     Z14, Z20
 	VFMADD231PD Z19, Z14, Z20
@@ -4947,9 +5147,9 @@ l155:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l156:
+l158:
 	CMPQ DX, $0x00000020
-	JGE  l155
+	JGE  l157
 	VZEROUPPER
 	RET
 
@@ -5049,6 +5249,236 @@ DATA x43300000000003ff_64x4<>+16(SB)/8, $0x43300000000003ff
 DATA x43300000000003ff_64x4<>+24(SB)/8, $0x43300000000003ff
 GLOBL x43300000000003ff_64x4<>(SB), RODATA|NOPTR, $32
 
+// func asinh64x8(dst []float64, src []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·asinh64x8(SB), NOSPLIT, $0-48
+	VBROADCASTSD x4000000000000000_64x4<>+0(SB), Z0
+	VBROADCASTSD x3fe5555555555555_64x4<>+0(SB), Z1
+	VBROADCASTSD x3fd999999999999a_64x4<>+0(SB), Z2
+	VBROADCASTSD x3fd2492492492492_64x4<>+0(SB), Z3
+	VBROADCASTSD x3fcc71c71c71c71c_64x4<>+0(SB), Z4
+	VBROADCASTSD x3fc745d1745d1746_64x4<>+0(SB), Z5
+	VBROADCASTSD x3fc3b13b13b13b14_64x4<>+0(SB), Z6
+	VBROADCASTSD x3fc1111111111111_64x4<>+0(SB), Z7
+	VBROADCASTSD x3fbe1e1e1e1e1e1e_64x4<>+0(SB), Z8
+	VBROADCASTSD x3fbaf286bca1af28_64x4<>+0(SB), Z9
+	VBROADCASTSD x3fb8618618618618_64x4<>+0(SB), Z10
+	VBROADCASTSD x3ff0000000000000_64x4<>+0(SB), Z11
+	VBROADCASTSD x4000000000000000_64x4<>+0(SB), Z12
+	VBROADCASTSD x3fe62e42fefa39ef_64x4<>+0(SB), Z13
+	VBROADCASTSD x3ff6a09e667f3bcd_64x4<>+0(SB), Z14
+	VMOVUPS      Z14, Z14
+	VBROADCASTSD x7ff0000000000000_64x4<>+0(SB), Z15
+	VBROADCASTSD x7fe0000000000000_64x4<>+0(SB), Z16
+	VMOVUPS      Z16, Z16
+	VBROADCASTSD x4330000000000000_64x4<>+0(SB), Z17
+	VBROADCASTSD x43300000000003ff_64x4<>+0(SB), Z18
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         src_len+32(FP), DX
+	JMP          l160
+
+l159:
+	VMOVUPS     (CX), Z19
+	VANDPS      x7fffffffffffffff_64x8<>+0(SB), Z19, Z20
+	VXORPS      Z20, Z19, Z19
+	VMOVUPS     x43abc16d674ec800_64x8<>+0(SB), Z21
+	VMINPD      Z21, Z20, Z21
+	VMULPD      Z21, Z21, Z22
+	VMOVUPS     x3ff0000000000000_64x8<>+0(SB), Z23
+	VADDPD      Z23, Z22, Z22
+	VSQRTPD     Z22, Z22
+	VMOVUPS     x3ff0000000000000_64x8<>+0(SB), Z23
+	VADDPD      Z23, Z22, Z22
+	VDIVPD      Z22, Z21, Z21
+	VFMADD231PD Z20, Z21, Z20
+	VMOVUPS     Z14, Z21
+	VFMADD231PD Z20, Z14, Z21
+	VANDPS      Z15, Z21, Z21
+	VPSUBQ      Z21, Z16, Z22
+	VPSRLQ      $0x34, Z21, Z21
+	VORPS       Z17, Z21, Z21
+	VSUBPD      Z18, Z21, Z21
+	VSUBPD      Z11, Z22, Z23
+	VFMADD231PD Z20, Z22, Z23
+	VADDPD      Z12, Z23, Z20
+	VDIVPD      Z20, Z23, Z23
+	VMULPD      Z23, Z23, Z20
+	VMOVUPS     Z10, Z22
+	VFMADD213PD Z9, Z20, Z22
+	VFMADD213PD Z8, Z20, Z22
+	VFMADD213PD Z7, Z20, Z22
+	VFMADD213PD Z6, Z20, Z22
+	VFMADD213PD Z5, Z20, Z22
+	VFMADD213PD Z4, Z20, Z22
+	VFMADD213PD Z3, Z20, Z22
+	VFMADD213PD Z2, Z20, Z22
+	VFMADD213PD Z1, Z20, Z22
+	VFMADD213PD Z0, Z20, Z22
+	VMULPD      Z23, Z22, Z22
+	VFMADD231PD Z13, Z21, Z22
+	VORPS       Z19, Z22, Z22
+	VMOVUPS     Z22, (AX)
+	VMOVUPS     64(CX), Z19
+	VANDPS      x7fffffffffffffff_64x8<>+0(SB), Z19, Z20
+	VXORPS      Z20, Z19, Z19
+	VMOVUPS     x43abc16d674ec800_64x8<>+0(SB), Z21
+	VMINPD      Z21, Z20, Z21
+	VMULPD      Z21, Z21, Z22
+	VMOVUPS     x3ff0000000000000_64x8<>+0(SB), Z23
+	VADDPD      Z23, Z22, Z22
+	VSQRTPD     Z22, Z22
+	VMOVUPS     x3ff0000000000000_64x8<>+0(SB), Z23
+	VADDPD      Z23, Z22, Z22
+	VDIVPD      Z22, Z21, Z21
+	VFMADD231PD Z20, Z21, Z20
+	VMOVUPS     Z14, Z21
+	VFMADD231PD Z20, Z14, Z21
+	VANDPS      Z15, Z21, Z21
+	VPSUBQ      Z21, Z16, Z22
+	VPSRLQ      $0x34, Z21, Z21
+	VORPS       Z17, Z21, Z21
+	VSUBPD      Z18, Z21, Z21
+	VSUBPD      Z11, Z22, Z23
+	VFMADD231PD Z20, Z22, Z23
+	VADDPD      Z12, Z23, Z20
+	VDIVPD      Z20, Z23, Z23
+	VMULPD      Z23, Z23, Z20
+	VMOVUPS     Z10, Z22
+	VFMADD213PD Z9, Z20, Z22
+	VFMADD213PD Z8, Z20, Z22
+	VFMADD213PD Z7, Z20, Z22
+	VFMADD213PD Z6, Z20, Z22
+	VFMADD213PD Z5, Z20, Z22
+	VFMADD213PD Z4, Z20, Z22
+	VFMADD213PD Z3, Z20, Z22
+	VFMADD213PD Z2, Z20, Z22
+	VFMADD213PD Z1, Z20, Z22
+	VFMADD213PD Z0, Z20, Z22
+	VMULPD      Z23, Z22, Z22
+	VFMADD231PD Z13, Z21, Z22
+	VORPS       Z19, Z22, Z22
+	VMOVUPS     Z22, 64(AX)
+	VMOVUPS     128(CX), Z19
+	VANDPS      x7fffffffffffffff_64x8<>+0(SB), Z19, Z20
+	VXORPS      Z20, Z19, Z19
+	VMOVUPS     x43abc16d674ec800_64x8<>+0(SB), Z21
+	VMINPD      Z21, Z20, Z21
+	VMULPD      Z21, Z21, Z22
+	VMOVUPS     x3ff0000000000000_64x8<>+0(SB), Z23
+	VADDPD      Z23, Z22, Z22
+	VSQRTPD     Z22, Z22
+	VMOVUPS     x3ff0000000000000_64x8<>+0(SB), Z23
+	VADDPD      Z23, Z22, Z22
+	VDIVPD      Z22, Z21, Z21
+	VFMADD231PD Z20, Z21, Z20
+	VMOVUPS     Z14, Z21
+	VFMADD231PD Z20, Z14, Z21
+	VANDPS      Z15, Z21, Z21
+	VPSUBQ      Z21, Z16, Z22
+	VPSRLQ      $0x34, Z21, Z21
+	VORPS       Z17, Z21, Z21
+	VSUBPD      Z18, Z21, Z21
+	VSUBPD      Z11, Z22, Z23
+	VFMADD231PD Z20, Z22, Z23
+	VADDPD      Z12, Z23, Z20
+	VDIVPD      Z20, Z23, Z23
+	VMULPD      Z23, Z23, Z20
+	VMOVUPS     Z10, Z22
+	VFMADD213PD Z9, Z20, Z22
+	VFMADD213PD Z8, Z20, Z22
+	VFMADD213PD Z7, Z20, Z22
+	VFMADD213PD Z6, Z20, Z22
+	VFMADD213PD Z5, Z20, Z22
+	VFMADD213PD Z4, Z20, Z22
+	VFMADD213PD Z3, Z20, Z22
+	VFMADD213PD Z2, Z20, Z22
+	VFMADD213PD Z1, Z20, Z22
+	VFMADD213PD Z0, Z20, Z22
+	VMULPD      Z23, Z22, Z22
+	VFMADD231PD Z13, Z21, Z22
+	VORPS       Z19, Z22, Z22
+	VMOVUPS     Z22, 128(AX)
+	VMOVUPS     192(CX), Z19
+	VANDPS      x7fffffffffffffff_64x8<>+0(SB), Z19, Z20
+	VXORPS      Z20, Z19, Z19
+	VMOVUPS     x43abc16d674ec800_64x8<>+0(SB), Z21
+	VMINPD      Z21, Z20, Z21
+	VMULPD      Z21, Z21, Z22
+	VMOVUPS     x3ff0000000000000_64x8<>+0(SB), Z23
+	VADDPD      Z23, Z22, Z22
+	VSQRTPD     Z22, Z22
+	VMOVUPS     x3ff0000000000000_64x8<>+0(SB), Z23
+	VADDPD      Z23, Z22, Z22
+	VDIVPD      Z22, Z21, Z21
+	VFMADD231PD Z20, Z21, Z20
+	VMOVUPS     Z14, Z21
+	VFMADD231PD Z20, Z14, Z21
+	VANDPS      Z15, Z21, Z21
+	VPSUBQ      Z21, Z16, Z22
+	VPSRLQ      $0x34, Z21, Z21
+	VORPS       Z17, Z21, Z21
+	VSUBPD      Z18, Z21, Z21
+	VSUBPD      Z11, Z22, Z23
+	VFMADD231PD Z20, Z22, Z23
+	VADDPD      Z12, Z23, Z20
+	VDIVPD      Z20, Z23, Z23
+	VMULPD      Z23, Z23, Z20
+	VMOVUPS     Z10, Z22
+	VFMADD213PD Z9, Z20, Z22
+	VFMADD213PD Z8, Z20, Z22
+	VFMADD213PD Z7, Z20, Z22
+	VFMADD213PD Z6, Z20, Z22
+	VFMADD213PD Z5, Z20, Z22
+	VFMADD213PD Z4, Z20, Z22
+	VFMADD213PD Z3, Z20, Z22
+	VFMADD213PD Z2, Z20, Z22
+	VFMADD213PD Z1, Z20, Z22
+	VFMADD213PD Z0, Z20, Z22
+	VMULPD      Z23, Z22, Z22
+	VFMADD231PD Z13, Z21, Z22
+	VORPS       Z19, Z22, Z22
+	VMOVUPS     Z22, 192(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000020, DX
+
+l160:
+	CMPQ DX, $0x00000020
+	JGE  l159
+	VZEROUPPER
+	RET
+
+DATA x7fffffffffffffff_64x8<>+0(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x8<>+8(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x8<>+16(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x8<>+24(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x8<>+32(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x8<>+40(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x8<>+48(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x8<>+56(SB)/8, $0x7fffffffffffffff
+GLOBL x7fffffffffffffff_64x8<>(SB), RODATA|NOPTR, $64
+
+DATA x3ff0000000000000_64x8<>+0(SB)/8, $0x3ff0000000000000
+DATA x3ff0000000000000_64x8<>+8(SB)/8, $0x3ff0000000000000
+DATA x3ff0000000000000_64x8<>+16(SB)/8, $0x3ff0000000000000
+DATA x3ff0000000000000_64x8<>+24(SB)/8, $0x3ff0000000000000
+DATA x3ff0000000000000_64x8<>+32(SB)/8, $0x3ff0000000000000
+DATA x3ff0000000000000_64x8<>+40(SB)/8, $0x3ff0000000000000
+DATA x3ff0000000000000_64x8<>+48(SB)/8, $0x3ff0000000000000
+DATA x3ff0000000000000_64x8<>+56(SB)/8, $0x3ff0000000000000
+GLOBL x3ff0000000000000_64x8<>(SB), RODATA|NOPTR, $64
+
+DATA x43abc16d674ec800_64x8<>+0(SB)/8, $0x43abc16d674ec800
+DATA x43abc16d674ec800_64x8<>+8(SB)/8, $0x43abc16d674ec800
+DATA x43abc16d674ec800_64x8<>+16(SB)/8, $0x43abc16d674ec800
+DATA x43abc16d674ec800_64x8<>+24(SB)/8, $0x43abc16d674ec800
+DATA x43abc16d674ec800_64x8<>+32(SB)/8, $0x43abc16d674ec800
+DATA x43abc16d674ec800_64x8<>+40(SB)/8, $0x43abc16d674ec800
+DATA x43abc16d674ec800_64x8<>+48(SB)/8, $0x43abc16d674ec800
+DATA x43abc16d674ec800_64x8<>+56(SB)/8, $0x43abc16d674ec800
+GLOBL x43abc16d674ec800_64x8<>(SB), RODATA|NOPTR, $64
+
 // func sinPi64x8(dst []float64, src []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sinPi64x8(SB), NOSPLIT, $0-48
@@ -5068,9 +5498,9 @@ TEXT ·sinPi64x8(SB), NOSPLIT, $0-48
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l158
+	JMP          l162
 
-l157:
+l161:
 	VMOVUPS     (CX), Z13
 	VMINPD      Z12, Z13, Z13
 	VADDPD      Z11, Z13, Z14
@@ -5159,9 +5589,9 @@ l157:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l158:
+l162:
 	CMPQ DX, $0x00000020
-	JGE  l157
+	JGE  l161
 	VZEROUPPER
 	RET
 
@@ -5264,9 +5694,9 @@ TEXT ·covary64x8(SB), NOSPLIT, $0-128
 	VMOVUPS 192(CX), Z10
 	VMOVUPS 192(DX), Z11
 	MOVQ    y_len+80(FP), CX
-	JMP     l160
+	JMP     l164
 
-l159:
+l163:
 	VBROADCASTSD (BX), Z12
 	VBROADCASTSD (SI), Z13
 	VSUBPD       Z12, Z4, Z14
@@ -5290,9 +5720,9 @@ l159:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l160:
+l164:
 	CMPQ          CX, $0x00000001
-	JGE           l159
+	JGE           l163
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z2, Z0, Z0
 	VADDPD        Z3, Z0, Z0
@@ -5320,9 +5750,9 @@ TEXT ·fade64x8(SB), NOSPLIT, $0-96
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	MOVQ         letters_len+56(FP), BX
-	JMP          l162
+	JMP          l166
 
-l161:
+l165:
 	VCMPPD      $0x00, (DX), Z0, K1
 	VBLENDMPD   (CX), Z2, K1, Z7
 	VFMADD213PD Z7, Z1, Z3
@@ -5352,9 +5782,9 @@ l161:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l162:
+l166:
 	CMPQ BX, $0x00000020
-	JGE  l161
+	JGE  l165
 	VZEROUPPER
 	RET
 
@@ -5365,9 +5795,9 @@ TEXT ·atMost64x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l164
+	JMP          l168
 
-l163:
+l167:
 	VMOVUPS (CX), Z1
 	VMINPD  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)
@@ -5384,9 +5814,9 @@ l163:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l164:
+l168:
 	CMPQ DX, $0x00000020
-	JGE  l163
+	JGE  l167
 	VZEROUPPER
 	RET
 
@@ -5399,12 +5829,12 @@ TEXT ·chiSquares64x8(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l166
+	JMP    l170
 
-l165:
+l169:
 	XORQ DI, DI
 
-l167:
+l171:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5428,7 +5858,7 @@ l167:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l168:
+l172:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
@@ -5505,7 +5935,7 @@ l168:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l168
+	JNZ          l172
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z16
 	VBROADCASTSD (DX), Z16
@@ -5530,22 +5960,22 @@ l168:
 	VMOVUPS      Z15, 960(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l167
+	JLT          l171
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, SI
 
-l166:
+l170:
 	CMPQ SI, $0x00000004
-	JGE  l165
-	JMP  l170
+	JGE  l169
+	JMP  l174
 
-l169:
+l173:
 	XORQ DI, DI
 
-l171:
+l175:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5559,7 +5989,7 @@ l171:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l172:
+l176:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VMOVUPS      128(R8), Z10
@@ -5601,7 +6031,7 @@ l172:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l172
+	JNZ          l176
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z8
 	VBROADCASTSD (DX), Z8
@@ -5616,22 +6046,22 @@ l172:
 	VMOVUPS      Z7, 448(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l171
+	JLT          l175
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l170:
+l174:
 	CMPQ SI, $0x00000002
-	JGE  l169
-	JMP  l174
+	JGE  l173
+	JMP  l178
 
-l173:
+l177:
 	XORQ DI, DI
 
-l175:
+l179:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5641,7 +6071,7 @@ l175:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l176:
+l180:
 	VMOVUPS      (R8), Z4
 	VMOVUPS      64(R8), Z5
 	VMOVUPS      128(R8), Z6
@@ -5666,7 +6096,7 @@ l176:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l176
+	JNZ          l180
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Z4
 	VBROADCASTSD (DX), Z4
@@ -5676,16 +6106,16 @@ l176:
 	VMOVUPS      Z3, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
 	CMPQ         DI, $0x00000100
-	JLT          l175
+	JLT          l179
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l174:
+l178:
 	CMPQ SI, $0x00000001
-	JGE  l173
+	JGE  l177
 	VZEROUPPER
 	RET
 
@@ -5700,9 +6130,9 @@ TEXT ·sum64x8(SB), NOSPLIT, $0-96
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   weights_len+80(FP), BX
-	JMP    l178
+	JMP    l182
 
-l177:
+l181:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -5715,9 +6145,9 @@ l177:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l178:
+l182:
 	CMPQ    BX, $0x00000001
-	JGE     l177
+	JGE     l181
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -5754,9 +6184,9 @@ TEXT ·exp2Sum64x8(SB), NOSPLIT, $0-80
 	VXORPS       Z16, Z16, Z16
 	VXORPS       Z17, Z17, Z17
 	MOVQ         weights_len+56(FP), DX
-	JMP          l180
+	JMP          l184
 
-l179:
+l183:
 	VBROADCASTSD (CX), Z18
 	VMULPD       (AX), Z0, Z19
 	VCMPPD       $0x1d, Z13, Z19, K1
@@ -5830,9 +6260,9 @@ l179:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l180:
+l184:
 	CMPQ    DX, $0x00000001
-	JGE     l179
+	JGE     l183
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Z14, Z14
 	VMOVUPS Z14, (AX)
@@ -5865,9 +6295,9 @@ TEXT ·windows64x8(SB), NOSPLIT, $0-80
 	VXORPS       Z12, Z12, Z12
 	VXORPS       Z13, Z13, Z13
 	MOVQ         weights_len+56(FP), DX
-	JMP          l182
+	JMP          l186
 
-l181:
+l185:
 	VBROADCASTSD (CX), Z14
 	VMULPD       (AX), Z0, Z15
 	VCMPPD       $0x1d, Z9, Z15, K1
@@ -5929,9 +6359,9 @@ l181:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l182:
+l186:
 	CMPQ    DX, $0x00000001
-	JGE     l181
+	JGE     l185
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Z10, Z10
 	VMOVUPS Z10, (AX)
@@ -6008,9 +6438,9 @@ TEXT ·exp2Add64x8(SB), NOSPLIT, $0-88
 	VBROADCASTSD x3e050af86545ec36_64x4<>+0(SB), Z13
 	VBROADCASTSD xc08e000000000000_64x4<>+0(SB), Z14
 	MOVQ         src_len+32(FP), BX
-	JMP          l184
+	JMP          l188
 
-l183:
+l187:
 	PREFETCHT0  (DX)
 	VMULPD      (CX), Z0, Z15
 	VCMPPD      $0x1d, Z14, Z15, K1
@@ -6092,9 +6522,9 @@ l183:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l184:
+l188:
 	CMPQ BX, $0x00000020
-	JGE  l183
+	JGE  l187
 	VZEROUPPER
 	RET
 
@@ -6127,9 +6557,9 @@ TEXT ·spin64x8(SB), NOSPLIT, $0-8
 	VXORPS Z23, Z23, Z23
 	VXORPS Z24, Z24, Z24
 	MOVQ   rounds+0(FP), AX
-	JMP    l186
+	JMP    l190
 
-l185:
+l189:
 	VFMADD231PD Z24, Z24, Z0
 	VFMADD231PD Z24, Z24, Z1
 	VFMADD231PD Z24, Z24, Z2
@@ -6180,9 +6610,9 @@ l185:
 	VFMADD231PD Z24, Z24, Z23
 	SUBQ        $0x00000001, AX
 
-l186:
+l190:
 	CMPQ AX, $0x00000001
-	JGE  l185
+	JGE  l189
 	VZEROUPPER
 	RET
 
@@ -6193,9 +6623,9 @@ TEXT ·scatter64x8(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l188
+	JMP  l192
 
-l187:
+l191:
 	VMOVUPS (CX), Z0
 	VMOVUPS Z0, (AX)
 	VMOVUPS 64(CX), Z0
@@ -6208,9 +6638,9 @@ l187:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l188:
+l192:
 	CMPQ BX, $0x00000020
-	JGE  l187
+	JGE  l191
 	VZEROUPPER
 	RET
 
@@ -6230,9 +6660,9 @@ TEXT ·descend64x8(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l190
+	JMP          l194
 
-l189:
+l193:
 	VMOVUPS     (CX), Z6
 	VSUBPD      (DX), Z6, Z6
 	VFMADD213PD (AX), Z0, Z6
@@ -6271,9 +6701,9 @@ l189:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l190:
+l194:
 	CMPQ          SI, $0x00000020
-	JGE           l189
+	JGE           l193
 	VMINPD        Z5, Z4, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VMINPD        Y4, Y0, Y0
@@ -6332,9 +6762,9 @@ TEXT ·partner64x8(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l192
+	JMP          l196
 
-l191:
+l195:
 	VMOVUPS    (AX), Z11
 	VADDPD     (CX), Z11, Z11
 	VSUBPD     Z0, Z11, Z11
@@ -6397,9 +6827,9 @@ l191:
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000020, SI
 
-l192:
+l196:
 	CMPQ          SI, $0x00000020
-	JGE           l191
+	JGE           l195
 	VMAXPD        Z8, Z7, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y0
 	VMAXPD        Y7, Y0, Y0
@@ -6427,12 +6857,12 @@ TEXT ·update64x8(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l194
+	JMP  l198
 
-l193:
+l197:
 	XORQ SI, SI
 
-l195:
+l199:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -6485,9 +6915,9 @@ l195:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l197
+	JMP        l201
 
-l196:
+l200:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
@@ -6528,9 +6958,9 @@ l196:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l197:
+l201:
 	CMPQ         R8, $0x00000020
-	JGE          l196
+	JGE          l200
 	VBROADCASTSD scale+96(FP), Z24
 	VFMADD213PD  (AX)(SI*1), Z24, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -6582,22 +7012,22 @@ l197:
 	VMOVUPS      Z23, 1472(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l195
+	JLT          l199
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l194:
+l198:
 	CMPQ BX, $0x000000c0
-	JGE  l193
+	JGE  l197
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l199
+	JMP  l203
 
-l198:
+l202:
 	XORQ SI, SI
 
-l200:
+l204:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -6634,9 +7064,9 @@ l200:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l202
+	JMP        l206
 
-l201:
+l205:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z16
 	VMOVUPS      64(DI), Z17
@@ -6667,9 +7097,9 @@ l201:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l202:
+l206:
 	CMPQ         R8, $0x00000020
-	JGE          l201
+	JGE          l205
 	VBROADCASTSD scale+96(FP), Z16
 	VFMADD213PD  (AX)(SI*1), Z16, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -6705,22 +7135,22 @@ l202:
 	VMOVUPS      Z15, 960(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l200
+	JLT          l204
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l199:
+l203:
 	CMPQ BX, $0x00000080
-	JGE  l198
+	JGE  l202
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l204
+	JMP  l208
 
-l203:
+l207:
 	XORQ SI, SI
 
-l205:
+l209:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 64(AX)(SI*1)
 	PREFETCHT1 128(AX)(SI*1)
@@ -6733,9 +7163,9 @@ l205:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l207
+	JMP        l211
 
-l206:
+l210:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Z4
 	VMOVUPS      64(DI), Z5
@@ -6751,9 +7181,9 @@ l206:
 	ADDQ         $0x0000002b, DX
 	SUBQ         $0x00000020, R8
 
-l207:
+l211:
 	CMPQ         R8, $0x00000020
-	JGE          l206
+	JGE          l210
 	VBROADCASTSD scale+96(FP), Z4
 	VFMADD213PD  (AX)(SI*1), Z4, Z0
 	VMOVUPS      Z0, (AX)(SI*1)
@@ -6765,14 +7195,14 @@ l207:
 	VMOVUPS      Z3, 192(AX)(SI*1)
 	ADDQ         $0x00000100, SI
 	CMPQ         SI, $0x00000100
-	JLT          l205
+	JLT          l209
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l204:
+l208:
 	CMPQ BX, $0x00000020
-	JGE  l203
+	JGE  l207
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET
@@ -6786,12 +7216,12 @@ TEXT ·dots32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l209
+	JMP    l213
 
-l208:
+l212:
 	XORQ DI, DI
 
-l210:
+l214:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6811,7 +7241,7 @@ l210:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l211:
+l215:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -6836,7 +7266,7 @@ l211:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l211
+	JNZ          l215
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y13
@@ -6883,22 +7313,22 @@ l211:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l210
+	JLT          l214
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l209:
+l213:
 	CMPQ SI, $0x00000006
-	JGE  l208
-	JMP  l213
+	JGE  l212
+	JMP  l217
 
-l212:
+l216:
 	XORQ DI, DI
 
-l214:
+l218:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6908,7 +7338,7 @@ l214:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l215:
+l219:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -6920,7 +7350,7 @@ l215:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l215
+	JNZ          l219
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y5
@@ -6939,22 +7369,22 @@ l215:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l214
+	JLT          l218
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l213:
+l217:
 	CMPQ SI, $0x00000002
-	JGE  l212
-	JMP  l217
+	JGE  l216
+	JMP  l221
 
-l216:
+l220:
 	XORQ DI, DI
 
-l218:
+l222:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -6962,7 +7392,7 @@ l218:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l219:
+l223:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -6971,7 +7401,7 @@ l219:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l219
+	JNZ          l223
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y3
@@ -6983,16 +7413,16 @@ l219:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l218
+	JLT          l222
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l217:
+l221:
 	CMPQ SI, $0x00000001
-	JGE  l216
+	JGE  l220
 	VZEROUPPER
 	RET
 
@@ -7005,12 +7435,12 @@ TEXT ·distances32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l221
+	JMP    l225
 
-l220:
+l224:
 	XORQ DI, DI
 
-l222:
+l226:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7030,7 +7460,7 @@ l222:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l223:
+l227:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -7067,7 +7497,7 @@ l223:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l223
+	JNZ          l227
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y12
@@ -7090,22 +7520,22 @@ l223:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l222
+	JLT          l226
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l221:
+l225:
 	CMPQ SI, $0x00000006
-	JGE  l220
-	JMP  l225
+	JGE  l224
+	JMP  l229
 
-l224:
+l228:
 	XORQ DI, DI
 
-l226:
+l230:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7115,7 +7545,7 @@ l226:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l227:
+l231:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -7131,7 +7561,7 @@ l227:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l227
+	JNZ          l231
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y4
@@ -7142,22 +7572,22 @@ l227:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l226
+	JLT          l230
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l225:
+l229:
 	CMPQ SI, $0x00000002
-	JGE  l224
-	JMP  l229
+	JGE  l228
+	JMP  l233
 
-l228:
+l232:
 	XORQ DI, DI
 
-l230:
+l234:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -7165,7 +7595,7 @@ l230:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l231:
+l235:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -7176,7 +7606,7 @@ l231:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l231
+	JNZ          l235
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y2
@@ -7184,16 +7614,16 @@ l231:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l230
+	JLT          l234
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l229:
+l233:
 	CMPQ SI, $0x00000001
-	JGE  l228
+	JGE  l232
 	VZEROUPPER
 	RET
 
@@ -7206,12 +7636,12 @@ TEXT ·shorts32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l233
+	JMP    l237
 
-l232:
+l236:
 	XORQ DI, DI
 
-l234:
+l238:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7231,7 +7661,7 @@ l234:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l235:
+l239:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (R10), Y14
@@ -7268,7 +7698,7 @@ l235:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l235
+	JNZ          l239
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y12
 	VBROADCASTSS (DX), Y13
@@ -7351,22 +7781,22 @@ l235:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l234
+	JLT          l238
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000006, SI
 
-l233:
+l237:
 	CMPQ SI, $0x00000006
-	JGE  l232
-	JMP  l237
+	JGE  l236
+	JMP  l241
 
-l236:
+l240:
 	XORQ DI, DI
 
-l238:
+l242:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7376,7 +7806,7 @@ l238:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l239:
+l243:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -7392,7 +7822,7 @@ l239:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l239
+	JNZ          l243
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y5
@@ -7423,22 +7853,22 @@ l239:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l238
+	JLT          l242
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l237:
+l241:
 	CMPQ SI, $0x00000002
-	JGE  l236
-	JMP  l241
+	JGE  l240
+	JMP  l245
 
-l240:
+l244:
 	XORQ DI, DI
 
-l242:
+l246:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -7446,7 +7876,7 @@ l242:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l243:
+l247:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -7457,7 +7887,7 @@ l243:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l243
+	JNZ          l247
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y3
@@ -7475,16 +7905,16 @@ l243:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l242
+	JLT          l246
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l241:
+l245:
 	CMPQ SI, $0x00000001
-	JGE  l240
+	JGE  l244
 	VZEROUPPER
 	RET
 
@@ -7497,12 +7927,12 @@ TEXT ·bits32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l245
+	JMP    l249
 
-l244:
+l248:
 	XORQ DI, DI
 
-l246:
+l250:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7518,7 +7948,7 @@ l246:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l247:
+l251:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (R10), Y10
@@ -7617,7 +8047,7 @@ l247:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l247
+	JNZ          l251
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y8
 	VBROADCASTSS (DX), Y9
@@ -7674,22 +8104,22 @@ l247:
 	VMOVUPS      Y7, 800(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l246
+	JLT          l250
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, SI
 
-l245:
+l249:
 	CMPQ SI, $0x00000004
-	JGE  l244
-	JMP  l249
+	JGE  l248
+	JMP  l253
 
-l248:
+l252:
 	XORQ DI, DI
 
-l250:
+l254:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7699,7 +8129,7 @@ l250:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l251:
+l255:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -7751,7 +8181,7 @@ l251:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l251
+	JNZ          l255
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y5
@@ -7782,22 +8212,22 @@ l251:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l250
+	JLT          l254
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l249:
+l253:
 	CMPQ SI, $0x00000002
-	JGE  l248
-	JMP  l253
+	JGE  l252
+	JMP  l257
 
-l252:
+l256:
 	XORQ DI, DI
 
-l254:
+l258:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -7805,7 +8235,7 @@ l254:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l255:
+l259:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -7834,7 +8264,7 @@ l255:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l255
+	JNZ          l259
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y3
@@ -7852,16 +8282,16 @@ l255:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l254
+	JLT          l258
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l253:
+l257:
 	CMPQ SI, $0x00000001
-	JGE  l252
+	JGE  l256
 	VZEROUPPER
 	RET
 
@@ -7902,9 +8332,9 @@ TEXT ·sparseDots32x8(SB), NOSPLIT, $0-196
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSS scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l257
+	JMP          l261
 
-l256:
+l260:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -7914,9 +8344,9 @@ l256:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l259
+	JMP    l263
 
-l258:
+l262:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -7932,9 +8362,9 @@ l258:
 	VFMADD231PS  224(R12), Y9, Y8
 	INCQ         R11
 
-l259:
+l263:
 	CMPQ         R11, 8(BX)
-	JLT          l258
+	JLT          l262
 	VBROADCASTSS (R9), Y9
 	VADDPS       (R8), Y9, Y10
 	VFMADD213PS  Y10, Y0, Y1
@@ -7965,9 +8395,9 @@ l259:
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
 
-l257:
+l261:
 	CMPQ R10, $0x00000001
-	JGE  l256
+	JGE  l260
 	VZEROUPPER
 	RET
 
@@ -7978,9 +8408,9 @@ TEXT ·exp32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l261
+	JMP          l265
 
-l260:
+l264:
 	VMOVUPS     (CX), Y1
 	VMULPS      Y0, Y1, Y1
 	VMINPS      x42fe0000_32x8<>+0(SB), Y1, Y1
@@ -8129,9 +8559,9 @@ l260:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l261:
+l265:
 	CMPQ DX, $0x00000040
-	JGE  l260
+	JGE  l264
 	VZEROUPPER
 	RET
 
@@ -8142,9 +8572,9 @@ TEXT ·sqrt32x8(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l263
+	JMP    l267
 
-l262:
+l266:
 	VMOVUPS (CX), Y1
 	VMAXPS  Y0, Y1, Y1
 	VSQRTPS Y1, Y1
@@ -8181,9 +8611,9 @@ l262:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l263:
+l267:
 	CMPQ DX, $0x00000040
-	JGE  l262
+	JGE  l266
 	VZEROUPPER
 	RET
 
@@ -8195,9 +8625,9 @@ TEXT ·affine32x8(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l265
+	JMP          l269
 
-l264:
+l268:
 	VMOVUPS     (CX), Y2
 	VFMADD213PS Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -8226,9 +8656,9 @@ l264:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l265:
+l269:
 	CMPQ DX, $0x00000040
-	JGE  l264
+	JGE  l268
 	VZEROUPPER
 	RET
 
@@ -8240,9 +8670,9 @@ TEXT ·reciprocal32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l267
+	JMP          l271
 
-l266:
+l270:
 	VMOVUPS (CX), Y2
 	VADDPS  Y0, Y2, Y2
 	VDIVPS  Y2, Y1, Y2
@@ -8279,9 +8709,9 @@ l266:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l267:
+l271:
 	CMPQ DX, $0x00000040
-	JGE  l266
+	JGE  l270
 	VZEROUPPER
 	RET
 
@@ -8291,9 +8721,9 @@ TEXT ·multiply32x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l269
+	JMP  l273
 
-l268:
+l272:
 	VMOVUPS (CX), Y0
 	VMULPS  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -8322,9 +8752,9 @@ l268:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l269:
+l273:
 	CMPQ DX, $0x00000040
-	JGE  l268
+	JGE  l272
 	VZEROUPPER
 	RET
 
@@ -8335,9 +8765,9 @@ TEXT ·accumulate32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l271
+	JMP          l275
 
-l270:
+l274:
 	VMOVUPS     (CX), Y1
 	VFMADD213PS (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -8366,9 +8796,9 @@ l270:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l271:
+l275:
 	CMPQ DX, $0x00000040
-	JGE  l270
+	JGE  l274
 	VZEROUPPER
 	RET
 
@@ -8380,9 +8810,9 @@ TEXT ·log1p32x8(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    src_len+32(FP), DX
-	JMP     l273
+	JMP     l277
 
-l272:
+l276:
 	VMOVUPS     (CX), Y2
 	VMOVUPS     Y0, Y3
 	VFMADD231PS Y2, Y0, Y3
@@ -8555,11 +8985,316 @@ l272:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l273:
+l277:
 	CMPQ DX, $0x00000040
-	JGE  l272
+	JGE  l276
 	VZEROUPPER
 	RET
+
+// func asinh32x8(dst []float32, src []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·asinh32x8(SB), NOSPLIT, $0-48
+	VMOVUPS x3fb504f3_32x8<>+0(SB), Y0
+	VMOVUPS x7f000000_32x8<>+0(SB), Y1
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    src_len+32(FP), DX
+	JMP     l279
+
+l278:
+	VMOVUPS     (CX), Y2
+	VANDPS      x7fffffff_32x8<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x5d5e0b6b_32x8<>+0(SB), Y4
+	VMINPS      Y4, Y3, Y4
+	VMULPS      Y4, Y4, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VSQRTPS     Y5, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VDIVPS      Y5, Y4, Y4
+	VFMADD231PS Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PS Y3, Y0, Y4
+	VANDPS      x7f800000_32x8<>+0(SB), Y4, Y4
+	VPSUBD      Y4, Y1, Y5
+	VPSRLD      $0x17, Y4, Y4
+	VORPS       x4b000000_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x4b00007f_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x3f800000_32x8<>+0(SB), Y5, Y6
+	VFMADD231PS Y3, Y5, Y6
+	VADDPS      x40000000_32x8<>+0(SB), Y6, Y3
+	VDIVPS      Y3, Y6, Y6
+	VMULPS      Y6, Y6, Y3
+	VMOVUPS     x3e638e39_32x8<>+0(SB), Y5
+	VFMADD213PS x3e924925_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3ecccccd_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3f2aaaab_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x40000000_32x8<>+0(SB), Y3, Y5
+	VMULPS      Y6, Y5, Y5
+	VFMADD231PS x3f317218_32x8<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, (AX)
+	VMOVUPS     32(CX), Y2
+	VANDPS      x7fffffff_32x8<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x5d5e0b6b_32x8<>+0(SB), Y4
+	VMINPS      Y4, Y3, Y4
+	VMULPS      Y4, Y4, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VSQRTPS     Y5, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VDIVPS      Y5, Y4, Y4
+	VFMADD231PS Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PS Y3, Y0, Y4
+	VANDPS      x7f800000_32x8<>+0(SB), Y4, Y4
+	VPSUBD      Y4, Y1, Y5
+	VPSRLD      $0x17, Y4, Y4
+	VORPS       x4b000000_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x4b00007f_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x3f800000_32x8<>+0(SB), Y5, Y6
+	VFMADD231PS Y3, Y5, Y6
+	VADDPS      x40000000_32x8<>+0(SB), Y6, Y3
+	VDIVPS      Y3, Y6, Y6
+	VMULPS      Y6, Y6, Y3
+	VMOVUPS     x3e638e39_32x8<>+0(SB), Y5
+	VFMADD213PS x3e924925_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3ecccccd_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3f2aaaab_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x40000000_32x8<>+0(SB), Y3, Y5
+	VMULPS      Y6, Y5, Y5
+	VFMADD231PS x3f317218_32x8<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 32(AX)
+	VMOVUPS     64(CX), Y2
+	VANDPS      x7fffffff_32x8<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x5d5e0b6b_32x8<>+0(SB), Y4
+	VMINPS      Y4, Y3, Y4
+	VMULPS      Y4, Y4, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VSQRTPS     Y5, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VDIVPS      Y5, Y4, Y4
+	VFMADD231PS Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PS Y3, Y0, Y4
+	VANDPS      x7f800000_32x8<>+0(SB), Y4, Y4
+	VPSUBD      Y4, Y1, Y5
+	VPSRLD      $0x17, Y4, Y4
+	VORPS       x4b000000_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x4b00007f_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x3f800000_32x8<>+0(SB), Y5, Y6
+	VFMADD231PS Y3, Y5, Y6
+	VADDPS      x40000000_32x8<>+0(SB), Y6, Y3
+	VDIVPS      Y3, Y6, Y6
+	VMULPS      Y6, Y6, Y3
+	VMOVUPS     x3e638e39_32x8<>+0(SB), Y5
+	VFMADD213PS x3e924925_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3ecccccd_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3f2aaaab_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x40000000_32x8<>+0(SB), Y3, Y5
+	VMULPS      Y6, Y5, Y5
+	VFMADD231PS x3f317218_32x8<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 64(AX)
+	VMOVUPS     96(CX), Y2
+	VANDPS      x7fffffff_32x8<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x5d5e0b6b_32x8<>+0(SB), Y4
+	VMINPS      Y4, Y3, Y4
+	VMULPS      Y4, Y4, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VSQRTPS     Y5, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VDIVPS      Y5, Y4, Y4
+	VFMADD231PS Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PS Y3, Y0, Y4
+	VANDPS      x7f800000_32x8<>+0(SB), Y4, Y4
+	VPSUBD      Y4, Y1, Y5
+	VPSRLD      $0x17, Y4, Y4
+	VORPS       x4b000000_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x4b00007f_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x3f800000_32x8<>+0(SB), Y5, Y6
+	VFMADD231PS Y3, Y5, Y6
+	VADDPS      x40000000_32x8<>+0(SB), Y6, Y3
+	VDIVPS      Y3, Y6, Y6
+	VMULPS      Y6, Y6, Y3
+	VMOVUPS     x3e638e39_32x8<>+0(SB), Y5
+	VFMADD213PS x3e924925_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3ecccccd_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3f2aaaab_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x40000000_32x8<>+0(SB), Y3, Y5
+	VMULPS      Y6, Y5, Y5
+	VFMADD231PS x3f317218_32x8<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 96(AX)
+	VMOVUPS     128(CX), Y2
+	VANDPS      x7fffffff_32x8<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x5d5e0b6b_32x8<>+0(SB), Y4
+	VMINPS      Y4, Y3, Y4
+	VMULPS      Y4, Y4, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VSQRTPS     Y5, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VDIVPS      Y5, Y4, Y4
+	VFMADD231PS Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PS Y3, Y0, Y4
+	VANDPS      x7f800000_32x8<>+0(SB), Y4, Y4
+	VPSUBD      Y4, Y1, Y5
+	VPSRLD      $0x17, Y4, Y4
+	VORPS       x4b000000_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x4b00007f_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x3f800000_32x8<>+0(SB), Y5, Y6
+	VFMADD231PS Y3, Y5, Y6
+	VADDPS      x40000000_32x8<>+0(SB), Y6, Y3
+	VDIVPS      Y3, Y6, Y6
+	VMULPS      Y6, Y6, Y3
+	VMOVUPS     x3e638e39_32x8<>+0(SB), Y5
+	VFMADD213PS x3e924925_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3ecccccd_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3f2aaaab_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x40000000_32x8<>+0(SB), Y3, Y5
+	VMULPS      Y6, Y5, Y5
+	VFMADD231PS x3f317218_32x8<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 128(AX)
+	VMOVUPS     160(CX), Y2
+	VANDPS      x7fffffff_32x8<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x5d5e0b6b_32x8<>+0(SB), Y4
+	VMINPS      Y4, Y3, Y4
+	VMULPS      Y4, Y4, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VSQRTPS     Y5, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VDIVPS      Y5, Y4, Y4
+	VFMADD231PS Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PS Y3, Y0, Y4
+	VANDPS      x7f800000_32x8<>+0(SB), Y4, Y4
+	VPSUBD      Y4, Y1, Y5
+	VPSRLD      $0x17, Y4, Y4
+	VORPS       x4b000000_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x4b00007f_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x3f800000_32x8<>+0(SB), Y5, Y6
+	VFMADD231PS Y3, Y5, Y6
+	VADDPS      x40000000_32x8<>+0(SB), Y6, Y3
+	VDIVPS      Y3, Y6, Y6
+	VMULPS      Y6, Y6, Y3
+	VMOVUPS     x3e638e39_32x8<>+0(SB), Y5
+	VFMADD213PS x3e924925_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3ecccccd_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3f2aaaab_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x40000000_32x8<>+0(SB), Y3, Y5
+	VMULPS      Y6, Y5, Y5
+	VFMADD231PS x3f317218_32x8<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 160(AX)
+	VMOVUPS     192(CX), Y2
+	VANDPS      x7fffffff_32x8<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x5d5e0b6b_32x8<>+0(SB), Y4
+	VMINPS      Y4, Y3, Y4
+	VMULPS      Y4, Y4, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VSQRTPS     Y5, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VDIVPS      Y5, Y4, Y4
+	VFMADD231PS Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PS Y3, Y0, Y4
+	VANDPS      x7f800000_32x8<>+0(SB), Y4, Y4
+	VPSUBD      Y4, Y1, Y5
+	VPSRLD      $0x17, Y4, Y4
+	VORPS       x4b000000_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x4b00007f_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x3f800000_32x8<>+0(SB), Y5, Y6
+	VFMADD231PS Y3, Y5, Y6
+	VADDPS      x40000000_32x8<>+0(SB), Y6, Y3
+	VDIVPS      Y3, Y6, Y6
+	VMULPS      Y6, Y6, Y3
+	VMOVUPS     x3e638e39_32x8<>+0(SB), Y5
+	VFMADD213PS x3e924925_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3ecccccd_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3f2aaaab_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x40000000_32x8<>+0(SB), Y3, Y5
+	VMULPS      Y6, Y5, Y5
+	VFMADD231PS x3f317218_32x8<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 192(AX)
+	VMOVUPS     224(CX), Y2
+	VANDPS      x7fffffff_32x8<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x5d5e0b6b_32x8<>+0(SB), Y4
+	VMINPS      Y4, Y3, Y4
+	VMULPS      Y4, Y4, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VSQRTPS     Y5, Y5
+	VMOVUPS     x3f800000_32x8<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y5
+	VDIVPS      Y5, Y4, Y4
+	VFMADD231PS Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PS Y3, Y0, Y4
+	VANDPS      x7f800000_32x8<>+0(SB), Y4, Y4
+	VPSUBD      Y4, Y1, Y5
+	VPSRLD      $0x17, Y4, Y4
+	VORPS       x4b000000_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x4b00007f_32x8<>+0(SB), Y4, Y4
+	VSUBPS      x3f800000_32x8<>+0(SB), Y5, Y6
+	VFMADD231PS Y3, Y5, Y6
+	VADDPS      x40000000_32x8<>+0(SB), Y6, Y3
+	VDIVPS      Y3, Y6, Y6
+	VMULPS      Y6, Y6, Y3
+	VMOVUPS     x3e638e39_32x8<>+0(SB), Y5
+	VFMADD213PS x3e924925_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3ecccccd_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x3f2aaaab_32x8<>+0(SB), Y3, Y5
+	VFMADD213PS x40000000_32x8<>+0(SB), Y3, Y5
+	VMULPS      Y6, Y5, Y5
+	VFMADD231PS x3f317218_32x8<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 224(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000040, DX
+
+l279:
+	CMPQ DX, $0x00000040
+	JGE  l278
+	VZEROUPPER
+	RET
+
+DATA x7fffffff_32x8<>+0(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff_32x8<>+8(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff_32x8<>+16(SB)/8, $0x7fffffff7fffffff
+DATA x7fffffff_32x8<>+24(SB)/8, $0x7fffffff7fffffff
+GLOBL x7fffffff_32x8<>(SB), RODATA|NOPTR, $32
+
+DATA x5d5e0b6b_32x8<>+0(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA x5d5e0b6b_32x8<>+8(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA x5d5e0b6b_32x8<>+16(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA x5d5e0b6b_32x8<>+24(SB)/8, $0x5d5e0b6b5d5e0b6b
+GLOBL x5d5e0b6b_32x8<>(SB), RODATA|NOPTR, $32
 
 // func sinPi32x8(dst []float32, src []float32)
 // Requires: AVX, AVX2, FMA3
@@ -8567,9 +9302,9 @@ TEXT ·sinPi32x8(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l275
+	JMP  l281
 
-l274:
+l280:
 	VMOVUPS     (CX), Y0
 	VMINPS      x4a000000_32x8<>+0(SB), Y0, Y0
 	VADDPS      x4b400000_32x8<>+0(SB), Y0, Y1
@@ -8710,9 +9445,9 @@ l274:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000040, DX
 
-l275:
+l281:
 	CMPQ DX, $0x00000040
-	JGE  l274
+	JGE  l280
 	VZEROUPPER
 	RET
 
@@ -8731,9 +9466,9 @@ TEXT ·covary32x8(SB), NOSPLIT, $0-124
 	VMOVUPS 32(CX), Y4
 	VMOVUPS 32(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l277
+	JMP     l283
 
-l276:
+l282:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -8749,9 +9484,9 @@ l276:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l277:
+l283:
 	CMPQ    CX, $0x00000001
-	JGE     l276
+	JGE     l282
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -8762,9 +9497,9 @@ l277:
 	VMOVUPS 96(CX), Y4
 	VMOVUPS 96(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l279
+	JMP     l285
 
-l278:
+l284:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -8780,9 +9515,9 @@ l278:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l279:
+l285:
 	CMPQ    CX, $0x00000001
-	JGE     l278
+	JGE     l284
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -8793,9 +9528,9 @@ l279:
 	VMOVUPS 160(CX), Y4
 	VMOVUPS 160(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l281
+	JMP     l287
 
-l280:
+l286:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -8811,9 +9546,9 @@ l280:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l281:
+l287:
 	CMPQ    CX, $0x00000001
-	JGE     l280
+	JGE     l286
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -8824,9 +9559,9 @@ l281:
 	VMOVUPS 224(CX), Y4
 	VMOVUPS 224(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l283
+	JMP     l289
 
-l282:
+l288:
 	VBROADCASTSS (BX), Y6
 	VBROADCASTSS (SI), Y7
 	VSUBPS       Y6, Y2, Y8
@@ -8842,9 +9577,9 @@ l282:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, CX
 
-l283:
+l289:
 	CMPQ         CX, $0x00000001
-	JGE          l282
+	JGE          l288
 	VADDPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPS       X0, X1, X1
@@ -8874,9 +9609,9 @@ TEXT ·fade32x8(SB), NOSPLIT, $0-84
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
 	MOVQ         letters_len+56(FP), BX
-	JMP          l285
+	JMP          l291
 
-l284:
+l290:
 	VCMPPS      $0x00, (DX), Y0, Y11
 	VBLENDVPS   Y11, (CX), Y2, Y11
 	VFMADD213PS Y11, Y1, Y3
@@ -8930,9 +9665,9 @@ l284:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l285:
+l291:
 	CMPQ BX, $0x00000040
-	JGE  l284
+	JGE  l290
 	VZEROUPPER
 	RET
 
@@ -8943,9 +9678,9 @@ TEXT ·atMost32x8(SB), NOSPLIT, $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l287
+	JMP          l293
 
-l286:
+l292:
 	VMOVUPS (CX), Y1
 	VMINPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -8974,9 +9709,9 @@ l286:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000040, DX
 
-l287:
+l293:
 	CMPQ DX, $0x00000040
-	JGE  l286
+	JGE  l292
 	VZEROUPPER
 	RET
 
@@ -8989,12 +9724,12 @@ TEXT ·chiSquares32x8(SB), NOSPLIT, $0-140
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000004, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l289
+	JMP    l295
 
-l288:
+l294:
 	XORQ DI, DI
 
-l290:
+l296:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9010,7 +9745,7 @@ l290:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l291:
+l297:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (R10), Y10
@@ -9053,7 +9788,7 @@ l291:
 	ADDQ         $0x00000004, R10
 	ADDQ         $0x00000004, R11
 	DECQ         R9
-	JNZ          l291
+	JNZ          l297
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y8
 	VBROADCASTSS (DX), Y8
@@ -9070,22 +9805,22 @@ l291:
 	VMOVUPS      Y7, 800(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l290
+	JLT          l296
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, SI
 
-l289:
+l295:
 	CMPQ SI, $0x00000004
-	JGE  l288
-	JMP  l293
+	JGE  l294
+	JMP  l299
 
-l292:
+l298:
 	XORQ DI, DI
 
-l294:
+l300:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9095,7 +9830,7 @@ l294:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l295:
+l301:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSS (R10), Y6
@@ -9119,7 +9854,7 @@ l295:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l295
+	JNZ          l301
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y4
 	VBROADCASTSS (DX), Y4
@@ -9130,22 +9865,22 @@ l295:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l294
+	JLT          l300
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000002, SI
 
-l293:
+l299:
 	CMPQ SI, $0x00000002
-	JGE  l292
-	JMP  l297
+	JGE  l298
+	JMP  l303
 
-l296:
+l302:
 	XORQ DI, DI
 
-l298:
+l304:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -9153,7 +9888,7 @@ l298:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l299:
+l305:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSS (R10), Y4
@@ -9168,7 +9903,7 @@ l299:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000004, R10
 	DECQ         R9
-	JNZ          l299
+	JNZ          l305
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSS scale+136(FP), Y2
 	VBROADCASTSS (DX), Y2
@@ -9176,16 +9911,16 @@ l299:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l298
+	JLT          l304
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, SI
 
-l297:
+l303:
 	CMPQ SI, $0x00000001
-	JGE  l296
+	JGE  l302
 	VZEROUPPER
 	RET
 
@@ -9204,9 +9939,9 @@ TEXT ·sum32x8(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l301
+	JMP    l307
 
-l300:
+l306:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -9223,9 +9958,9 @@ l300:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 
-l301:
+l307:
 	CMPQ         BX, $0x00000001
-	JGE          l300
+	JGE          l306
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y0, X8
 	VCVTPS2PD    X0, Y0
@@ -9301,9 +10036,9 @@ TEXT ·exp2Sum32x8(SB), NOSPLIT, $0-76
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l303
+	JMP          l309
 
-l302:
+l308:
 	VBROADCASTSS (CX), Y9
 	VMULPS       (AX), Y0, Y10
 	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
@@ -9437,9 +10172,9 @@ l302:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 
-l303:
+l309:
 	CMPQ         DX, $0x00000001
-	JGE          l302
+	JGE          l308
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y1, X0
 	VCVTPS2PD    X1, Y1
@@ -9515,9 +10250,9 @@ TEXT ·windows32x8(SB), NOSPLIT, $0-76
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l305
+	JMP          l311
 
-l304:
+l310:
 	VBROADCASTSS (CX), Y9
 	VMULPS       (AX), Y0, Y10
 	VCMPPS       $0x1d, xc2a00000_32x8<>+0(SB), Y10, Y11
@@ -9659,9 +10394,9 @@ l304:
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
 
-l305:
+l311:
 	CMPQ         DX, $0x00000001
-	JGE          l304
+	JGE          l310
 	MOVQ         out_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y1, X0
 	VCVTPS2PD    X1, Y1
@@ -9731,9 +10466,9 @@ TEXT ·exp2Add32x8(SB), NOSPLIT, $0-80
 	VBROADCASTSS rate+72(FP), Y0
 	VBROADCASTSS weight+76(FP), Y1
 	MOVQ         src_len+32(FP), BX
-	JMP          l307
+	JMP          l313
 
-l306:
+l312:
 	PREFETCHT0  (DX)
 	VMULPS      (CX), Y0, Y2
 	VCMPPS      $0x1d, xc2a00000_32x8<>+0(SB), Y2, Y3
@@ -9879,9 +10614,9 @@ l306:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000040, BX
 
-l307:
+l313:
 	CMPQ BX, $0x00000040
-	JGE  l306
+	JGE  l312
 	VZEROUPPER
 	RET
 
@@ -9902,9 +10637,9 @@ TEXT ·spin32x8(SB), NOSPLIT, $0-8
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
-	JMP    l309
+	JMP    l315
 
-l308:
+l314:
 	VFMADD231PS Y12, Y12, Y0
 	VFMADD231PS Y12, Y12, Y1
 	VFMADD231PS Y12, Y12, Y2
@@ -10003,9 +10738,9 @@ l308:
 	VFMADD231PS Y12, Y12, Y11
 	SUBQ        $0x00000001, AX
 
-l309:
+l315:
 	CMPQ AX, $0x00000001
-	JGE  l308
+	JGE  l314
 	VZEROUPPER
 	RET
 
@@ -10016,9 +10751,9 @@ TEXT ·scatter32x8(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l311
+	JMP  l317
 
-l310:
+l316:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -10039,9 +10774,9 @@ l310:
 	LEAQ    (AX)(DX*4), AX
 	SUBQ    $0x00000040, BX
 
-l311:
+l317:
 	CMPQ BX, $0x00000040
-	JGE  l310
+	JGE  l316
 	VZEROUPPER
 	RET
 
@@ -10057,9 +10792,9 @@ TEXT ·descend32x8(SB), NOSPLIT, $0-108
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l313
+	JMP          l319
 
-l312:
+l318:
 	VMOVUPS     (CX), Y4
 	VSUBPS      (DX), Y4, Y4
 	VFMADD213PS (AX), Y0, Y4
@@ -10138,9 +10873,9 @@ l312:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000040, SI
 
-l313:
+l319:
 	CMPQ         SI, $0x00000040
-	JGE          l312
+	JGE          l318
 	VMINPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPS       X2, X0, X0
@@ -10181,9 +10916,9 @@ TEXT ·partner32x8(SB), NOSPLIT, $0-120
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l315
+	JMP          l321
 
-l314:
+l320:
 	VMOVUPS (AX), Y9
 	VADDPS  (CX), Y9, Y9
 	VSUBPS  Y0, Y9, Y9
@@ -10310,9 +11045,9 @@ l314:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000040, SI
 
-l315:
+l321:
 	CMPQ         SI, $0x00000040
-	JGE          l314
+	JGE          l320
 	VMAXPS       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPS       X5, X0, X0
@@ -10339,9 +11074,9 @@ TEXT ·pack32x8(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l317
+	JMP          l323
 
-l316:
+l322:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -10369,9 +11104,9 @@ l316:
 	IMULQ   SI, R14
 	LEAQ    (BX)(R14*4), R14
 	MOVQ    AX, BX
-	JMP     l319
+	JMP     l325
 
-l318:
+l324:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R11), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -10431,16 +11166,16 @@ l318:
 	ADDQ        $0x00000800, BX
 	SUBQ        $0x00000008, SI
 
-l319:
+l325:
 	CMPQ SI, $0x00000008
-	JGE  l318
+	JGE  l324
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000020, CX
 	SUBQ $0x00000008, DX
 
-l317:
+l323:
 	CMPQ DX, $0x00000008
-	JGE  l316
+	JGE  l322
 	VZEROUPPER
 	RET
 
@@ -10453,9 +11188,9 @@ TEXT ·center32x8(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l321
+	JMP    l327
 
-l320:
+l326:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VCVTPD2PSY  Y2, X2
@@ -10473,9 +11208,9 @@ l320:
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000008, BX
 
-l321:
+l327:
 	CMPQ         BX, $0x00000008
-	JGE          l320
+	JGE          l326
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -10500,9 +11235,9 @@ TEXT ·lineDots32x8(SB), NOSPLIT, $0-72
 	VMOVUPS 192(DX), Y6
 	VMOVUPS 224(DX), Y7
 	MOVQ    out_len+8(FP), DX
-	JMP     l323
+	JMP     l329
 
-l322:
+l328:
 	VXORPS       Y8, Y8, Y8
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
@@ -10550,9 +11285,9 @@ l322:
 	ADDQ         $0x00000010, AX
 	SUBQ         $0x00000004, DX
 
-l323:
+l329:
 	CMPQ DX, $0x00000004
-	JGE  l322
+	JGE  l328
 	VZEROUPPER
 	RET
 
@@ -10565,12 +11300,12 @@ TEXT ·dots64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l325
+	JMP    l331
 
-l324:
+l330:
 	XORQ DI, DI
 
-l326:
+l332:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10590,7 +11325,7 @@ l326:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l327:
+l333:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -10615,7 +11350,7 @@ l327:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l327
+	JNZ          l333
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y13
@@ -10662,22 +11397,22 @@ l327:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l326
+	JLT          l332
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l325:
+l331:
 	CMPQ SI, $0x00000006
-	JGE  l324
-	JMP  l329
+	JGE  l330
+	JMP  l335
 
-l328:
+l334:
 	XORQ DI, DI
 
-l330:
+l336:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10687,7 +11422,7 @@ l330:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l331:
+l337:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -10699,7 +11434,7 @@ l331:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l331
+	JNZ          l337
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y5
@@ -10718,22 +11453,22 @@ l331:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l330
+	JLT          l336
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l329:
+l335:
 	CMPQ SI, $0x00000002
-	JGE  l328
-	JMP  l333
+	JGE  l334
+	JMP  l339
 
-l332:
+l338:
 	XORQ DI, DI
 
-l334:
+l340:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -10741,7 +11476,7 @@ l334:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l335:
+l341:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -10750,7 +11485,7 @@ l335:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l335
+	JNZ          l341
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y3
@@ -10762,16 +11497,16 @@ l335:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l334
+	JLT          l340
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l333:
+l339:
 	CMPQ SI, $0x00000001
-	JGE  l332
+	JGE  l338
 	VZEROUPPER
 	RET
 
@@ -10784,12 +11519,12 @@ TEXT ·distances64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l337
+	JMP    l343
 
-l336:
+l342:
 	XORQ DI, DI
 
-l338:
+l344:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10809,7 +11544,7 @@ l338:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l339:
+l345:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSD (R10), Y14
@@ -10846,7 +11581,7 @@ l339:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l339
+	JNZ          l345
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y12
 	VBROADCASTSD (DX), Y12
@@ -10869,22 +11604,22 @@ l339:
 	VMOVUPS      Y11, 1312(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l338
+	JLT          l344
 	IMUL3Q       $0x00000006, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, DX
 	SUBQ         $0x00000006, SI
 
-l337:
+l343:
 	CMPQ SI, $0x00000006
-	JGE  l336
-	JMP  l341
+	JGE  l342
+	JMP  l347
 
-l340:
+l346:
 	XORQ DI, DI
 
-l342:
+l348:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10894,7 +11629,7 @@ l342:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l343:
+l349:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -10910,7 +11645,7 @@ l343:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l343
+	JNZ          l349
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -10921,22 +11656,22 @@ l343:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l342
+	JLT          l348
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l341:
+l347:
 	CMPQ SI, $0x00000002
-	JGE  l340
-	JMP  l345
+	JGE  l346
+	JMP  l351
 
-l344:
+l350:
 	XORQ DI, DI
 
-l346:
+l352:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -10944,7 +11679,7 @@ l346:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l347:
+l353:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -10955,7 +11690,7 @@ l347:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l347
+	JNZ          l353
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -10963,16 +11698,16 @@ l347:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l346
+	JLT          l352
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l345:
+l351:
 	CMPQ SI, $0x00000001
-	JGE  l344
+	JGE  l350
 	VZEROUPPER
 	RET
 
@@ -10989,9 +11724,9 @@ TEXT ·sparseDots64x4(SB), NOSPLIT, $0-200
 	MOVQ         rowBias_base+168(FP), R9
 	VBROADCASTSD scale+192(FP), Y0
 	MOVQ         rowBias_len+176(FP), R10
-	JMP          l349
+	JMP          l355
 
-l348:
+l354:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -11001,9 +11736,9 @@ l348:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ   (BX), R11
-	JMP    l351
+	JMP    l357
 
-l350:
+l356:
 	MOVLQSX      (SI)(R11*4), R12
 	MOVLQSX      (DX)(R12*4), R12
 	SHLQ         $0x08, R12
@@ -11019,9 +11754,9 @@ l350:
 	VFMADD231PD  224(R12), Y9, Y8
 	INCQ         R11
 
-l351:
+l357:
 	CMPQ         R11, 8(BX)
-	JLT          l350
+	JLT          l356
 	VBROADCASTSD (R9), Y9
 	VADDPD       (R8), Y9, Y10
 	VFMADD213PD  Y10, Y0, Y1
@@ -11052,9 +11787,9 @@ l351:
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000001, R10
 
-l349:
+l355:
 	CMPQ R10, $0x00000001
-	JGE  l348
+	JGE  l354
 	VZEROUPPER
 	RET
 
@@ -11065,9 +11800,9 @@ TEXT ·exp64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l353
+	JMP          l359
 
-l352:
+l358:
 	VMOVUPS     (CX), Y1
 	VMULPD      Y0, Y1, Y1
 	VMINPD      x408ff80000000000_64x4<>+0(SB), Y1, Y1
@@ -11256,9 +11991,9 @@ l352:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l353:
+l359:
 	CMPQ DX, $0x00000020
-	JGE  l352
+	JGE  l358
 	VZEROUPPER
 	RET
 
@@ -11269,9 +12004,9 @@ TEXT ·sqrt64x4(SB), NOSPLIT, $0-48
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
 	MOVQ   src_len+32(FP), DX
-	JMP    l355
+	JMP    l361
 
-l354:
+l360:
 	VMOVUPS (CX), Y1
 	VMAXPD  Y0, Y1, Y1
 	VSQRTPD Y1, Y1
@@ -11308,9 +12043,9 @@ l354:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l355:
+l361:
 	CMPQ DX, $0x00000020
-	JGE  l354
+	JGE  l360
 	VZEROUPPER
 	RET
 
@@ -11322,9 +12057,9 @@ TEXT ·affine64x4(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l357
+	JMP          l363
 
-l356:
+l362:
 	VMOVUPS     (CX), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPS     Y2, (AX)
@@ -11353,9 +12088,9 @@ l356:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l357:
+l363:
 	CMPQ DX, $0x00000020
-	JGE  l356
+	JGE  l362
 	VZEROUPPER
 	RET
 
@@ -11367,9 +12102,9 @@ TEXT ·reciprocal64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l359
+	JMP          l365
 
-l358:
+l364:
 	VMOVUPS (CX), Y2
 	VADDPD  Y0, Y2, Y2
 	VDIVPD  Y2, Y1, Y2
@@ -11406,9 +12141,9 @@ l358:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l359:
+l365:
 	CMPQ DX, $0x00000020
-	JGE  l358
+	JGE  l364
 	VZEROUPPER
 	RET
 
@@ -11418,9 +12153,9 @@ TEXT ·multiply64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l361
+	JMP  l367
 
-l360:
+l366:
 	VMOVUPS (CX), Y0
 	VMULPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -11449,9 +12184,9 @@ l360:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l361:
+l367:
 	CMPQ DX, $0x00000020
-	JGE  l360
+	JGE  l366
 	VZEROUPPER
 	RET
 
@@ -11462,9 +12197,9 @@ TEXT ·accumulate64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l363
+	JMP          l369
 
-l362:
+l368:
 	VMOVUPS     (CX), Y1
 	VFMADD213PD (AX), Y0, Y1
 	VMOVUPS     Y1, (AX)
@@ -11493,9 +12228,9 @@ l362:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l363:
+l369:
 	CMPQ DX, $0x00000020
-	JGE  l362
+	JGE  l368
 	VZEROUPPER
 	RET
 
@@ -11507,9 +12242,9 @@ TEXT ·log1p64x4(SB), NOSPLIT, $0-48
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    src_base+24(FP), CX
 	MOVQ    src_len+32(FP), DX
-	JMP     l365
+	JMP     l371
 
-l364:
+l370:
 	VMOVUPS     (CX), Y2
 	VMOVUPS     Y0, Y3
 	VFMADD231PD Y2, Y0, Y3
@@ -11730,11 +12465,364 @@ l364:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l365:
+l371:
 	CMPQ DX, $0x00000020
-	JGE  l364
+	JGE  l370
 	VZEROUPPER
 	RET
+
+// func asinh64x4(dst []float64, src []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·asinh64x4(SB), NOSPLIT, $0-48
+	VMOVUPS x3ff6a09e667f3bcd_64x4<>+0(SB), Y0
+	VMOVUPS x7fe0000000000000_64x4<>+0(SB), Y1
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    src_len+32(FP), DX
+	JMP     l373
+
+l372:
+	VMOVUPS     (CX), Y2
+	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x43abc16d674ec800_64x4<>+0(SB), Y4
+	VMINPD      Y4, Y3, Y4
+	VMULPD      Y4, Y4, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VSQRTPD     Y5, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VDIVPD      Y5, Y4, Y4
+	VFMADD231PD Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PD Y3, Y0, Y4
+	VANDPS      x7ff0000000000000_64x4<>+0(SB), Y4, Y4
+	VPSUBQ      Y4, Y1, Y5
+	VPSRLQ      $0x34, Y4, Y4
+	VORPS       x4330000000000000_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x43300000000003ff_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x3ff0000000000000_64x4<>+0(SB), Y5, Y6
+	VFMADD231PD Y3, Y5, Y6
+	VADDPD      x4000000000000000_64x4<>+0(SB), Y6, Y3
+	VDIVPD      Y3, Y6, Y6
+	VMULPD      Y6, Y6, Y3
+	VMOVUPS     x3fb8618618618618_64x4<>+0(SB), Y5
+	VFMADD213PD x3fbaf286bca1af28_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fbe1e1e1e1e1e1e_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc1111111111111_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc3b13b13b13b14_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc745d1745d1746_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fcc71c71c71c71c_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd2492492492492_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd999999999999a_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fe5555555555555_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x4000000000000000_64x4<>+0(SB), Y3, Y5
+	VMULPD      Y6, Y5, Y5
+	VFMADD231PD x3fe62e42fefa39ef_64x4<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, (AX)
+	VMOVUPS     32(CX), Y2
+	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x43abc16d674ec800_64x4<>+0(SB), Y4
+	VMINPD      Y4, Y3, Y4
+	VMULPD      Y4, Y4, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VSQRTPD     Y5, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VDIVPD      Y5, Y4, Y4
+	VFMADD231PD Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PD Y3, Y0, Y4
+	VANDPS      x7ff0000000000000_64x4<>+0(SB), Y4, Y4
+	VPSUBQ      Y4, Y1, Y5
+	VPSRLQ      $0x34, Y4, Y4
+	VORPS       x4330000000000000_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x43300000000003ff_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x3ff0000000000000_64x4<>+0(SB), Y5, Y6
+	VFMADD231PD Y3, Y5, Y6
+	VADDPD      x4000000000000000_64x4<>+0(SB), Y6, Y3
+	VDIVPD      Y3, Y6, Y6
+	VMULPD      Y6, Y6, Y3
+	VMOVUPS     x3fb8618618618618_64x4<>+0(SB), Y5
+	VFMADD213PD x3fbaf286bca1af28_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fbe1e1e1e1e1e1e_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc1111111111111_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc3b13b13b13b14_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc745d1745d1746_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fcc71c71c71c71c_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd2492492492492_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd999999999999a_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fe5555555555555_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x4000000000000000_64x4<>+0(SB), Y3, Y5
+	VMULPD      Y6, Y5, Y5
+	VFMADD231PD x3fe62e42fefa39ef_64x4<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 32(AX)
+	VMOVUPS     64(CX), Y2
+	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x43abc16d674ec800_64x4<>+0(SB), Y4
+	VMINPD      Y4, Y3, Y4
+	VMULPD      Y4, Y4, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VSQRTPD     Y5, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VDIVPD      Y5, Y4, Y4
+	VFMADD231PD Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PD Y3, Y0, Y4
+	VANDPS      x7ff0000000000000_64x4<>+0(SB), Y4, Y4
+	VPSUBQ      Y4, Y1, Y5
+	VPSRLQ      $0x34, Y4, Y4
+	VORPS       x4330000000000000_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x43300000000003ff_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x3ff0000000000000_64x4<>+0(SB), Y5, Y6
+	VFMADD231PD Y3, Y5, Y6
+	VADDPD      x4000000000000000_64x4<>+0(SB), Y6, Y3
+	VDIVPD      Y3, Y6, Y6
+	VMULPD      Y6, Y6, Y3
+	VMOVUPS     x3fb8618618618618_64x4<>+0(SB), Y5
+	VFMADD213PD x3fbaf286bca1af28_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fbe1e1e1e1e1e1e_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc1111111111111_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc3b13b13b13b14_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc745d1745d1746_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fcc71c71c71c71c_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd2492492492492_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd999999999999a_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fe5555555555555_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x4000000000000000_64x4<>+0(SB), Y3, Y5
+	VMULPD      Y6, Y5, Y5
+	VFMADD231PD x3fe62e42fefa39ef_64x4<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 64(AX)
+	VMOVUPS     96(CX), Y2
+	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x43abc16d674ec800_64x4<>+0(SB), Y4
+	VMINPD      Y4, Y3, Y4
+	VMULPD      Y4, Y4, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VSQRTPD     Y5, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VDIVPD      Y5, Y4, Y4
+	VFMADD231PD Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PD Y3, Y0, Y4
+	VANDPS      x7ff0000000000000_64x4<>+0(SB), Y4, Y4
+	VPSUBQ      Y4, Y1, Y5
+	VPSRLQ      $0x34, Y4, Y4
+	VORPS       x4330000000000000_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x43300000000003ff_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x3ff0000000000000_64x4<>+0(SB), Y5, Y6
+	VFMADD231PD Y3, Y5, Y6
+	VADDPD      x4000000000000000_64x4<>+0(SB), Y6, Y3
+	VDIVPD      Y3, Y6, Y6
+	VMULPD      Y6, Y6, Y3
+	VMOVUPS     x3fb8618618618618_64x4<>+0(SB), Y5
+	VFMADD213PD x3fbaf286bca1af28_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fbe1e1e1e1e1e1e_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc1111111111111_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc3b13b13b13b14_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc745d1745d1746_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fcc71c71c71c71c_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd2492492492492_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd999999999999a_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fe5555555555555_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x4000000000000000_64x4<>+0(SB), Y3, Y5
+	VMULPD      Y6, Y5, Y5
+	VFMADD231PD x3fe62e42fefa39ef_64x4<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 96(AX)
+	VMOVUPS     128(CX), Y2
+	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x43abc16d674ec800_64x4<>+0(SB), Y4
+	VMINPD      Y4, Y3, Y4
+	VMULPD      Y4, Y4, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VSQRTPD     Y5, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VDIVPD      Y5, Y4, Y4
+	VFMADD231PD Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PD Y3, Y0, Y4
+	VANDPS      x7ff0000000000000_64x4<>+0(SB), Y4, Y4
+	VPSUBQ      Y4, Y1, Y5
+	VPSRLQ      $0x34, Y4, Y4
+	VORPS       x4330000000000000_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x43300000000003ff_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x3ff0000000000000_64x4<>+0(SB), Y5, Y6
+	VFMADD231PD Y3, Y5, Y6
+	VADDPD      x4000000000000000_64x4<>+0(SB), Y6, Y3
+	VDIVPD      Y3, Y6, Y6
+	VMULPD      Y6, Y6, Y3
+	VMOVUPS     x3fb8618618618618_64x4<>+0(SB), Y5
+	VFMADD213PD x3fbaf286bca1af28_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fbe1e1e1e1e1e1e_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc1111111111111_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc3b13b13b13b14_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc745d1745d1746_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fcc71c71c71c71c_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd2492492492492_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd999999999999a_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fe5555555555555_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x4000000000000000_64x4<>+0(SB), Y3, Y5
+	VMULPD      Y6, Y5, Y5
+	VFMADD231PD x3fe62e42fefa39ef_64x4<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 128(AX)
+	VMOVUPS     160(CX), Y2
+	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x43abc16d674ec800_64x4<>+0(SB), Y4
+	VMINPD      Y4, Y3, Y4
+	VMULPD      Y4, Y4, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VSQRTPD     Y5, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VDIVPD      Y5, Y4, Y4
+	VFMADD231PD Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PD Y3, Y0, Y4
+	VANDPS      x7ff0000000000000_64x4<>+0(SB), Y4, Y4
+	VPSUBQ      Y4, Y1, Y5
+	VPSRLQ      $0x34, Y4, Y4
+	VORPS       x4330000000000000_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x43300000000003ff_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x3ff0000000000000_64x4<>+0(SB), Y5, Y6
+	VFMADD231PD Y3, Y5, Y6
+	VADDPD      x4000000000000000_64x4<>+0(SB), Y6, Y3
+	VDIVPD      Y3, Y6, Y6
+	VMULPD      Y6, Y6, Y3
+	VMOVUPS     x3fb8618618618618_64x4<>+0(SB), Y5
+	VFMADD213PD x3fbaf286bca1af28_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fbe1e1e1e1e1e1e_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc1111111111111_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc3b13b13b13b14_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc745d1745d1746_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fcc71c71c71c71c_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd2492492492492_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd999999999999a_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fe5555555555555_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x4000000000000000_64x4<>+0(SB), Y3, Y5
+	VMULPD      Y6, Y5, Y5
+	VFMADD231PD x3fe62e42fefa39ef_64x4<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 160(AX)
+	VMOVUPS     192(CX), Y2
+	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x43abc16d674ec800_64x4<>+0(SB), Y4
+	VMINPD      Y4, Y3, Y4
+	VMULPD      Y4, Y4, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VSQRTPD     Y5, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VDIVPD      Y5, Y4, Y4
+	VFMADD231PD Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PD Y3, Y0, Y4
+	VANDPS      x7ff0000000000000_64x4<>+0(SB), Y4, Y4
+	VPSUBQ      Y4, Y1, Y5
+	VPSRLQ      $0x34, Y4, Y4
+	VORPS       x4330000000000000_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x43300000000003ff_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x3ff0000000000000_64x4<>+0(SB), Y5, Y6
+	VFMADD231PD Y3, Y5, Y6
+	VADDPD      x4000000000000000_64x4<>+0(SB), Y6, Y3
+	VDIVPD      Y3, Y6, Y6
+	VMULPD      Y6, Y6, Y3
+	VMOVUPS     x3fb8618618618618_64x4<>+0(SB), Y5
+	VFMADD213PD x3fbaf286bca1af28_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fbe1e1e1e1e1e1e_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc1111111111111_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc3b13b13b13b14_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc745d1745d1746_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fcc71c71c71c71c_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd2492492492492_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd999999999999a_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fe5555555555555_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x4000000000000000_64x4<>+0(SB), Y3, Y5
+	VMULPD      Y6, Y5, Y5
+	VFMADD231PD x3fe62e42fefa39ef_64x4<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 192(AX)
+	VMOVUPS     224(CX), Y2
+	VANDPS      x7fffffffffffffff_64x4<>+0(SB), Y2, Y3
+	VXORPS      Y3, Y2, Y2
+	VMOVUPS     x43abc16d674ec800_64x4<>+0(SB), Y4
+	VMINPD      Y4, Y3, Y4
+	VMULPD      Y4, Y4, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VSQRTPD     Y5, Y5
+	VMOVUPS     x3ff0000000000000_64x4<>+0(SB), Y6
+	VADDPD      Y6, Y5, Y5
+	VDIVPD      Y5, Y4, Y4
+	VFMADD231PD Y3, Y4, Y3
+	VMOVUPS     Y0, Y4
+	VFMADD231PD Y3, Y0, Y4
+	VANDPS      x7ff0000000000000_64x4<>+0(SB), Y4, Y4
+	VPSUBQ      Y4, Y1, Y5
+	VPSRLQ      $0x34, Y4, Y4
+	VORPS       x4330000000000000_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x43300000000003ff_64x4<>+0(SB), Y4, Y4
+	VSUBPD      x3ff0000000000000_64x4<>+0(SB), Y5, Y6
+	VFMADD231PD Y3, Y5, Y6
+	VADDPD      x4000000000000000_64x4<>+0(SB), Y6, Y3
+	VDIVPD      Y3, Y6, Y6
+	VMULPD      Y6, Y6, Y3
+	VMOVUPS     x3fb8618618618618_64x4<>+0(SB), Y5
+	VFMADD213PD x3fbaf286bca1af28_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fbe1e1e1e1e1e1e_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc1111111111111_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc3b13b13b13b14_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fc745d1745d1746_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fcc71c71c71c71c_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd2492492492492_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fd999999999999a_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x3fe5555555555555_64x4<>+0(SB), Y3, Y5
+	VFMADD213PD x4000000000000000_64x4<>+0(SB), Y3, Y5
+	VMULPD      Y6, Y5, Y5
+	VFMADD231PD x3fe62e42fefa39ef_64x4<>+0(SB), Y4, Y5
+	VORPS       Y2, Y5, Y5
+	VMOVUPS     Y5, 224(AX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000020, DX
+
+l373:
+	CMPQ DX, $0x00000020
+	JGE  l372
+	VZEROUPPER
+	RET
+
+DATA x7fffffffffffffff_64x4<>+0(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x4<>+8(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x4<>+16(SB)/8, $0x7fffffffffffffff
+DATA x7fffffffffffffff_64x4<>+24(SB)/8, $0x7fffffffffffffff
+GLOBL x7fffffffffffffff_64x4<>(SB), RODATA|NOPTR, $32
+
+DATA x43abc16d674ec800_64x4<>+0(SB)/8, $0x43abc16d674ec800
+DATA x43abc16d674ec800_64x4<>+8(SB)/8, $0x43abc16d674ec800
+DATA x43abc16d674ec800_64x4<>+16(SB)/8, $0x43abc16d674ec800
+DATA x43abc16d674ec800_64x4<>+24(SB)/8, $0x43abc16d674ec800
+GLOBL x43abc16d674ec800_64x4<>(SB), RODATA|NOPTR, $32
 
 // func sinPi64x4(dst []float64, src []float64)
 // Requires: AVX, AVX2, FMA3
@@ -11742,9 +12830,9 @@ TEXT ·sinPi64x4(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	JMP  l367
+	JMP  l375
 
-l366:
+l374:
 	VMOVUPS     (CX), Y0
 	VMINPD      x4310000000000000_64x4<>+0(SB), Y0, Y0
 	VADDPD      x4338000000000000_64x4<>+0(SB), Y0, Y1
@@ -11917,9 +13005,9 @@ l366:
 	ADDQ        $0x00000100, CX
 	SUBQ        $0x00000020, DX
 
-l367:
+l375:
 	CMPQ DX, $0x00000020
-	JGE  l366
+	JGE  l374
 	VZEROUPPER
 	RET
 
@@ -11938,9 +13026,9 @@ TEXT ·covary64x4(SB), NOSPLIT, $0-128
 	VMOVUPS 32(CX), Y4
 	VMOVUPS 32(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l369
+	JMP     l377
 
-l368:
+l376:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -11956,9 +13044,9 @@ l368:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l369:
+l377:
 	CMPQ    CX, $0x00000001
-	JGE     l368
+	JGE     l376
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -11969,9 +13057,9 @@ l369:
 	VMOVUPS 96(CX), Y4
 	VMOVUPS 96(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l371
+	JMP     l379
 
-l370:
+l378:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -11987,9 +13075,9 @@ l370:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l371:
+l379:
 	CMPQ    CX, $0x00000001
-	JGE     l370
+	JGE     l378
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -12000,9 +13088,9 @@ l371:
 	VMOVUPS 160(CX), Y4
 	VMOVUPS 160(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l373
+	JMP     l381
 
-l372:
+l380:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -12018,9 +13106,9 @@ l372:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l373:
+l381:
 	CMPQ    CX, $0x00000001
-	JGE     l372
+	JGE     l380
 	MOVQ    block_base+0(FP), AX
 	MOVQ    x_base+24(FP), CX
 	MOVQ    u_base+48(FP), DX
@@ -12031,9 +13119,9 @@ l373:
 	VMOVUPS 224(CX), Y4
 	VMOVUPS 224(DX), Y5
 	MOVQ    y_len+80(FP), CX
-	JMP     l375
+	JMP     l383
 
-l374:
+l382:
 	VBROADCASTSD (BX), Y6
 	VBROADCASTSD (SI), Y7
 	VSUBPD       Y6, Y2, Y8
@@ -12049,9 +13137,9 @@ l374:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, CX
 
-l375:
+l383:
 	CMPQ         CX, $0x00000001
-	JGE          l374
+	JGE          l382
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -12079,9 +13167,9 @@ TEXT ·fade64x4(SB), NOSPLIT, $0-96
 	VXORPS       Y9, Y9, Y9
 	VXORPS       Y10, Y10, Y10
 	MOVQ         letters_len+56(FP), BX
-	JMP          l377
+	JMP          l385
 
-l376:
+l384:
 	VCMPPD      $0x00, (DX), Y0, Y11
 	VBLENDVPS   Y11, (CX), Y2, Y11
 	VFMADD213PD Y11, Y1, Y3
@@ -12135,9 +13223,9 @@ l376:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l377:
+l385:
 	CMPQ BX, $0x00000020
-	JGE  l376
+	JGE  l384
 	VZEROUPPER
 	RET
 
@@ -12148,9 +13236,9 @@ TEXT ·atMost64x4(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         src_len+32(FP), DX
-	JMP          l379
+	JMP          l387
 
-l378:
+l386:
 	VMOVUPS (CX), Y1
 	VMINPD  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -12179,9 +13267,9 @@ l378:
 	ADDQ    $0x00000100, CX
 	SUBQ    $0x00000020, DX
 
-l379:
+l387:
 	CMPQ DX, $0x00000020
-	JGE  l378
+	JGE  l386
 	VZEROUPPER
 	RET
 
@@ -12194,12 +13282,12 @@ TEXT ·chiSquares64x4(SB), NOSPLIT, $0-144
 	MOVQ   stride+80(FP), BX
 	IMUL3Q $0x00000008, BX, BX
 	MOVQ   rowBias_len+120(FP), SI
-	JMP    l381
+	JMP    l389
 
-l380:
+l388:
 	XORQ DI, DI
 
-l382:
+l390:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -12215,7 +13303,7 @@ l382:
 	IMUL3Q $0x00000003, BX, R11
 	ADDQ   CX, R11
 
-l383:
+l391:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSD (R10), Y10
@@ -12258,7 +13346,7 @@ l383:
 	ADDQ         $0x00000008, R10
 	ADDQ         $0x00000008, R11
 	DECQ         R9
-	JNZ          l383
+	JNZ          l391
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y8
 	VBROADCASTSD (DX), Y8
@@ -12275,22 +13363,22 @@ l383:
 	VMOVUPS      Y7, 800(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l382
+	JLT          l390
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, SI
 
-l381:
+l389:
 	CMPQ SI, $0x00000004
-	JGE  l380
-	JMP  l385
+	JGE  l388
+	JMP  l393
 
-l384:
+l392:
 	XORQ DI, DI
 
-l386:
+l394:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -12300,7 +13388,7 @@ l386:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l387:
+l395:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      32(R8), Y5
 	VBROADCASTSD (R10), Y6
@@ -12324,7 +13412,7 @@ l387:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l387
+	JNZ          l395
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y4
 	VBROADCASTSD (DX), Y4
@@ -12335,22 +13423,22 @@ l387:
 	VMOVUPS      Y3, 288(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l386
+	JLT          l394
 	IMUL3Q       $0x00000002, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, SI
 
-l385:
+l393:
 	CMPQ SI, $0x00000002
-	JGE  l384
-	JMP  l389
+	JGE  l392
+	JMP  l397
 
-l388:
+l396:
 	XORQ DI, DI
 
-l390:
+l398:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   panel_base+24(FP), R8
@@ -12358,7 +13446,7 @@ l390:
 	ADDQ   DI, R8
 	MOVQ   CX, R10
 
-l391:
+l399:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VBROADCASTSD (R10), Y4
@@ -12373,7 +13461,7 @@ l391:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000008, R10
 	DECQ         R9
-	JNZ          l391
+	JNZ          l399
 	MOVQ         laneBias_base+88(FP), R8
 	VBROADCASTSD scale+136(FP), Y2
 	VBROADCASTSD (DX), Y2
@@ -12381,16 +13469,16 @@ l391:
 	VMOVUPS      Y1, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
 	CMPQ         DI, $0x00000100
-	JLT          l390
+	JLT          l398
 	IMUL3Q       $0x00000001, BX, DI
 	ADDQ         DI, CX
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, SI
 
-l389:
+l397:
 	CMPQ SI, $0x00000001
-	JGE  l388
+	JGE  l396
 	VZEROUPPER
 	RET
 
@@ -12409,9 +13497,9 @@ TEXT ·sum64x4(SB), NOSPLIT, $0-96
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ   weights_len+80(FP), BX
-	JMP    l393
+	JMP    l401
 
-l392:
+l400:
 	MOVLQSX      (CX), SI
 	SHLQ         $0x08, SI
 	ADDQ         AX, SI
@@ -12428,9 +13516,9 @@ l392:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 
-l393:
+l401:
 	CMPQ    BX, $0x00000001
-	JGE     l392
+	JGE     l400
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -12466,9 +13554,9 @@ TEXT ·exp2Sum64x4(SB), NOSPLIT, $0-80
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l395
+	JMP          l403
 
-l394:
+l402:
 	VBROADCASTSD (CX), Y9
 	VMULPD       (AX), Y0, Y10
 	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
@@ -12642,9 +13730,9 @@ l394:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l395:
+l403:
 	CMPQ    DX, $0x00000001
-	JGE     l394
+	JGE     l402
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -12680,9 +13768,9 @@ TEXT ·windows64x4(SB), NOSPLIT, $0-80
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	MOVQ         weights_len+56(FP), DX
-	JMP          l397
+	JMP          l405
 
-l396:
+l404:
 	VBROADCASTSD (CX), Y9
 	VMULPD       (AX), Y0, Y10
 	VCMPPD       $0x1d, xc08e000000000000_64x4<>+0(SB), Y10, Y11
@@ -12832,9 +13920,9 @@ l396:
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
 
-l397:
+l405:
 	CMPQ    DX, $0x00000001
-	JGE     l396
+	JGE     l404
 	MOVQ    out_base+0(FP), AX
 	VADDPD  (AX), Y1, Y1
 	VMOVUPS Y1, (AX)
@@ -12864,9 +13952,9 @@ TEXT ·exp2Add64x4(SB), NOSPLIT, $0-88
 	VBROADCASTSD rate+72(FP), Y0
 	VBROADCASTSD weight+80(FP), Y1
 	MOVQ         src_len+32(FP), BX
-	JMP          l399
+	JMP          l407
 
-l398:
+l406:
 	PREFETCHT0  (DX)
 	VMULPD      (CX), Y0, Y2
 	VCMPPD      $0x1d, xc08e000000000000_64x4<>+0(SB), Y2, Y3
@@ -13052,9 +14140,9 @@ l398:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, BX
 
-l399:
+l407:
 	CMPQ BX, $0x00000020
-	JGE  l398
+	JGE  l406
 	VZEROUPPER
 	RET
 
@@ -13075,9 +14163,9 @@ TEXT ·spin64x4(SB), NOSPLIT, $0-8
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
-	JMP    l401
+	JMP    l409
 
-l400:
+l408:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -13176,9 +14264,9 @@ l400:
 	VFMADD231PD Y12, Y12, Y11
 	SUBQ        $0x00000001, AX
 
-l401:
+l409:
 	CMPQ AX, $0x00000001
-	JGE  l400
+	JGE  l408
 	VZEROUPPER
 	RET
 
@@ -13189,9 +14277,9 @@ TEXT ·scatter64x4(SB), NOSPLIT, $0-56
 	MOVQ block_base+24(FP), CX
 	MOVQ stride+48(FP), DX
 	MOVQ block_len+32(FP), BX
-	JMP  l403
+	JMP  l411
 
-l402:
+l410:
 	VMOVUPS (CX), Y0
 	VMOVUPS Y0, (AX)
 	VMOVUPS 32(CX), Y0
@@ -13212,9 +14300,9 @@ l402:
 	LEAQ    (AX)(DX*8), AX
 	SUBQ    $0x00000020, BX
 
-l403:
+l411:
 	CMPQ BX, $0x00000020
-	JGE  l402
+	JGE  l410
 	VZEROUPPER
 	RET
 
@@ -13230,9 +14318,9 @@ TEXT ·descend64x4(SB), NOSPLIT, $0-112
 	MOVQ         kj_base+48(FP), DX
 	MOVQ         up_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l405
+	JMP          l413
 
-l404:
+l412:
 	VMOVUPS     (CX), Y4
 	VSUBPD      (DX), Y4, Y4
 	VFMADD213PD (AX), Y0, Y4
@@ -13311,9 +14399,9 @@ l404:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, SI
 
-l405:
+l413:
 	CMPQ         SI, $0x00000020
-	JGE          l404
+	JGE          l412
 	VMINPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VMINPD       X2, X0, X0
@@ -13352,9 +14440,9 @@ TEXT ·partner64x4(SB), NOSPLIT, $0-136
 	MOVQ         halfDiagonal_base+48(FP), DX
 	MOVQ         ki_base+72(FP), BX
 	MOVQ         gradient_len+8(FP), SI
-	JMP          l407
+	JMP          l415
 
-l406:
+l414:
 	VMOVUPS (AX), Y9
 	VADDPD  (CX), Y9, Y9
 	VSUBPD  Y0, Y9, Y9
@@ -13473,9 +14561,9 @@ l406:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x00000020, SI
 
-l407:
+l415:
 	CMPQ         SI, $0x00000020
-	JGE          l406
+	JGE          l414
 	VMAXPD       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X0
 	VMAXPD       X5, X0, X0
@@ -13498,9 +14586,9 @@ TEXT ·pack64x4(SB), NOSPLIT, $0-84
 	MOVQ         rows_base+48(FP), CX
 	VBROADCASTSS flip+80(FP), Y0
 	MOVQ         rows_len+56(FP), DX
-	JMP          l409
+	JMP          l417
 
-l408:
+l416:
 	MOVQ    store_base+24(FP), BX
 	MOVQ    stride+72(FP), SI
 	MOVLQSX (CX), DI
@@ -13516,9 +14604,9 @@ l408:
 	IMULQ   SI, R10
 	LEAQ    (BX)(R10*8), R10
 	MOVQ    AX, BX
-	JMP     l411
+	JMP     l419
 
-l410:
+l418:
 	VMOVUPS     (DI), X1
 	VINSERTF128 $0x01, (R9), Y1, Y1
 	VMOVUPS     (R8), X2
@@ -13546,16 +14634,16 @@ l410:
 	ADDQ        $0x00000400, BX
 	SUBQ        $0x00000004, SI
 
-l411:
+l419:
 	CMPQ SI, $0x00000004
-	JGE  l410
+	JGE  l418
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000010, CX
 	SUBQ $0x00000004, DX
 
-l409:
+l417:
 	CMPQ DX, $0x00000004
-	JGE  l408
+	JGE  l416
 	VZEROUPPER
 	RET
 
@@ -13568,9 +14656,9 @@ TEXT ·center64x4(SB), NOSPLIT, $0-80
 	MOVQ   origin_base+48(FP), CX
 	MOVQ   dst_base+0(FP), DX
 	MOVQ   x_len+32(FP), BX
-	JMP    l413
+	JMP    l421
 
-l412:
+l420:
 	VMOVUPS     (AX), Y2
 	VSUBPD      (CX), Y2, Y2
 	VMOVUPS     Y2, (DX)
@@ -13584,9 +14672,9 @@ l412:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, BX
 
-l413:
+l421:
 	CMPQ         BX, $0x00000008
-	JGE          l412
+	JGE          l420
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -13611,9 +14699,9 @@ TEXT ·lineDots64x4(SB), NOSPLIT, $0-72
 	VMOVUPS 192(DX), Y6
 	VMOVUPS 224(DX), Y7
 	MOVQ    out_len+8(FP), DX
-	JMP     l415
+	JMP     l423
 
-l414:
+l422:
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
 	VXORPS      Y10, Y10, Y10
@@ -13661,9 +14749,9 @@ l414:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000004, DX
 
-l415:
+l423:
 	CMPQ DX, $0x00000004
-	JGE  l414
+	JGE  l422
 	VZEROUPPER
 	RET
 
@@ -13675,12 +14763,12 @@ TEXT ·update64x4(SB), NOSPLIT, $0-104
 	MOVQ ahead_base+72(FP), DX
 	MOVQ block_len+8(FP), BX
 	SUBQ $0x00000080, BX
-	JMP  l417
+	JMP  l425
 
-l416:
+l424:
 	XORQ SI, SI
 
-l418:
+l426:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -13703,9 +14791,9 @@ l418:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l420
+	JMP        l428
 
-l419:
+l427:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
@@ -13732,9 +14820,9 @@ l419:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l420:
+l428:
 	CMPQ         R8, $0x00000020
-	JGE          l419
+	JGE          l427
 	VBROADCASTSD scale+96(FP), Y12
 	VFMADD213PD  (AX)(SI*1), Y12, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -13762,22 +14850,22 @@ l420:
 	VMOVUPS      Y11, 1312(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l418
+	JLT          l426
 	ADDQ         $0x00000600, AX
 	ADDQ         $0x00000030, CX
 	SUBQ         $0x000000c0, BX
 
-l417:
+l425:
 	CMPQ BX, $0x000000c0
-	JGE  l416
+	JGE  l424
 	ADDQ $0x00000080, BX
 	SUBQ $0x00000000, BX
-	JMP  l422
+	JMP  l430
 
-l421:
+l429:
 	XORQ SI, SI
 
-l423:
+l431:
 	PREFETCHT1 (AX)(SI*1)
 	PREFETCHT1 256(AX)(SI*1)
 	PREFETCHT1 512(AX)(SI*1)
@@ -13794,9 +14882,9 @@ l423:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l425
+	JMP        l433
 
-l424:
+l432:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
@@ -13817,9 +14905,9 @@ l424:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l425:
+l433:
 	CMPQ         R8, $0x00000020
-	JGE          l424
+	JGE          l432
 	VBROADCASTSD scale+96(FP), Y8
 	VFMADD213PD  (AX)(SI*1), Y8, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -13839,22 +14927,22 @@ l425:
 	VMOVUPS      Y7, 800(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l423
+	JLT          l431
 	ADDQ         $0x00000400, AX
 	ADDQ         $0x00000020, CX
 	SUBQ         $0x00000080, BX
 
-l422:
+l430:
 	CMPQ BX, $0x00000080
-	JGE  l421
+	JGE  l429
 	ADDQ $0x00000000, BX
 	SUBQ $0x00000000, BX
-	JMP  l427
+	JMP  l435
 
-l426:
+l434:
 	XORQ SI, SI
 
-l428:
+l436:
 	PREFETCHT1 (AX)(SI*1)
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -13862,9 +14950,9 @@ l428:
 	MOVQ       panel_len+32(FP), R8
 	ADDQ       SI, DI
 	MOVQ       CX, R9
-	JMP        l430
+	JMP        l438
 
-l429:
+l437:
 	PREFETCHT1   (DX)
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
@@ -13876,9 +14964,9 @@ l429:
 	ADDQ         $0x0000000b, DX
 	SUBQ         $0x00000020, R8
 
-l430:
+l438:
 	CMPQ         R8, $0x00000020
-	JGE          l429
+	JGE          l437
 	VBROADCASTSD scale+96(FP), Y2
 	VFMADD213PD  (AX)(SI*1), Y2, Y0
 	VMOVUPS      Y0, (AX)(SI*1)
@@ -13886,14 +14974,14 @@ l430:
 	VMOVUPS      Y1, 32(AX)(SI*1)
 	ADDQ         $0x00000040, SI
 	CMPQ         SI, $0x00000100
-	JLT          l428
+	JLT          l436
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000020, BX
 
-l427:
+l435:
 	CMPQ BX, $0x00000020
-	JGE  l426
+	JGE  l434
 	ADDQ $0x00000000, BX
 	VZEROUPPER
 	RET
@@ -13905,9 +14993,9 @@ TEXT ·zeroIfFinite64x4(SB), NOSPLIT, $0-32
 	VXORPS Y1, Y1, Y1
 	MOVQ   x_base+0(FP), AX
 	MOVQ   x_len+8(FP), CX
-	JMP    l432
+	JMP    l440
 
-l431:
+l439:
 	VMOVUPS (AX), Y2
 	VSUBPD  Y2, Y2, Y2
 	VORPS   Y2, Y0, Y0
@@ -13917,9 +15005,9 @@ l431:
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 
-l432:
+l440:
 	CMPQ         CX, $0x00000008
-	JGE          l431
+	JGE          l439
 	VORPS        Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VORPS        X0, X1, X1
@@ -13945,9 +15033,9 @@ TEXT ·quantize64x4(SB), NOSPLIT, $0-104
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l434
+	JMP          l442
 
-l433:
+l441:
 	VMOVUPS     (AX), Y10
 	VSUBPD      Y0, Y10, Y10
 	VMULPD      Y1, Y10, Y10
@@ -13980,9 +15068,9 @@ l433:
 	ADDQ        $0x00000010, CX
 	SUBQ        $0x00000008, DX
 
-l434:
+l442:
 	CMPQ         DX, $0x00000008
-	JGE          l433
+	JGE          l441
 	VMAXPD       Y5, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X0
 	VMAXPD       X4, X0, X0
@@ -14004,12 +15092,6 @@ l434:
 	VZEROUPPER
 	RET
 
-DATA x7fffffffffffffff_64x4<>+0(SB)/8, $0x7fffffffffffffff
-DATA x7fffffffffffffff_64x4<>+8(SB)/8, $0x7fffffffffffffff
-DATA x7fffffffffffffff_64x4<>+16(SB)/8, $0x7fffffffffffffff
-DATA x7fffffffffffffff_64x4<>+24(SB)/8, $0x7fffffffffffffff
-GLOBL x7fffffffffffffff_64x4<>(SB), RODATA|NOPTR, $32
-
 // func dot64x4(x []float64, y []float64) (sum float64)
 // Requires: AVX, FMA3
 TEXT ·dot64x4(SB), NOSPLIT, $0-56
@@ -14018,9 +15100,9 @@ TEXT ·dot64x4(SB), NOSPLIT, $0-56
 	MOVQ   x_base+0(FP), AX
 	MOVQ   y_base+24(FP), CX
 	MOVQ   x_len+8(FP), DX
-	JMP    l436
+	JMP    l444
 
-l435:
+l443:
 	VMOVUPS     (AX), Y2
 	VFMADD231PD (CX), Y2, Y0
 	VMOVUPS     32(AX), Y2
@@ -14029,9 +15111,9 @@ l435:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l436:
+l444:
 	CMPQ         DX, $0x00000008
-	JGE          l435
+	JGE          l443
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -14048,9 +15130,9 @@ TEXT ·addScaled64x4(SB), NOSPLIT, $0-56
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         x_len+32(FP), DX
-	JMP          l438
+	JMP          l446
 
-l437:
+l445:
 	VMOVUPS     (AX), Y1
 	VFMADD213PD (CX), Y0, Y1
 	VMOVUPS     Y1, (CX)
@@ -14061,8 +15143,173 @@ l437:
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 
-l438:
+l446:
 	CMPQ DX, $0x00000008
-	JGE  l437
+	JGE  l445
 	VZEROUPPER
 	RET
+
+// func rescale64x4(dst []float64, x []float64, origin []float64, factor []float64)
+// Requires: AVX
+TEXT ·rescale64x4(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ origin_base+48(FP), DX
+	MOVQ factor_base+72(FP), BX
+	MOVQ dst_len+8(FP), SI
+	JMP  l448
+
+l447:
+	VMOVUPS (CX), Y0
+	VSUBPD  (DX), Y0, Y0
+	VMULPD  (BX), Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VSUBPD  32(DX), Y0, Y0
+	VMULPD  32(BX), Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000008, SI
+
+l448:
+	CMPQ SI, $0x00000008
+	JGE  l447
+	VZEROUPPER
+	RET
+
+// func tally64x4(x []float64, weights []float64, origin []float64, factor []float64, sums []float64, squares []float64, ties []float64, least []float64, most []float64)
+// Requires: AVX
+TEXT ·tally64x4(SB), NOSPLIT, $0-216
+	MOVQ x_base+0(FP), AX
+	MOVQ weights_base+24(FP), CX
+	MOVQ origin_base+48(FP), DX
+	MOVQ factor_base+72(FP), BX
+	MOVQ sums_base+96(FP), SI
+	MOVQ squares_base+120(FP), DI
+	MOVQ ties_base+144(FP), R8
+	MOVQ least_base+168(FP), R9
+	MOVQ most_base+192(FP), R10
+	MOVQ x_len+8(FP), R11
+	JMP  l450
+
+l449:
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y1
+	VMOVUPS (DX), Y2
+	VMINPD  (R9), Y0, Y3
+	VMOVUPS Y3, (R9)
+	VMAXPD  (R10), Y0, Y3
+	VMOVUPS Y3, (R10)
+	VCMPPD  $0x00, Y2, Y0, Y3
+	VANDPS  Y1, Y3, Y3
+	VADDPD  (R8), Y3, Y3
+	VMOVUPS Y3, (R8)
+	VSUBPD  Y2, Y0, Y0
+	VMULPD  (BX), Y0, Y0
+	VMULPD  Y0, Y1, Y1
+	VADDPD  (SI), Y1, Y2
+	VMOVUPS Y2, (SI)
+	VMULPD  Y0, Y1, Y1
+	VADDPD  (DI), Y1, Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(AX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 32(DX), Y2
+	VMINPD  32(R9), Y0, Y3
+	VMOVUPS Y3, 32(R9)
+	VMAXPD  32(R10), Y0, Y3
+	VMOVUPS Y3, 32(R10)
+	VCMPPD  $0x00, Y2, Y0, Y3
+	VANDPS  Y1, Y3, Y3
+	VADDPD  32(R8), Y3, Y3
+	VMOVUPS Y3, 32(R8)
+	VSUBPD  Y2, Y0, Y0
+	VMULPD  32(BX), Y0, Y0
+	VMULPD  Y0, Y1, Y1
+	VADDPD  32(SI), Y1, Y2
+	VMOVUPS Y2, 32(SI)
+	VMULPD  Y0, Y1, Y1
+	VADDPD  32(DI), Y1, Y0
+	VMOVUPS Y0, 32(DI)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	ADDQ    $0x00000040, BX
+	ADDQ    $0x00000040, SI
+	ADDQ    $0x00000040, DI
+	ADDQ    $0x00000040, R8
+	ADDQ    $0x00000040, R9
+	ADDQ    $0x00000040, R10
+	SUBQ    $0x00000008, R11
+
+l450:
+	CMPQ R11, $0x00000008
+	JGE  l449
+	VZEROUPPER
+	RET
+
+// func vote64x4(x []float64, weights []float64, leaders []float64, leads []float64)
+// Requires: AVX
+TEXT ·vote64x4(SB), NOSPLIT, $0-96
+	MOVQ x_base+0(FP), AX
+	MOVQ weights_base+24(FP), CX
+	MOVQ leaders_base+48(FP), DX
+	MOVQ leads_base+72(FP), BX
+	MOVQ x_len+8(FP), SI
+	JMP  l452
+
+l451:
+	VMOVUPS (AX), Y0
+	VMOVUPS (DX), Y1
+	VMOVUPS (BX), Y2
+	VCMPPD  $0x00, Y1, Y0, Y3
+	VANDPS  x8000000000000000_64x4<>+0(SB), Y3, Y3
+	VXORPS  (CX), Y3, Y3
+	VSUBPD  Y3, Y2, Y2
+	VCMPPD  $0x1d, x0_64x4<>+0(SB), Y2, Y3
+	VXORPS  Y0, Y1, Y1
+	VANDPS  Y3, Y1, Y1
+	VXORPS  Y0, Y1, Y1
+	VMOVUPS Y1, (DX)
+	VANDPS  x7fffffffffffffff_64x4<>+0(SB), Y2, Y2
+	VMOVUPS Y2, (BX)
+	VMOVUPS 32(AX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 32(BX), Y2
+	VCMPPD  $0x00, Y1, Y0, Y3
+	VANDPS  x8000000000000000_64x4<>+0(SB), Y3, Y3
+	VXORPS  32(CX), Y3, Y3
+	VSUBPD  Y3, Y2, Y2
+	VCMPPD  $0x1d, x0_64x4<>+0(SB), Y2, Y3
+	VXORPS  Y0, Y1, Y1
+	VANDPS  Y3, Y1, Y1
+	VXORPS  Y0, Y1, Y1
+	VMOVUPS Y1, 32(DX)
+	VANDPS  x7fffffffffffffff_64x4<>+0(SB), Y2, Y2
+	VMOVUPS Y2, 32(BX)
+	ADDQ    $0x00000040, AX
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	ADDQ    $0x00000040, BX
+	SUBQ    $0x00000008, SI
+
+l452:
+	CMPQ SI, $0x00000008
+	JGE  l451
+	VZEROUPPER
+	RET
+
+DATA x8000000000000000_64x4<>+0(SB)/8, $0x8000000000000000
+DATA x8000000000000000_64x4<>+8(SB)/8, $0x8000000000000000
+DATA x8000000000000000_64x4<>+16(SB)/8, $0x8000000000000000
+DATA x8000000000000000_64x4<>+24(SB)/8, $0x8000000000000000
+GLOBL x8000000000000000_64x4<>(SB), RODATA|NOPTR, $32
+
+DATA x0_64x4<>+0(SB)/8, $0x0000000000000000
+DATA x0_64x4<>+8(SB)/8, $0x0000000000000000
+DATA x0_64x4<>+16(SB)/8, $0x0000000000000000
+DATA x0_64x4<>+24(SB)/8, $0x0000000000000000
+GLOBL x0_64x4<>(SB), RODATA|NOPTR, $32

@@ -41,6 +41,9 @@ func accumulate32x4(dst []float32, src []float32, weight float32)
 func log1p32x4(dst []float32, src []float32)
 
 //go:noescape
+func asinh32x4(dst []float32, src []float32)
+
+//go:noescape
 func sinPi32x4(dst []float32, src []float32)
 
 //go:noescape
@@ -119,6 +122,9 @@ func accumulate64x2(dst []float64, src []float64, weight float64)
 func log1p64x2(dst []float64, src []float64)
 
 //go:noescape
+func asinh64x2(dst []float64, src []float64)
+
+//go:noescape
 func sinPi64x2(dst []float64, src []float64)
 
 //go:noescape
@@ -180,3 +186,12 @@ func dot64x2(x []float64, y []float64) (sum float64)
 
 //go:noescape
 func addScaled64x2(dst []float64, x []float64, weight float64)
+
+//go:noescape
+func rescale64x2(dst []float64, x []float64, origin []float64, factor []float64)
+
+//go:noescape
+func tally64x2(x []float64, weights []float64, origin []float64, factor []float64, sums []float64, squares []float64, ties []float64, least []float64, most []float64)
+
+//go:noescape
+func vote64x2(x []float64, weights []float64, leaders []float64, leads []float64)

@@ -44,141 +44,151 @@ DATA constants<>+288(SB)/8, $0x4b0000004b000000
 DATA constants<>+296(SB)/8, $0x4b0000004b000000
 DATA constants<>+304(SB)/8, $0x4b00007f4b00007f
 DATA constants<>+312(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+320(SB)/8, $0x40490fdb40490fdb
-DATA constants<>+328(SB)/8, $0x40490fdb40490fdb
-DATA constants<>+336(SB)/8, $0xc0a55de7c0a55de7
-DATA constants<>+344(SB)/8, $0xc0a55de7c0a55de7
-DATA constants<>+352(SB)/8, $0x402335e3402335e3
-DATA constants<>+360(SB)/8, $0x402335e3402335e3
-DATA constants<>+368(SB)/8, $0xbf196966bf196966
-DATA constants<>+376(SB)/8, $0xbf196966bf196966
-DATA constants<>+384(SB)/8, $0x3da83c1a3da83c1a
-DATA constants<>+392(SB)/8, $0x3da83c1a3da83c1a
-DATA constants<>+400(SB)/8, $0xbbf183a8bbf183a8
-DATA constants<>+408(SB)/8, $0xbbf183a8bbf183a8
-DATA constants<>+416(SB)/8, $0x39f47a1a39f47a1a
-DATA constants<>+424(SB)/8, $0x39f47a1a39f47a1a
-DATA constants<>+432(SB)/8, $0x4a0000004a000000
-DATA constants<>+440(SB)/8, $0x4a0000004a000000
-DATA constants<>+448(SB)/8, $0x0000000100000000
-DATA constants<>+456(SB)/8, $0x0000000300000002
-DATA constants<>+464(SB)/8, $0x0000000400000004
-DATA constants<>+472(SB)/8, $0x0000000400000004
-DATA constants<>+480(SB)/8, $0xfffff000fffff000
-DATA constants<>+488(SB)/8, $0xfffff000fffff000
-DATA constants<>+496(SB)/8, $0x7f61b1e67f61b1e6
-DATA constants<>+504(SB)/8, $0x7f61b1e67f61b1e6
-DATA constants<>+512(SB)/8, $0x3ff0000000000000
-DATA constants<>+520(SB)/8, $0x3ff0000000000000
-DATA constants<>+528(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+536(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+544(SB)/8, $0x3fcebfbdff82c4fd
-DATA constants<>+552(SB)/8, $0x3fcebfbdff82c4fd
-DATA constants<>+560(SB)/8, $0x3fac6b08d704fb23
-DATA constants<>+568(SB)/8, $0x3fac6b08d704fb23
-DATA constants<>+576(SB)/8, $0x3f83b2ab6fa45aba
-DATA constants<>+584(SB)/8, $0x3f83b2ab6fa45aba
-DATA constants<>+592(SB)/8, $0x3f55d87fed00ec91
-DATA constants<>+600(SB)/8, $0x3f55d87fed00ec91
-DATA constants<>+608(SB)/8, $0x3f24309064c4c807
-DATA constants<>+616(SB)/8, $0x3f24309064c4c807
-DATA constants<>+624(SB)/8, $0x3eeffce459a56e05
-DATA constants<>+632(SB)/8, $0x3eeffce459a56e05
-DATA constants<>+640(SB)/8, $0x3eb629e56438777a
-DATA constants<>+648(SB)/8, $0x3eb629e56438777a
-DATA constants<>+656(SB)/8, $0x3e7b7a3a706d4a20
-DATA constants<>+664(SB)/8, $0x3e7b7a3a706d4a20
-DATA constants<>+672(SB)/8, $0x3e3c7e0011da4b0a
-DATA constants<>+680(SB)/8, $0x3e3c7e0011da4b0a
-DATA constants<>+688(SB)/8, $0x3e050af86545ec36
-DATA constants<>+696(SB)/8, $0x3e050af86545ec36
-DATA constants<>+704(SB)/8, $0xc08e000000000000
-DATA constants<>+712(SB)/8, $0xc08e000000000000
-DATA constants<>+720(SB)/8, $0x4338000000000000
-DATA constants<>+728(SB)/8, $0x4338000000000000
-DATA constants<>+736(SB)/8, $0x408ff80000000000
-DATA constants<>+744(SB)/8, $0x408ff80000000000
-DATA constants<>+752(SB)/8, $0x4000000000000000
-DATA constants<>+760(SB)/8, $0x4000000000000000
-DATA constants<>+768(SB)/8, $0x3fe5555555555555
-DATA constants<>+776(SB)/8, $0x3fe5555555555555
-DATA constants<>+784(SB)/8, $0x3fd999999999999a
-DATA constants<>+792(SB)/8, $0x3fd999999999999a
-DATA constants<>+800(SB)/8, $0x3fd2492492492492
-DATA constants<>+808(SB)/8, $0x3fd2492492492492
-DATA constants<>+816(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+824(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+832(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+840(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+848(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+856(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+864(SB)/8, $0x3fc1111111111111
-DATA constants<>+872(SB)/8, $0x3fc1111111111111
-DATA constants<>+880(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+888(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+896(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+904(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+912(SB)/8, $0x3fb8618618618618
-DATA constants<>+920(SB)/8, $0x3fb8618618618618
-DATA constants<>+928(SB)/8, $0x3ff6a09e667f3bcd
-DATA constants<>+936(SB)/8, $0x3ff6a09e667f3bcd
-DATA constants<>+944(SB)/8, $0x7ff0000000000000
-DATA constants<>+952(SB)/8, $0x7ff0000000000000
-DATA constants<>+960(SB)/8, $0x7fe0000000000000
-DATA constants<>+968(SB)/8, $0x7fe0000000000000
-DATA constants<>+976(SB)/8, $0x4330000000000000
-DATA constants<>+984(SB)/8, $0x4330000000000000
-DATA constants<>+992(SB)/8, $0x43300000000003ff
-DATA constants<>+1000(SB)/8, $0x43300000000003ff
-DATA constants<>+1008(SB)/8, $0x400921fb54442d18
-DATA constants<>+1016(SB)/8, $0x400921fb54442d18
-DATA constants<>+1024(SB)/8, $0xc014abbce625be52
-DATA constants<>+1032(SB)/8, $0xc014abbce625be52
-DATA constants<>+1040(SB)/8, $0x400466bc6775aae1
-DATA constants<>+1048(SB)/8, $0x400466bc6775aae1
-DATA constants<>+1056(SB)/8, $0xbfe32d2cce62bd84
-DATA constants<>+1064(SB)/8, $0xbfe32d2cce62bd84
-DATA constants<>+1072(SB)/8, $0x3fb50783487ee780
-DATA constants<>+1080(SB)/8, $0x3fb50783487ee780
-DATA constants<>+1088(SB)/8, $0xbf7e3074fde8871d
-DATA constants<>+1096(SB)/8, $0xbf7e3074fde8871d
-DATA constants<>+1104(SB)/8, $0x3f3e8f434d018d60
-DATA constants<>+1112(SB)/8, $0x3f3e8f434d018d60
-DATA constants<>+1120(SB)/8, $0xbef6fadb9f155740
-DATA constants<>+1128(SB)/8, $0xbef6fadb9f155740
-DATA constants<>+1136(SB)/8, $0x3eaaaec32af93355
-DATA constants<>+1144(SB)/8, $0x3eaaaec32af93355
-DATA constants<>+1152(SB)/8, $0xbe58a404211f9543
-DATA constants<>+1160(SB)/8, $0xbe58a404211f9543
-DATA constants<>+1168(SB)/8, $0x3e02877020d52ced
-DATA constants<>+1176(SB)/8, $0x3e02877020d52ced
-DATA constants<>+1184(SB)/8, $0x4310000000000000
-DATA constants<>+1192(SB)/8, $0x4310000000000000
-DATA constants<>+1200(SB)/8, $0x3fe62e42ff17ee7b
-DATA constants<>+1208(SB)/8, $0x3fe62e42ff17ee7b
-DATA constants<>+1216(SB)/8, $0x3fcebfbdd249f7b1
-DATA constants<>+1224(SB)/8, $0x3fcebfbdd249f7b1
-DATA constants<>+1232(SB)/8, $0x3fac6b140ee1c581
-DATA constants<>+1240(SB)/8, $0x3fac6b140ee1c581
-DATA constants<>+1248(SB)/8, $0x3f83b1a1183328a1
-DATA constants<>+1256(SB)/8, $0x3f83b1a1183328a1
-DATA constants<>+1264(SB)/8, $0x3f55efe617363c22
-DATA constants<>+1272(SB)/8, $0x3f55efe617363c22
-DATA constants<>+1280(SB)/8, $0x3f23254d83aa2995
-DATA constants<>+1288(SB)/8, $0x3f23254d83aa2995
-DATA constants<>+1296(SB)/8, $0x3ef5bf81fa56a81d
-DATA constants<>+1304(SB)/8, $0x3ef5bf81fa56a81d
-DATA constants<>+1312(SB)/8, $0x0000000000000000
-DATA constants<>+1320(SB)/8, $0x0000000000000001
-DATA constants<>+1328(SB)/8, $0x0000000000000002
-DATA constants<>+1336(SB)/8, $0x0000000000000002
-DATA constants<>+1344(SB)/8, $0xfffffffffffff000
-DATA constants<>+1352(SB)/8, $0xfffffffffffff000
-DATA constants<>+1360(SB)/8, $0x47ec363cbf21f28a
-DATA constants<>+1368(SB)/8, $0x47ec363cbf21f28a
-DATA constants<>+1376(SB)/8, $0x7fffffffffffffff
-DATA constants<>+1384(SB)/8, $0x7fffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $1392
+DATA constants<>+320(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+328(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+336(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA constants<>+344(SB)/8, $0x5d5e0b6b5d5e0b6b
+DATA constants<>+352(SB)/8, $0x40490fdb40490fdb
+DATA constants<>+360(SB)/8, $0x40490fdb40490fdb
+DATA constants<>+368(SB)/8, $0xc0a55de7c0a55de7
+DATA constants<>+376(SB)/8, $0xc0a55de7c0a55de7
+DATA constants<>+384(SB)/8, $0x402335e3402335e3
+DATA constants<>+392(SB)/8, $0x402335e3402335e3
+DATA constants<>+400(SB)/8, $0xbf196966bf196966
+DATA constants<>+408(SB)/8, $0xbf196966bf196966
+DATA constants<>+416(SB)/8, $0x3da83c1a3da83c1a
+DATA constants<>+424(SB)/8, $0x3da83c1a3da83c1a
+DATA constants<>+432(SB)/8, $0xbbf183a8bbf183a8
+DATA constants<>+440(SB)/8, $0xbbf183a8bbf183a8
+DATA constants<>+448(SB)/8, $0x39f47a1a39f47a1a
+DATA constants<>+456(SB)/8, $0x39f47a1a39f47a1a
+DATA constants<>+464(SB)/8, $0x4a0000004a000000
+DATA constants<>+472(SB)/8, $0x4a0000004a000000
+DATA constants<>+480(SB)/8, $0x0000000100000000
+DATA constants<>+488(SB)/8, $0x0000000300000002
+DATA constants<>+496(SB)/8, $0x0000000400000004
+DATA constants<>+504(SB)/8, $0x0000000400000004
+DATA constants<>+512(SB)/8, $0xfffff000fffff000
+DATA constants<>+520(SB)/8, $0xfffff000fffff000
+DATA constants<>+528(SB)/8, $0x7f61b1e67f61b1e6
+DATA constants<>+536(SB)/8, $0x7f61b1e67f61b1e6
+DATA constants<>+544(SB)/8, $0x3ff0000000000000
+DATA constants<>+552(SB)/8, $0x3ff0000000000000
+DATA constants<>+560(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+568(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+576(SB)/8, $0x3fcebfbdff82c4fd
+DATA constants<>+584(SB)/8, $0x3fcebfbdff82c4fd
+DATA constants<>+592(SB)/8, $0x3fac6b08d704fb23
+DATA constants<>+600(SB)/8, $0x3fac6b08d704fb23
+DATA constants<>+608(SB)/8, $0x3f83b2ab6fa45aba
+DATA constants<>+616(SB)/8, $0x3f83b2ab6fa45aba
+DATA constants<>+624(SB)/8, $0x3f55d87fed00ec91
+DATA constants<>+632(SB)/8, $0x3f55d87fed00ec91
+DATA constants<>+640(SB)/8, $0x3f24309064c4c807
+DATA constants<>+648(SB)/8, $0x3f24309064c4c807
+DATA constants<>+656(SB)/8, $0x3eeffce459a56e05
+DATA constants<>+664(SB)/8, $0x3eeffce459a56e05
+DATA constants<>+672(SB)/8, $0x3eb629e56438777a
+DATA constants<>+680(SB)/8, $0x3eb629e56438777a
+DATA constants<>+688(SB)/8, $0x3e7b7a3a706d4a20
+DATA constants<>+696(SB)/8, $0x3e7b7a3a706d4a20
+DATA constants<>+704(SB)/8, $0x3e3c7e0011da4b0a
+DATA constants<>+712(SB)/8, $0x3e3c7e0011da4b0a
+DATA constants<>+720(SB)/8, $0x3e050af86545ec36
+DATA constants<>+728(SB)/8, $0x3e050af86545ec36
+DATA constants<>+736(SB)/8, $0xc08e000000000000
+DATA constants<>+744(SB)/8, $0xc08e000000000000
+DATA constants<>+752(SB)/8, $0x4338000000000000
+DATA constants<>+760(SB)/8, $0x4338000000000000
+DATA constants<>+768(SB)/8, $0x408ff80000000000
+DATA constants<>+776(SB)/8, $0x408ff80000000000
+DATA constants<>+784(SB)/8, $0x4000000000000000
+DATA constants<>+792(SB)/8, $0x4000000000000000
+DATA constants<>+800(SB)/8, $0x3fe5555555555555
+DATA constants<>+808(SB)/8, $0x3fe5555555555555
+DATA constants<>+816(SB)/8, $0x3fd999999999999a
+DATA constants<>+824(SB)/8, $0x3fd999999999999a
+DATA constants<>+832(SB)/8, $0x3fd2492492492492
+DATA constants<>+840(SB)/8, $0x3fd2492492492492
+DATA constants<>+848(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+856(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+864(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+872(SB)/8, $0x3fc745d1745d1746
+DATA constants<>+880(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+888(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+896(SB)/8, $0x3fc1111111111111
+DATA constants<>+904(SB)/8, $0x3fc1111111111111
+DATA constants<>+912(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+920(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+928(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+936(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+944(SB)/8, $0x3fb8618618618618
+DATA constants<>+952(SB)/8, $0x3fb8618618618618
+DATA constants<>+960(SB)/8, $0x3ff6a09e667f3bcd
+DATA constants<>+968(SB)/8, $0x3ff6a09e667f3bcd
+DATA constants<>+976(SB)/8, $0x7ff0000000000000
+DATA constants<>+984(SB)/8, $0x7ff0000000000000
+DATA constants<>+992(SB)/8, $0x7fe0000000000000
+DATA constants<>+1000(SB)/8, $0x7fe0000000000000
+DATA constants<>+1008(SB)/8, $0x4330000000000000
+DATA constants<>+1016(SB)/8, $0x4330000000000000
+DATA constants<>+1024(SB)/8, $0x43300000000003ff
+DATA constants<>+1032(SB)/8, $0x43300000000003ff
+DATA constants<>+1040(SB)/8, $0x7fffffffffffffff
+DATA constants<>+1048(SB)/8, $0x7fffffffffffffff
+DATA constants<>+1056(SB)/8, $0x43abc16d674ec800
+DATA constants<>+1064(SB)/8, $0x43abc16d674ec800
+DATA constants<>+1072(SB)/8, $0x400921fb54442d18
+DATA constants<>+1080(SB)/8, $0x400921fb54442d18
+DATA constants<>+1088(SB)/8, $0xc014abbce625be52
+DATA constants<>+1096(SB)/8, $0xc014abbce625be52
+DATA constants<>+1104(SB)/8, $0x400466bc6775aae1
+DATA constants<>+1112(SB)/8, $0x400466bc6775aae1
+DATA constants<>+1120(SB)/8, $0xbfe32d2cce62bd84
+DATA constants<>+1128(SB)/8, $0xbfe32d2cce62bd84
+DATA constants<>+1136(SB)/8, $0x3fb50783487ee780
+DATA constants<>+1144(SB)/8, $0x3fb50783487ee780
+DATA constants<>+1152(SB)/8, $0xbf7e3074fde8871d
+DATA constants<>+1160(SB)/8, $0xbf7e3074fde8871d
+DATA constants<>+1168(SB)/8, $0x3f3e8f434d018d60
+DATA constants<>+1176(SB)/8, $0x3f3e8f434d018d60
+DATA constants<>+1184(SB)/8, $0xbef6fadb9f155740
+DATA constants<>+1192(SB)/8, $0xbef6fadb9f155740
+DATA constants<>+1200(SB)/8, $0x3eaaaec32af93355
+DATA constants<>+1208(SB)/8, $0x3eaaaec32af93355
+DATA constants<>+1216(SB)/8, $0xbe58a404211f9543
+DATA constants<>+1224(SB)/8, $0xbe58a404211f9543
+DATA constants<>+1232(SB)/8, $0x3e02877020d52ced
+DATA constants<>+1240(SB)/8, $0x3e02877020d52ced
+DATA constants<>+1248(SB)/8, $0x4310000000000000
+DATA constants<>+1256(SB)/8, $0x4310000000000000
+DATA constants<>+1264(SB)/8, $0x3fe62e42ff17ee7b
+DATA constants<>+1272(SB)/8, $0x3fe62e42ff17ee7b
+DATA constants<>+1280(SB)/8, $0x3fcebfbdd249f7b1
+DATA constants<>+1288(SB)/8, $0x3fcebfbdd249f7b1
+DATA constants<>+1296(SB)/8, $0x3fac6b140ee1c581
+DATA constants<>+1304(SB)/8, $0x3fac6b140ee1c581
+DATA constants<>+1312(SB)/8, $0x3f83b1a1183328a1
+DATA constants<>+1320(SB)/8, $0x3f83b1a1183328a1
+DATA constants<>+1328(SB)/8, $0x3f55efe617363c22
+DATA constants<>+1336(SB)/8, $0x3f55efe617363c22
+DATA constants<>+1344(SB)/8, $0x3f23254d83aa2995
+DATA constants<>+1352(SB)/8, $0x3f23254d83aa2995
+DATA constants<>+1360(SB)/8, $0x3ef5bf81fa56a81d
+DATA constants<>+1368(SB)/8, $0x3ef5bf81fa56a81d
+DATA constants<>+1376(SB)/8, $0x0000000000000000
+DATA constants<>+1384(SB)/8, $0x0000000000000001
+DATA constants<>+1392(SB)/8, $0x0000000000000002
+DATA constants<>+1400(SB)/8, $0x0000000000000002
+DATA constants<>+1408(SB)/8, $0xfffffffffffff000
+DATA constants<>+1416(SB)/8, $0xfffffffffffff000
+DATA constants<>+1424(SB)/8, $0x47ec363cbf21f28a
+DATA constants<>+1432(SB)/8, $0x47ec363cbf21f28a
+DATA constants<>+1440(SB)/8, $0x8000000000000000
+DATA constants<>+1448(SB)/8, $0x8000000000000000
+DATA constants<>+1456(SB)/8, $0x0000000000000000
+DATA constants<>+1464(SB)/8, $0x0000000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $1472
 
 // func dots32x4(block []float32, panel []float32, right []float32, depth int, stride int, laneBias []float32, rowBias []float32, scale float32)
 TEXT ·dots32x4(SB), NOSPLIT, $0-140
@@ -3720,17 +3730,669 @@ l66:
 	BGE l65
 	RET
 
-// func sinPi32x4(dst []float32, src []float32)
-TEXT ·sinPi32x4(SB), NOSPLIT, $0-48
+// func asinh32x4(dst []float32, src []float32)
+TEXT ·asinh32x4(SB), NOSPLIT, $0-48
 	MOVD  $constants<>(SB), R17
-	FMOVQ 128(R17), F0
-	FMOVQ 432(R17), F1
+	FMOVQ 0(R17), F0
+	FMOVQ 160(R17), F1
+	FMOVQ 16(R17), F2
+	FMOVQ 240(R17), F3
+	WORD  $0x4ea31c63 // orr v3.16b, v3.16b, v3.16b
+	FMOVQ 256(R17), F4
+	FMOVQ 272(R17), F5
+	WORD  $0x4ea51ca5 // orr v5.16b, v5.16b, v5.16b
+	FMOVQ 288(R17), F6
+	FMOVQ 304(R17), F7
 	MOVD  dst_base+0(FP), R0
 	MOVD  src_base+24(FP), R1
 	MOVD  src_len+32(FP), R2
 	B     l68
 
 l67:
+	FMOVQ 0(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 0(R0)
+	FMOVQ 16(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 16(R0)
+	FMOVQ 32(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 32(R0)
+	FMOVQ 48(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 48(R0)
+	FMOVQ 64(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 64(R0)
+	FMOVQ 80(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 80(R0)
+	FMOVQ 96(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 96(R0)
+	FMOVQ 112(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 112(R0)
+	FMOVQ 128(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 128(R0)
+	FMOVQ 144(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 144(R0)
+	FMOVQ 160(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 160(R0)
+	FMOVQ 176(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 176(R0)
+	FMOVQ 192(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 192(R0)
+	FMOVQ 208(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 208(R0)
+	FMOVQ 224(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 224(R0)
+	FMOVQ 240(R1), F8
+	FMOVQ 320(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 336(R17), F10
+	WORD  $0x4eaac52a // fminnm v10.4s, v9.4s, v10.4s
+	WORD  $0x6e2add4b // fmul v11.4s, v10.4s, v10.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6ea1f96b // fsqrt v11.4s, v11.4s
+	FMOVQ 0(R17), F12
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x6e2bfd4a // fdiv v10.4s, v10.4s, v11.4s
+	WORD  $0x4e29cd49 // fmla v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eaa84ab // sub v11.4s, v5.4s, v10.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea0d56c // fsub v12.4s, v11.4s, v0.4s
+	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
+	WORD  $0x4e21d589 // fadd v9.4s, v12.4s, v1.4s
+	WORD  $0x6e29fd8c // fdiv v12.4s, v12.4s, v9.4s
+	WORD  $0x6e2cdd89 // fmul v9.4s, v12.4s, v12.4s
+	FMOVQ 224(R17), F11
+	FMOVQ 208(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 192(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	FMOVQ 176(R17), F13
+	WORD  $0x4e29cd6d // fmla v13.4s, v11.4s, v9.4s
+	FMOVQ 160(R17), F11
+	WORD  $0x4e29cdab // fmla v11.4s, v13.4s, v9.4s
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 240(R0)
+	ADDS  $0x00000100, R0
+	ADDS  $0x00000100, R1
+	SUBS  $0x00000040, R2
+
+l68:
+	CMP $0x00000040, R2
+	BGE l67
+	RET
+
+// func sinPi32x4(dst []float32, src []float32)
+TEXT ·sinPi32x4(SB), NOSPLIT, $0-48
+	MOVD  $constants<>(SB), R17
+	FMOVQ 128(R17), F0
+	FMOVQ 464(R17), F1
+	MOVD  dst_base+0(FP), R0
+	MOVD  src_base+24(FP), R1
+	MOVD  src_len+32(FP), R2
+	B     l70
+
+l69:
 	FMOVQ 0(R1), F2
 	WORD  $0x4ea1c442 // fminnm v2.4s, v2.4s, v1.4s
 	WORD  $0x4e20d443 // fadd v3.4s, v2.4s, v0.4s
@@ -3738,7 +4400,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3746,10 +4412,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -3761,7 +4423,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3769,10 +4435,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -3784,7 +4446,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3792,10 +4458,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -3807,7 +4469,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3815,10 +4481,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -3830,7 +4492,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3838,10 +4504,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -3853,7 +4515,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3861,10 +4527,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -3876,7 +4538,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3884,10 +4550,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -3899,7 +4561,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3907,10 +4573,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -3922,7 +4584,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3930,10 +4596,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -3945,7 +4607,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3953,10 +4619,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -3968,7 +4630,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3976,10 +4642,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -3991,7 +4653,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -3999,10 +4665,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -4014,7 +4676,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -4022,10 +4688,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -4037,7 +4699,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -4045,10 +4711,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -4060,7 +4722,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -4068,10 +4734,6 @@ l67:
 	FMOVQ 368(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -4083,7 +4745,11 @@ l67:
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD  $0x4f3f5463 // shl v3.4s, v3.4s, #31
 	WORD  $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
+	FMOVQ 448(R17), F5
+	FMOVQ 432(R17), F6
+	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 416(R17), F5
+	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	FMOVQ 400(R17), F6
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 384(R17), F5
@@ -4092,10 +4758,6 @@ l67:
 	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
 	FMOVQ 352(R17), F5
 	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
-	FMOVQ 336(R17), F6
-	WORD  $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
-	FMOVQ 320(R17), F5
-	WORD  $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
 	WORD  $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
 	FMOVQ F5, 240(R0)
@@ -4103,9 +4765,9 @@ l67:
 	ADDS  $0x00000100, R1
 	SUBS  $0x00000040, R2
 
-l68:
+l70:
 	CMP $0x00000040, R2
-	BGE l67
+	BGE l69
 	RET
 
 // func covary32x4(block []float32, x []float32, u []float32, y []float32, v []float32) (sum float32)
@@ -4128,9 +4790,9 @@ TEXT ·covary32x4(SB), NOSPLIT, $0-124
 	FMOVQ 48(R1), F10
 	FMOVQ 48(R2), F11
 	MOVD  y_len+80(FP), R1
-	B     l70
+	B     l72
 
-l69:
+l71:
 	FMOVS 0(R3), F12
 	WORD  $0x4e04058c // dup v12.4s, v12.s[0]
 	FMOVS 0(R6), F13
@@ -4160,9 +4822,9 @@ l69:
 	ADDS  $0x00000004, R6
 	SUBS  $0x00000001, R1
 
-l70:
+l72:
 	CMP   $0x00000001, R1
-	BGE   l69
+	BGE   l71
 	MOVD  block_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  u_base+48(FP), R2
@@ -4177,9 +4839,9 @@ l70:
 	FMOVQ 112(R1), F10
 	FMOVQ 112(R2), F11
 	MOVD  y_len+80(FP), R1
-	B     l72
+	B     l74
 
-l71:
+l73:
 	FMOVS 0(R3), F12
 	WORD  $0x4e04058c // dup v12.4s, v12.s[0]
 	FMOVS 0(R6), F13
@@ -4209,9 +4871,9 @@ l71:
 	ADDS  $0x00000004, R6
 	SUBS  $0x00000001, R1
 
-l72:
+l74:
 	CMP   $0x00000001, R1
-	BGE   l71
+	BGE   l73
 	MOVD  block_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  u_base+48(FP), R2
@@ -4226,9 +4888,9 @@ l72:
 	FMOVQ 176(R1), F10
 	FMOVQ 176(R2), F11
 	MOVD  y_len+80(FP), R1
-	B     l74
+	B     l76
 
-l73:
+l75:
 	FMOVS 0(R3), F12
 	WORD  $0x4e04058c // dup v12.4s, v12.s[0]
 	FMOVS 0(R6), F13
@@ -4258,9 +4920,9 @@ l73:
 	ADDS  $0x00000004, R6
 	SUBS  $0x00000001, R1
 
-l74:
+l76:
 	CMP   $0x00000001, R1
-	BGE   l73
+	BGE   l75
 	MOVD  block_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  u_base+48(FP), R2
@@ -4275,9 +4937,9 @@ l74:
 	FMOVQ 240(R1), F10
 	FMOVQ 240(R2), F11
 	MOVD  y_len+80(FP), R1
-	B     l76
+	B     l78
 
-l75:
+l77:
 	FMOVS 0(R3), F12
 	WORD  $0x4e04058c // dup v12.4s, v12.s[0]
 	FMOVS 0(R6), F13
@@ -4307,9 +4969,9 @@ l75:
 	ADDS  $0x00000004, R6
 	SUBS  $0x00000001, R1
 
-l76:
+l78:
 	CMP   $0x00000001, R1
-	BGE   l75
+	BGE   l77
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD  $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD  $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
@@ -4348,9 +5010,9 @@ TEXT ·fade32x4(SB), NOSPLIT, $0-84
 	WORD  $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
 	WORD  $0x6e321e52 // eor v18.16b, v18.16b, v18.16b
 	MOVD  letters_len+56(FP), R3
-	B     l78
+	B     l80
 
-l77:
+l79:
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
 	FMOVQ 0(R1), F31
@@ -4548,9 +5210,9 @@ l77:
 	ADDS  $0x00000100, R2
 	SUBS  $0x00000040, R3
 
-l78:
+l80:
 	CMP $0x00000040, R3
-	BGE l77
+	BGE l79
 	RET
 
 // func atMost32x4(dst []float32, src []float32, ceiling float32)
@@ -4560,9 +5222,9 @@ TEXT ·atMost32x4(SB), NOSPLIT, $0-52
 	MOVD  dst_base+0(FP), R0
 	MOVD  src_base+24(FP), R1
 	MOVD  src_len+32(FP), R2
-	B     l80
+	B     l82
 
-l79:
+l81:
 	FMOVQ 0(R1), F1
 	WORD  $0x4ea0c421 // fminnm v1.4s, v1.4s, v0.4s
 	FMOVQ F1, 0(R0)
@@ -4615,9 +5277,9 @@ l79:
 	ADDS  $0x00000100, R1
 	SUBS  $0x00000040, R2
 
-l80:
+l82:
 	CMP $0x00000040, R2
-	BGE l79
+	BGE l81
 	RET
 
 // func chiSquares32x4(block []float32, panel []float32, right []float32, depth int, stride int, laneBias []float32, rowBias []float32, scale float32)
@@ -4629,12 +5291,12 @@ TEXT ·chiSquares32x4(SB), NOSPLIT, $0-140
 	MOVD $0x00000004, R16
 	MUL  R16, R3, R3
 	MOVD rowBias_len+120(FP), R6
-	B    l82
-
-l81:
-	EOR R7, R7
+	B    l84
 
 l83:
+	EOR R7, R7
+
+l85:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -4659,7 +5321,7 @@ l83:
 	MUL  R16, R3, R11
 	ADDS R1, R11
 
-l84:
+l86:
 	FMOVQ 0(R8), F16
 	FMOVQ 16(R8), F17
 	FMOVQ 32(R8), F18
@@ -4742,7 +5404,7 @@ l84:
 	ADDS  $0x00000004, R10
 	ADDS  $0x00000004, R11
 	SUBS  $1, R9
-	BNE   l84
+	BNE   l86
 	MOVD  laneBias_base+88(FP), R8
 	FMOVS scale+136(FP), F16
 	FMOVS 0(R2), F16
@@ -4783,7 +5445,7 @@ l84:
 	FMOVQ F15, 816(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l83
+	BLT   l85
 	MOVD  $0x00000004, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -4791,15 +5453,15 @@ l84:
 	ADDS  $0x00000010, R2
 	SUBS  $0x00000004, R6
 
-l82:
+l84:
 	CMP $0x00000004, R6
-	BGE l81
-	B   l86
-
-l85:
-	EOR R7, R7
+	BGE l83
+	B   l88
 
 l87:
+	EOR R7, R7
+
+l89:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -4813,7 +5475,7 @@ l87:
 	ADDS R7, R8
 	MOVD R1, R10
 
-l88:
+l90:
 	FMOVQ 0(R8), F8
 	FMOVQ 16(R8), F9
 	FMOVQ 32(R8), F10
@@ -4858,7 +5520,7 @@ l88:
 	ADDS  $0x00000100, R8
 	ADDS  $0x00000004, R10
 	SUBS  $1, R9
-	BNE   l88
+	BNE   l90
 	MOVD  laneBias_base+88(FP), R8
 	FMOVS scale+136(FP), F8
 	FMOVS 0(R2), F8
@@ -4881,7 +5543,7 @@ l88:
 	FMOVQ F7, 304(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l87
+	BLT   l89
 	MOVD  $0x00000002, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -4889,15 +5551,15 @@ l88:
 	ADDS  $0x00000008, R2
 	SUBS  $0x00000002, R6
 
-l86:
+l88:
 	CMP $0x00000002, R6
-	BGE l85
-	B   l90
-
-l89:
-	EOR R7, R7
+	BGE l87
+	B   l92
 
 l91:
+	EOR R7, R7
+
+l93:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -4907,7 +5569,7 @@ l91:
 	ADDS R7, R8
 	MOVD R1, R10
 
-l92:
+l94:
 	FMOVQ 0(R8), F4
 	FMOVQ 16(R8), F5
 	FMOVQ 32(R8), F6
@@ -4933,7 +5595,7 @@ l92:
 	ADDS  $0x00000100, R8
 	ADDS  $0x00000004, R10
 	SUBS  $1, R9
-	BNE   l92
+	BNE   l94
 	MOVD  laneBias_base+88(FP), R8
 	FMOVS scale+136(FP), F4
 	FMOVS 0(R2), F4
@@ -4947,7 +5609,7 @@ l92:
 	FMOVQ F3, 48(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l91
+	BLT   l93
 	MOVD  $0x00000001, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -4955,9 +5617,9 @@ l92:
 	ADDS  $0x00000004, R2
 	SUBS  $0x00000001, R6
 
-l90:
+l92:
 	CMP $0x00000001, R6
-	BGE l89
+	BGE l91
 	RET
 
 // func sum32x4(out []float64, block []float32, lines []int32, weights []float32)
@@ -4982,9 +5644,9 @@ TEXT ·sum32x4(SB), NOSPLIT, $0-96
 	WORD $0x6e2e1dce // eor v14.16b, v14.16b, v14.16b
 	WORD $0x6e2f1def // eor v15.16b, v15.16b, v15.16b
 	MOVD weights_len+80(FP), R3
-	B    l94
+	B    l96
 
-l93:
+l95:
 	MOVW  0(R1), R6
 	LSL   $0x08, R6
 	ADDS  R0, R6
@@ -5025,9 +5687,9 @@ l93:
 	ADDS  $0x00000004, R2
 	SUBS  $0x00000001, R3
 
-l94:
+l96:
 	CMP   $0x00000001, R3
-	BGE   l93
+	BGE   l95
 	MOVD  out_base+0(FP), R0
 	WORD  $0x6e004010 // ext v16.16b, v0.16b, v0.16b, #8
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
@@ -5201,9 +5863,9 @@ TEXT ·exp2Sum32x4(SB), NOSPLIT, $0-76
 	WORD  $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
 	WORD  $0x6e321e52 // eor v18.16b, v18.16b, v18.16b
 	MOVD  weights_len+56(FP), R2
-	B     l96
+	B     l98
 
-l95:
+l97:
 	FMOVS 0(R1), F19
 	FMOVQ 0(R0), F31
 	WORD  $0x6e3fdc14 // fmul v20.4s, v0.4s, v31.4s
@@ -5577,9 +6239,9 @@ l95:
 	ADDS  $0x00000004, R1
 	SUBS  $0x00000001, R2
 
-l96:
+l98:
 	CMP   $0x00000001, R2
-	BGE   l95
+	BGE   l97
 	MOVD  out_base+0(FP), R0
 	WORD  $0x6e034060 // ext v0.16b, v3.16b, v3.16b, #8
 	WORD  $0x0e617861 // fcvtl v1.2d, v3.2s
@@ -5753,9 +6415,9 @@ TEXT ·windows32x4(SB), NOSPLIT, $0-76
 	WORD  $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
 	WORD  $0x6e321e52 // eor v18.16b, v18.16b, v18.16b
 	MOVD  weights_len+56(FP), R2
-	B     l98
+	B     l100
 
-l97:
+l99:
 	FMOVS 0(R1), F19
 	FMOVQ 0(R0), F31
 	WORD  $0x6e3fdc14 // fmul v20.4s, v0.4s, v31.4s
@@ -6145,9 +6807,9 @@ l97:
 	ADDS  $0x00000004, R1
 	SUBS  $0x00000001, R2
 
-l98:
+l100:
 	CMP   $0x00000001, R2
-	BGE   l97
+	BGE   l99
 	MOVD  out_base+0(FP), R0
 	WORD  $0x6e034060 // ext v0.16b, v3.16b, v3.16b, #8
 	WORD  $0x0e617861 // fcvtl v1.2d, v3.2s
@@ -6308,9 +6970,9 @@ TEXT ·exp2Add32x4(SB), NOSPLIT, $0-80
 	FMOVQ 112(R17), F2
 	FMOVQ 128(R17), F3
 	MOVD  src_len+32(FP), R3
-	B     l100
+	B     l102
 
-l99:
+l101:
 	PRFM  0(R2), PLDL1KEEP
 	FMOVQ 0(R1), F31
 	WORD  $0x6e3fdc04 // fmul v4.4s, v0.4s, v31.4s
@@ -6736,9 +7398,9 @@ l99:
 	ADDS  $0x00000100, R2
 	SUBS  $0x00000040, R3
 
-l100:
+l102:
 	CMP $0x00000040, R3
-	BGE l99
+	BGE l101
 	RET
 
 // func spin32x4(rounds int)
@@ -6769,9 +7431,9 @@ TEXT ·spin32x4(SB), NOSPLIT, $0-8
 	WORD $0x6e371ef7 // eor v23.16b, v23.16b, v23.16b
 	WORD $0x6e381f18 // eor v24.16b, v24.16b, v24.16b
 	MOVD rounds+0(FP), R0
-	B    l102
+	B    l104
 
-l101:
+l103:
 	WORD $0x4e38cf00 // fmla v0.4s, v24.4s, v24.4s
 	WORD $0x4e38cf01 // fmla v1.4s, v24.4s, v24.4s
 	WORD $0x4e38cf02 // fmla v2.4s, v24.4s, v24.4s
@@ -6966,9 +7628,9 @@ l101:
 	WORD $0x4e38cf17 // fmla v23.4s, v24.4s, v24.4s
 	SUBS $0x00000001, R0
 
-l102:
+l104:
 	CMP $0x00000001, R0
-	BGE l101
+	BGE l103
 	RET
 
 // func scatter32x4(dst []float32, block []float32, stride int)
@@ -6977,9 +7639,9 @@ TEXT ·scatter32x4(SB), NOSPLIT, $0-56
 	MOVD block_base+24(FP), R1
 	MOVD stride+48(FP), R2
 	MOVD block_len+32(FP), R3
-	B    l104
+	B    l106
 
-l103:
+l105:
 	FMOVQ 0(R1), F0
 	FMOVQ F0, 0(R0)
 	FMOVQ 16(R1), F0
@@ -7017,9 +7679,9 @@ l103:
 	MOVD  $0(R16), R0
 	SUBS  $0x00000040, R3
 
-l104:
+l106:
 	CMP $0x00000040, R3
-	BGE l103
+	BGE l105
 	RET
 
 // func descend32x4(gradient []float32, ki []float32, kj []float32, up []float32, step float32) (least float32)
@@ -7027,21 +7689,21 @@ TEXT ·descend32x4(SB), NOSPLIT, $0-108
 	MOVD  $constants<>(SB), R17
 	FMOVS step+96(FP), F0
 	WORD  $0x4e040400 // dup v0.4s, v0.s[0]
-	FMOVQ 448(R17), F1
-	FMOVQ 464(R17), F2
-	FMOVQ 480(R17), F3
-	FMOVQ 496(R17), F4
+	FMOVQ 480(R17), F1
+	FMOVQ 496(R17), F2
+	FMOVQ 512(R17), F3
+	FMOVQ 528(R17), F4
 	WORD  $0x4ea41c84 // orr v4.16b, v4.16b, v4.16b
-	FMOVQ 496(R17), F5
+	FMOVQ 528(R17), F5
 	WORD  $0x4ea51ca5 // orr v5.16b, v5.16b, v5.16b
 	MOVD  gradient_base+0(FP), R0
 	MOVD  ki_base+24(FP), R1
 	MOVD  kj_base+48(FP), R2
 	MOVD  up_base+72(FP), R3
 	MOVD  gradient_len+8(FP), R6
-	B     l106
+	B     l108
 
-l105:
+l107:
 	FMOVQ 0(R1), F6
 	FMOVQ 0(R2), F31
 	WORD  $0x4ebfd4c6 // fsub v6.4s, v6.4s, v31.4s
@@ -7256,9 +7918,9 @@ l105:
 	ADDS  $0x00000100, R3
 	SUBS  $0x00000040, R6
 
-l106:
+l108:
 	CMP   $0x00000040, R6
-	BGE   l105
+	BGE   l107
 	WORD  $0x4ea5c484 // fminnm v4.4s, v4.4s, v5.4s
 	WORD  $0x6e044080 // ext v0.16b, v4.16b, v4.16b, #8
 	WORD  $0x4ea0c484 // fminnm v4.4s, v4.4s, v0.4s
@@ -7276,9 +7938,9 @@ TEXT ·partner32x4(SB), NOSPLIT, $0-120
 	WORD  $0x4e040421 // dup v1.4s, v1.s[0]
 	FMOVS flat+104(FP), F2
 	WORD  $0x4e040442 // dup v2.4s, v2.s[0]
-	FMOVQ 448(R17), F3
-	FMOVQ 464(R17), F4
-	FMOVQ 480(R17), F5
+	FMOVQ 480(R17), F3
+	FMOVQ 496(R17), F4
+	FMOVQ 512(R17), F5
 	WORD  $0x6e261cc6 // eor v6.16b, v6.16b, v6.16b
 	WORD  $0x6e271ce7 // eor v7.16b, v7.16b, v7.16b
 	WORD  $0x6e281d08 // eor v8.16b, v8.16b, v8.16b
@@ -7289,9 +7951,9 @@ TEXT ·partner32x4(SB), NOSPLIT, $0-120
 	MOVD  halfDiagonal_base+48(FP), R2
 	MOVD  ki_base+72(FP), R3
 	MOVD  gradient_len+8(FP), R6
-	B     l108
+	B     l110
 
-l107:
+l109:
 	FMOVQ 0(R0), F11
 	FMOVQ 0(R1), F31
 	WORD  $0x4e3fd56b // fadd v11.4s, v11.4s, v31.4s
@@ -7570,9 +8232,9 @@ l107:
 	ADDS  $0x00000100, R3
 	SUBS  $0x00000040, R6
 
-l108:
+l110:
 	CMP   $0x00000040, R6
-	BGE   l107
+	BGE   l109
 	WORD  $0x4e28c4e7 // fmaxnm v7.4s, v7.4s, v8.4s
 	WORD  $0x6e0740e0 // ext v0.16b, v7.16b, v7.16b, #8
 	WORD  $0x4e20c4e7 // fmaxnm v7.4s, v7.4s, v0.4s
@@ -7594,9 +8256,9 @@ TEXT ·pack32x4(SB), NOSPLIT, $0-84
 	FMOVS flip+80(FP), F0
 	WORD  $0x4e040400 // dup v0.4s, v0.s[0]
 	MOVD  rows_len+56(FP), R2
-	B     l110
+	B     l112
 
-l109:
+l111:
 	MOVD store_base+24(FP), R3
 	MOVD stride+72(FP), R6
 	MOVW 0(R1), R7
@@ -7616,9 +8278,9 @@ l109:
 	ADD  R10<<2, R3, R16
 	MOVD $0(R16), R10
 	MOVD R0, R3
-	B    l112
+	B    l114
 
-l111:
+l113:
 	FMOVQ 0(R7), F1
 	FMOVQ 0(R8), F2
 	FMOVQ 0(R9), F3
@@ -7646,16 +8308,16 @@ l111:
 	ADDS  $0x00000400, R3
 	SUBS  $0x00000004, R6
 
-l112:
+l114:
 	CMP  $0x00000004, R6
-	BGE  l111
+	BGE  l113
 	ADDS $0x00000010, R0
 	ADDS $0x00000010, R1
 	SUBS $0x00000004, R2
 
-l110:
+l112:
 	CMP $0x00000004, R2
-	BGE l109
+	BGE l111
 	RET
 
 // func center32x4(dst []float32, x []float64, origin []float64) (norm float64)
@@ -7666,9 +8328,9 @@ TEXT ·center32x4(SB), NOSPLIT, $0-80
 	MOVD origin_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
 	MOVD x_len+32(FP), R3
-	B    l114
+	B    l116
 
-l113:
+l115:
 	FMOVQ 0(R0), F2
 	FMOVQ 0(R1), F31
 	WORD  $0x4effd442 // fsub v2.2d, v2.2d, v31.2d
@@ -7688,9 +8350,9 @@ l113:
 	ADDS  $0x00000010, R2
 	SUBS  $0x00000004, R3
 
-l114:
+l116:
 	CMP   $0x00000004, R3
-	BGE   l113
+	BGE   l115
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
@@ -7719,9 +8381,9 @@ TEXT ·lineDots32x4(SB), NOSPLIT, $0-72
 	FMOVQ 224(R2), F14
 	FMOVQ 240(R2), F15
 	MOVD  out_len+8(FP), R2
-	B     l116
+	B     l118
 
-l115:
+l117:
 	WORD  $0x6e301e10 // eor v16.16b, v16.16b, v16.16b
 	WORD  $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
 	WORD  $0x6e321e52 // eor v18.16b, v18.16b, v18.16b
@@ -7864,9 +8526,9 @@ l115:
 	ADDS  $0x00000010, R0
 	SUBS  $0x00000004, R2
 
-l116:
+l118:
 	CMP $0x00000004, R2
-	BGE l115
+	BGE l117
 	RET
 
 // func dots64x2(block []float64, panel []float64, right []float64, depth int, stride int, laneBias []float64, rowBias []float64, scale float64)
@@ -7878,12 +8540,12 @@ TEXT ·dots64x2(SB), NOSPLIT, $0-144
 	MOVD $0x00000008, R16
 	MUL  R16, R3, R3
 	MOVD rowBias_len+120(FP), R6
-	B    l118
-
-l117:
-	EOR R7, R7
+	B    l120
 
 l119:
+	EOR R7, R7
+
+l121:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -7916,7 +8578,7 @@ l119:
 	MUL  R16, R3, R11
 	ADDS R1, R11
 
-l120:
+l122:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -7959,7 +8621,7 @@ l120:
 	ADDS  $0x00000008, R10
 	ADDS  $0x00000008, R11
 	SUBS  $1, R9
-	BNE   l120
+	BNE   l122
 	MOVD  laneBias_base+88(FP), R8
 	FMOVD scale+136(FP), F24
 	WORD  $0x4e080718 // dup v24.2d, v24.d[0]
@@ -8169,7 +8831,7 @@ l120:
 	FMOVQ F23, 1328(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l119
+	BLT   l121
 	MOVD  $0x00000006, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -8177,15 +8839,15 @@ l120:
 	ADDS  $0x00000030, R2
 	SUBS  $0x00000006, R6
 
-l118:
+l120:
 	CMP $0x00000006, R6
-	BGE l117
-	B   l122
-
-l121:
-	EOR R7, R7
+	BGE l119
+	B   l124
 
 l123:
+	EOR R7, R7
+
+l125:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -8199,7 +8861,7 @@ l123:
 	ADDS R7, R8
 	MOVD R1, R10
 
-l124:
+l126:
 	FMOVQ 0(R8), F8
 	FMOVQ 16(R8), F9
 	FMOVQ 32(R8), F10
@@ -8218,7 +8880,7 @@ l124:
 	ADDS  $0x00000100, R8
 	ADDS  $0x00000008, R10
 	SUBS  $1, R9
-	BNE   l124
+	BNE   l126
 	MOVD  laneBias_base+88(FP), R8
 	FMOVD scale+136(FP), F8
 	WORD  $0x4e080508 // dup v8.2d, v8.d[0]
@@ -8292,7 +8954,7 @@ l124:
 	FMOVQ F7, 304(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l123
+	BLT   l125
 	MOVD  $0x00000002, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -8300,15 +8962,15 @@ l124:
 	ADDS  $0x00000010, R2
 	SUBS  $0x00000002, R6
 
-l122:
+l124:
 	CMP $0x00000002, R6
-	BGE l121
-	B   l126
-
-l125:
-	EOR R7, R7
+	BGE l123
+	B   l128
 
 l127:
+	EOR R7, R7
+
+l129:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -8318,7 +8980,7 @@ l127:
 	ADDS R7, R8
 	MOVD R1, R10
 
-l128:
+l130:
 	FMOVQ 0(R8), F4
 	FMOVQ 16(R8), F5
 	FMOVQ 32(R8), F6
@@ -8331,7 +8993,7 @@ l128:
 	ADDS  $0x00000100, R8
 	ADDS  $0x00000008, R10
 	SUBS  $1, R9
-	BNE   l128
+	BNE   l130
 	MOVD  laneBias_base+88(FP), R8
 	FMOVD scale+136(FP), F4
 	WORD  $0x4e080484 // dup v4.2d, v4.d[0]
@@ -8371,7 +9033,7 @@ l128:
 	FMOVQ F3, 48(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l127
+	BLT   l129
 	MOVD  $0x00000001, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -8379,9 +9041,9 @@ l128:
 	ADDS  $0x00000008, R2
 	SUBS  $0x00000001, R6
 
-l126:
+l128:
 	CMP $0x00000001, R6
-	BGE l125
+	BGE l127
 	RET
 
 // func distances64x2(block []float64, panel []float64, right []float64, depth int, stride int, laneBias []float64, rowBias []float64, scale float64)
@@ -8393,12 +9055,12 @@ TEXT ·distances64x2(SB), NOSPLIT, $0-144
 	MOVD $0x00000008, R16
 	MUL  R16, R3, R3
 	MOVD rowBias_len+120(FP), R6
-	B    l130
-
-l129:
-	EOR R7, R7
+	B    l132
 
 l131:
+	EOR R7, R7
+
+l133:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -8431,7 +9093,7 @@ l131:
 	MUL  R16, R3, R11
 	ADDS R1, R11
 
-l132:
+l134:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
@@ -8504,7 +9166,7 @@ l132:
 	ADDS  $0x00000008, R10
 	ADDS  $0x00000008, R11
 	SUBS  $1, R9
-	BNE   l132
+	BNE   l134
 	MOVD  laneBias_base+88(FP), R8
 	FMOVD scale+136(FP), F24
 	FMOVD 0(R2), F24
@@ -8563,7 +9225,7 @@ l132:
 	FMOVQ F23, 1328(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l131
+	BLT   l133
 	MOVD  $0x00000006, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -8571,15 +9233,15 @@ l132:
 	ADDS  $0x00000030, R2
 	SUBS  $0x00000006, R6
 
-l130:
+l132:
 	CMP $0x00000006, R6
-	BGE l129
-	B   l134
-
-l133:
-	EOR R7, R7
+	BGE l131
+	B   l136
 
 l135:
+	EOR R7, R7
+
+l137:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -8593,7 +9255,7 @@ l135:
 	ADDS R7, R8
 	MOVD R1, R10
 
-l136:
+l138:
 	FMOVQ 0(R8), F8
 	FMOVQ 16(R8), F9
 	FMOVQ 32(R8), F10
@@ -8622,7 +9284,7 @@ l136:
 	ADDS  $0x00000100, R8
 	ADDS  $0x00000008, R10
 	SUBS  $1, R9
-	BNE   l136
+	BNE   l138
 	MOVD  laneBias_base+88(FP), R8
 	FMOVD scale+136(FP), F8
 	FMOVD 0(R2), F8
@@ -8645,7 +9307,7 @@ l136:
 	FMOVQ F7, 304(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l135
+	BLT   l137
 	MOVD  $0x00000002, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -8653,15 +9315,15 @@ l136:
 	ADDS  $0x00000010, R2
 	SUBS  $0x00000002, R6
 
-l134:
+l136:
 	CMP $0x00000002, R6
-	BGE l133
-	B   l138
-
-l137:
-	EOR R7, R7
+	BGE l135
+	B   l140
 
 l139:
+	EOR R7, R7
+
+l141:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -8671,7 +9333,7 @@ l139:
 	ADDS R7, R8
 	MOVD R1, R10
 
-l140:
+l142:
 	FMOVQ 0(R8), F4
 	FMOVQ 16(R8), F5
 	FMOVQ 32(R8), F6
@@ -8689,7 +9351,7 @@ l140:
 	ADDS  $0x00000100, R8
 	ADDS  $0x00000008, R10
 	SUBS  $1, R9
-	BNE   l140
+	BNE   l142
 	MOVD  laneBias_base+88(FP), R8
 	FMOVD scale+136(FP), F4
 	FMOVD 0(R2), F4
@@ -8703,7 +9365,7 @@ l140:
 	FMOVQ F3, 48(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l139
+	BLT   l141
 	MOVD  $0x00000001, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -8711,9 +9373,9 @@ l140:
 	ADDS  $0x00000008, R2
 	SUBS  $0x00000001, R6
 
-l138:
+l140:
 	CMP $0x00000001, R6
-	BGE l137
+	BGE l139
 	RET
 
 // func sparseDots64x2(block []float64, panel []float64, slots []int32, starts []int, index []int32, values []float64, laneBias []float64, rowBias []float64, scale float64)
@@ -8729,9 +9391,9 @@ TEXT ·sparseDots64x2(SB), NOSPLIT, $0-200
 	FMOVD scale+192(FP), F0
 	WORD  $0x4e080400 // dup v0.2d, v0.d[0]
 	MOVD  rowBias_len+176(FP), R10
-	B     l142
+	B     l144
 
-l141:
+l143:
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
 	WORD $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
@@ -8749,9 +9411,9 @@ l141:
 	WORD $0x6e2f1def // eor v15.16b, v15.16b, v15.16b
 	WORD $0x6e301e10 // eor v16.16b, v16.16b, v16.16b
 	MOVD 0(R3), R11
-	B    l144
+	B    l146
 
-l143:
+l145:
 	ADD   R11<<2, R6, R16
 	MOVW  0(R16), R12
 	ADD   R12<<2, R2, R16
@@ -8794,10 +9456,10 @@ l143:
 	WORD  $0x4fd113f0 // fmla v16.2d, v31.2d, v17.d[0]
 	ADDS  $1, R11
 
-l144:
+l146:
 	MOVD  8(R3), R16
 	CMP   R16, R11
-	BLT   l143
+	BLT   l145
 	FMOVD 0(R9), F17
 	WORD  $0x4e080631 // dup v17.2d, v17.d[0]
 	FMOVQ 0(R8), F31
@@ -8901,9 +9563,9 @@ l144:
 	ADDS  $0x00000008, R9
 	SUBS  $0x00000001, R10
 
-l142:
+l144:
 	CMP $0x00000001, R10
-	BGE l141
+	BGE l143
 	RET
 
 // func exp64x2(dst []float64, src []float64, rate float64)
@@ -8911,22 +9573,26 @@ TEXT ·exp64x2(SB), NOSPLIT, $0-56
 	MOVD  $constants<>(SB), R17
 	FMOVD rate+48(FP), F0
 	WORD  $0x4e080400 // dup v0.2d, v0.d[0]
-	FMOVQ 704(R17), F1
-	FMOVQ 720(R17), F2
-	FMOVQ 736(R17), F3
+	FMOVQ 736(R17), F1
+	FMOVQ 752(R17), F2
+	FMOVQ 768(R17), F3
 	MOVD  dst_base+0(FP), R0
 	MOVD  src_base+24(FP), R1
 	MOVD  src_len+32(FP), R2
-	B     l146
+	B     l148
 
-l145:
+l147:
 	FMOVQ 0(R1), F4
 	WORD  $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
 	WORD  $0x4ee3c484 // fminnm v4.2d, v4.2d, v3.2d
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -8944,10 +9610,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -8960,7 +9622,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -8978,10 +9644,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -8994,7 +9656,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9012,10 +9678,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9028,7 +9690,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9046,10 +9712,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9062,7 +9724,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9080,10 +9746,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9096,7 +9758,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9114,10 +9780,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9130,7 +9792,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9148,10 +9814,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9164,7 +9826,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9182,10 +9848,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9198,7 +9860,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9216,10 +9882,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9232,7 +9894,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9250,10 +9916,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9266,7 +9928,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9284,10 +9950,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9300,7 +9962,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9318,10 +9984,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9334,7 +9996,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9352,10 +10018,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9368,7 +10030,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9386,10 +10052,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9402,7 +10064,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9420,10 +10086,6 @@ l145:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -9436,7 +10098,11 @@ l145:
 	WORD  $0x6e61e485 // fcmge v5.2d, v4.2d, v1.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -9455,10 +10121,6 @@ l145:
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
 	WORD  $0x4ee68508 // add v8.2d, v8.2d, v6.2d
@@ -9468,9 +10130,9 @@ l145:
 	ADDS  $0x00000100, R1
 	SUBS  $0x00000020, R2
 
-l146:
+l148:
 	CMP $0x00000020, R2
-	BGE l145
+	BGE l147
 	RET
 
 // func sqrt64x2(dst []float64, src []float64)
@@ -9479,9 +10141,9 @@ TEXT ·sqrt64x2(SB), NOSPLIT, $0-48
 	MOVD dst_base+0(FP), R0
 	MOVD src_base+24(FP), R1
 	MOVD src_len+32(FP), R2
-	B    l148
+	B    l150
 
-l147:
+l149:
 	FMOVQ 0(R1), F1
 	WORD  $0x4e60c421 // fmaxnm v1.2d, v1.2d, v0.2d
 	WORD  $0x6ee1f821 // fsqrt v1.2d, v1.2d
@@ -9550,9 +10212,9 @@ l147:
 	ADDS  $0x00000100, R1
 	SUBS  $0x00000020, R2
 
-l148:
+l150:
 	CMP $0x00000020, R2
-	BGE l147
+	BGE l149
 	RET
 
 // func affine64x2(dst []float64, src []float64, scale float64, offset float64)
@@ -9564,174 +10226,88 @@ TEXT ·affine64x2(SB), NOSPLIT, $0-64
 	MOVD  dst_base+0(FP), R0
 	MOVD  src_base+24(FP), R1
 	MOVD  src_len+32(FP), R2
-	B     l150
-
-l149:
-	FMOVQ 0(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 0(R0)
-	FMOVQ 16(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 16(R0)
-	FMOVQ 32(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 32(R0)
-	FMOVQ 48(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 48(R0)
-	FMOVQ 64(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 64(R0)
-	FMOVQ 80(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 80(R0)
-	FMOVQ 96(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 96(R0)
-	FMOVQ 112(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 112(R0)
-	FMOVQ 128(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 128(R0)
-	FMOVQ 144(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 144(R0)
-	FMOVQ 160(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 160(R0)
-	FMOVQ 176(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 176(R0)
-	FMOVQ 192(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 192(R0)
-	FMOVQ 208(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 208(R0)
-	FMOVQ 224(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 224(R0)
-	FMOVQ 240(R1), F2
-	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
-	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
-	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
-	FMOVQ F2, 240(R0)
-	ADDS  $0x00000100, R0
-	ADDS  $0x00000100, R1
-	SUBS  $0x00000020, R2
-
-l150:
-	CMP $0x00000020, R2
-	BGE l149
-	RET
-
-// func reciprocal64x2(dst []float64, src []float64, offset float64)
-TEXT ·reciprocal64x2(SB), NOSPLIT, $0-56
-	MOVD  $constants<>(SB), R17
-	FMOVD offset+48(FP), F0
-	WORD  $0x4e080400 // dup v0.2d, v0.d[0]
-	FMOVQ 512(R17), F1
-	WORD  $0x4ea11c21 // orr v1.16b, v1.16b, v1.16b
-	MOVD  dst_base+0(FP), R0
-	MOVD  src_base+24(FP), R1
-	MOVD  src_len+32(FP), R2
 	B     l152
 
 l151:
 	FMOVQ 0(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 0(R0)
 	FMOVQ 16(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 16(R0)
 	FMOVQ 32(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 32(R0)
 	FMOVQ 48(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 48(R0)
 	FMOVQ 64(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 64(R0)
 	FMOVQ 80(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 80(R0)
 	FMOVQ 96(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 96(R0)
 	FMOVQ 112(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 112(R0)
 	FMOVQ 128(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 128(R0)
 	FMOVQ 144(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 144(R0)
 	FMOVQ 160(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 160(R0)
 	FMOVQ 176(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 176(R0)
 	FMOVQ 192(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 192(R0)
 	FMOVQ 208(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 208(R0)
 	FMOVQ 224(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 224(R0)
 	FMOVQ 240(R1), F2
-	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	WORD  $0x4ea11c3f // orr v31.16b, v1.16b, v1.16b
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
 	FMOVQ F2, 240(R0)
 	ADDS  $0x00000100, R0
 	ADDS  $0x00000100, R1
@@ -9742,14 +10318,100 @@ l152:
 	BGE l151
 	RET
 
+// func reciprocal64x2(dst []float64, src []float64, offset float64)
+TEXT ·reciprocal64x2(SB), NOSPLIT, $0-56
+	MOVD  $constants<>(SB), R17
+	FMOVD offset+48(FP), F0
+	WORD  $0x4e080400 // dup v0.2d, v0.d[0]
+	FMOVQ 544(R17), F1
+	WORD  $0x4ea11c21 // orr v1.16b, v1.16b, v1.16b
+	MOVD  dst_base+0(FP), R0
+	MOVD  src_base+24(FP), R1
+	MOVD  src_len+32(FP), R2
+	B     l154
+
+l153:
+	FMOVQ 0(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 0(R0)
+	FMOVQ 16(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 16(R0)
+	FMOVQ 32(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 32(R0)
+	FMOVQ 48(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 48(R0)
+	FMOVQ 64(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 64(R0)
+	FMOVQ 80(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 80(R0)
+	FMOVQ 96(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 96(R0)
+	FMOVQ 112(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 112(R0)
+	FMOVQ 128(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 128(R0)
+	FMOVQ 144(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 144(R0)
+	FMOVQ 160(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 160(R0)
+	FMOVQ 176(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 176(R0)
+	FMOVQ 192(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 192(R0)
+	FMOVQ 208(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 208(R0)
+	FMOVQ 224(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 224(R0)
+	FMOVQ 240(R1), F2
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
+	FMOVQ F2, 240(R0)
+	ADDS  $0x00000100, R0
+	ADDS  $0x00000100, R1
+	SUBS  $0x00000020, R2
+
+l154:
+	CMP $0x00000020, R2
+	BGE l153
+	RET
+
 // func multiply64x2(dst []float64, src []float64)
 TEXT ·multiply64x2(SB), NOSPLIT, $0-48
 	MOVD dst_base+0(FP), R0
 	MOVD src_base+24(FP), R1
 	MOVD src_len+32(FP), R2
-	B    l154
+	B    l156
 
-l153:
+l155:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R0), F31
 	WORD  $0x6e7fdc00 // fmul v0.2d, v0.2d, v31.2d
@@ -9818,9 +10480,9 @@ l153:
 	ADDS  $0x00000100, R1
 	SUBS  $0x00000020, R2
 
-l154:
+l156:
 	CMP $0x00000020, R2
-	BGE l153
+	BGE l155
 	RET
 
 // func accumulate64x2(dst []float64, src []float64, weight float64)
@@ -9830,9 +10492,9 @@ TEXT ·accumulate64x2(SB), NOSPLIT, $0-56
 	MOVD  dst_base+0(FP), R0
 	MOVD  src_base+24(FP), R1
 	MOVD  src_len+32(FP), R2
-	B     l156
+	B     l158
 
-l155:
+l157:
 	FMOVQ 0(R1), F1
 	FMOVQ 0(R0), F31
 	WORD  $0x4e60cc3f // fmla v31.2d, v1.2d, v0.2d
@@ -9917,30 +10579,30 @@ l155:
 	ADDS  $0x00000100, R1
 	SUBS  $0x00000020, R2
 
-l156:
+l158:
 	CMP $0x00000020, R2
-	BGE l155
+	BGE l157
 	RET
 
 // func log1p64x2(dst []float64, src []float64)
 TEXT ·log1p64x2(SB), NOSPLIT, $0-48
 	MOVD  $constants<>(SB), R17
-	FMOVQ 512(R17), F0
-	FMOVQ 752(R17), F1
-	FMOVQ 528(R17), F2
-	FMOVQ 928(R17), F3
+	FMOVQ 544(R17), F0
+	FMOVQ 784(R17), F1
+	FMOVQ 560(R17), F2
+	FMOVQ 960(R17), F3
 	WORD  $0x4ea31c63 // orr v3.16b, v3.16b, v3.16b
-	FMOVQ 944(R17), F4
-	FMOVQ 960(R17), F5
+	FMOVQ 976(R17), F4
+	FMOVQ 992(R17), F5
 	WORD  $0x4ea51ca5 // orr v5.16b, v5.16b, v5.16b
-	FMOVQ 976(R17), F6
-	FMOVQ 992(R17), F7
+	FMOVQ 1008(R17), F6
+	FMOVQ 1024(R17), F7
 	MOVD  dst_base+0(FP), R0
 	MOVD  src_base+24(FP), R1
 	MOVD  src_len+32(FP), R2
-	B     l158
+	B     l160
 
-l157:
+l159:
 	FMOVQ 0(R1), F8
 	WORD  $0x4ea31c69 // orr v9.16b, v3.16b, v3.16b
 	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
@@ -9954,7 +10616,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -9970,10 +10636,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -9991,7 +10653,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10007,10 +10673,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10028,7 +10690,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10044,10 +10710,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10065,7 +10727,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10081,10 +10747,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10102,7 +10764,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10118,10 +10784,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10139,7 +10801,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10155,10 +10821,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10176,7 +10838,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10192,10 +10858,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10213,7 +10875,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10229,10 +10895,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10250,7 +10912,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10266,10 +10932,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10287,7 +10949,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10303,10 +10969,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10324,7 +10986,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10340,10 +11006,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10361,7 +11023,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10377,10 +11043,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10398,7 +11060,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10414,10 +11080,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10435,7 +11097,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10451,10 +11117,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10472,7 +11134,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10488,10 +11154,6 @@ l157:
 	FMOVQ 800(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
@@ -10509,7 +11171,11 @@ l157:
 	WORD  $0x4e61d568 // fadd v8.2d, v11.2d, v1.2d
 	WORD  $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
 	WORD  $0x6e6bdd68 // fmul v8.2d, v11.2d, v11.2d
+	FMOVQ 944(R17), F10
+	FMOVQ 928(R17), F12
+	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 912(R17), F10
+	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	FMOVQ 896(R17), F12
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 880(R17), F10
@@ -10526,10 +11192,6 @@ l157:
 	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	FMOVQ 784(R17), F10
 	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
-	FMOVQ 768(R17), F12
-	WORD  $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
-	FMOVQ 752(R17), F10
-	WORD  $0x4e68cd8a // fmla v10.2d, v12.2d, v8.2d
 	WORD  $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
 	WORD  $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
 	FMOVQ F10, 240(R0)
@@ -10537,22 +11199,866 @@ l157:
 	ADDS  $0x00000100, R1
 	SUBS  $0x00000020, R2
 
-l158:
+l160:
 	CMP $0x00000020, R2
-	BGE l157
+	BGE l159
+	RET
+
+// func asinh64x2(dst []float64, src []float64)
+TEXT ·asinh64x2(SB), NOSPLIT, $0-48
+	MOVD  $constants<>(SB), R17
+	FMOVQ 544(R17), F0
+	FMOVQ 784(R17), F1
+	FMOVQ 560(R17), F2
+	FMOVQ 960(R17), F3
+	WORD  $0x4ea31c63 // orr v3.16b, v3.16b, v3.16b
+	FMOVQ 976(R17), F4
+	FMOVQ 992(R17), F5
+	WORD  $0x4ea51ca5 // orr v5.16b, v5.16b, v5.16b
+	FMOVQ 1008(R17), F6
+	FMOVQ 1024(R17), F7
+	MOVD  dst_base+0(FP), R0
+	MOVD  src_base+24(FP), R1
+	MOVD  src_len+32(FP), R2
+	B     l162
+
+l161:
+	FMOVQ 0(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 0(R0)
+	FMOVQ 16(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 16(R0)
+	FMOVQ 32(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 32(R0)
+	FMOVQ 48(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 48(R0)
+	FMOVQ 64(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 64(R0)
+	FMOVQ 80(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 80(R0)
+	FMOVQ 96(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 96(R0)
+	FMOVQ 112(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 112(R0)
+	FMOVQ 128(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 128(R0)
+	FMOVQ 144(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 144(R0)
+	FMOVQ 160(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 160(R0)
+	FMOVQ 176(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 176(R0)
+	FMOVQ 192(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 192(R0)
+	FMOVQ 208(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 208(R0)
+	FMOVQ 224(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 224(R0)
+	FMOVQ 240(R1), F8
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1d09 // and v9.16b, v8.16b, v31.16b
+	WORD  $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	FMOVQ 1056(R17), F10
+	WORD  $0x4eeac52a // fminnm v10.2d, v9.2d, v10.2d
+	WORD  $0x6e6add4b // fmul v11.2d, v10.2d, v10.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6ee1f96b // fsqrt v11.2d, v11.2d
+	FMOVQ 544(R17), F12
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD  $0x4e69cd49 // fmla v9.2d, v10.2d, v9.2d
+	WORD  $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD  $0x4e69cc6a // fmla v10.2d, v3.2d, v9.2d
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x6eea84ab // sub v11.2d, v5.2d, v10.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD  $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee0d56c // fsub v12.2d, v11.2d, v0.2d
+	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
+	WORD  $0x4e61d589 // fadd v9.2d, v12.2d, v1.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6cdd89 // fmul v9.2d, v12.2d, v12.2d
+	FMOVQ 944(R17), F11
+	FMOVQ 928(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 912(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 896(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 880(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 864(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 848(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 832(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 816(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	FMOVQ 800(R17), F13
+	WORD  $0x4e69cd6d // fmla v13.2d, v11.2d, v9.2d
+	FMOVQ 784(R17), F11
+	WORD  $0x4e69cdab // fmla v11.2d, v13.2d, v9.2d
+	WORD  $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
+	WORD  $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	FMOVQ F11, 240(R0)
+	ADDS  $0x00000100, R0
+	ADDS  $0x00000100, R1
+	SUBS  $0x00000020, R2
+
+l162:
+	CMP $0x00000020, R2
+	BGE l161
 	RET
 
 // func sinPi64x2(dst []float64, src []float64)
 TEXT ·sinPi64x2(SB), NOSPLIT, $0-48
 	MOVD  $constants<>(SB), R17
-	FMOVQ 720(R17), F0
-	FMOVQ 1184(R17), F1
+	FMOVQ 752(R17), F0
+	FMOVQ 1248(R17), F1
 	MOVD  dst_base+0(FP), R0
 	MOVD  src_base+24(FP), R1
 	MOVD  src_len+32(FP), R2
-	B     l160
+	B     l164
 
-l159:
+l163:
 	FMOVQ 0(R1), F2
 	WORD  $0x4ee1c442 // fminnm v2.2d, v2.2d, v1.2d
 	WORD  $0x4e60d443 // fadd v3.2d, v2.2d, v0.2d
@@ -10560,7 +12066,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10572,14 +12086,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10591,7 +12097,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10603,14 +12117,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10622,7 +12128,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10634,14 +12148,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10653,7 +12159,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10665,14 +12179,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10684,7 +12190,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10696,14 +12210,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10715,7 +12221,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10727,14 +12241,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10746,7 +12252,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10758,14 +12272,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10777,7 +12283,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10789,14 +12303,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10808,7 +12314,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10820,14 +12334,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10839,7 +12345,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10851,14 +12365,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10870,7 +12376,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10882,14 +12396,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10901,7 +12407,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10913,14 +12427,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10932,7 +12438,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10944,14 +12458,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10963,7 +12469,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -10975,14 +12489,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -10994,7 +12500,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -11006,14 +12520,6 @@ l159:
 	FMOVQ 1088(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
@@ -11025,7 +12531,15 @@ l159:
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD  $0x4f7f5463 // shl v3.2d, v3.2d, #63
 	WORD  $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	FMOVQ 1232(R17), F5
+	FMOVQ 1216(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	FMOVQ 1200(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	FMOVQ 1184(R17), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1168(R17), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1152(R17), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1136(R17), F5
@@ -11038,14 +12552,6 @@ l159:
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1072(R17), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1056(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1040(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1024(R17), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1008(R17), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
 	WORD  $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
 	FMOVQ F5, 240(R0)
@@ -11053,9 +12559,9 @@ l159:
 	ADDS  $0x00000100, R1
 	SUBS  $0x00000020, R2
 
-l160:
+l164:
 	CMP $0x00000020, R2
-	BGE l159
+	BGE l163
 	RET
 
 // func covary64x2(block []float64, x []float64, u []float64, y []float64, v []float64) (sum float64)
@@ -11078,9 +12584,9 @@ TEXT ·covary64x2(SB), NOSPLIT, $0-128
 	FMOVQ 48(R1), F10
 	FMOVQ 48(R2), F11
 	MOVD  y_len+80(FP), R1
-	B     l162
+	B     l166
 
-l161:
+l165:
 	FMOVD 0(R3), F12
 	WORD  $0x4e08058c // dup v12.2d, v12.d[0]
 	FMOVD 0(R6), F13
@@ -11110,9 +12616,9 @@ l161:
 	ADDS  $0x00000008, R6
 	SUBS  $0x00000001, R1
 
-l162:
+l166:
 	CMP   $0x00000001, R1
-	BGE   l161
+	BGE   l165
 	MOVD  block_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  u_base+48(FP), R2
@@ -11127,9 +12633,9 @@ l162:
 	FMOVQ 112(R1), F10
 	FMOVQ 112(R2), F11
 	MOVD  y_len+80(FP), R1
-	B     l164
+	B     l168
 
-l163:
+l167:
 	FMOVD 0(R3), F12
 	WORD  $0x4e08058c // dup v12.2d, v12.d[0]
 	FMOVD 0(R6), F13
@@ -11159,9 +12665,9 @@ l163:
 	ADDS  $0x00000008, R6
 	SUBS  $0x00000001, R1
 
-l164:
+l168:
 	CMP   $0x00000001, R1
-	BGE   l163
+	BGE   l167
 	MOVD  block_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  u_base+48(FP), R2
@@ -11176,9 +12682,9 @@ l164:
 	FMOVQ 176(R1), F10
 	FMOVQ 176(R2), F11
 	MOVD  y_len+80(FP), R1
-	B     l166
+	B     l170
 
-l165:
+l169:
 	FMOVD 0(R3), F12
 	WORD  $0x4e08058c // dup v12.2d, v12.d[0]
 	FMOVD 0(R6), F13
@@ -11208,9 +12714,9 @@ l165:
 	ADDS  $0x00000008, R6
 	SUBS  $0x00000001, R1
 
-l166:
+l170:
 	CMP   $0x00000001, R1
-	BGE   l165
+	BGE   l169
 	MOVD  block_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
 	MOVD  u_base+48(FP), R2
@@ -11225,9 +12731,9 @@ l166:
 	FMOVQ 240(R1), F10
 	FMOVQ 240(R2), F11
 	MOVD  y_len+80(FP), R1
-	B     l168
+	B     l172
 
-l167:
+l171:
 	FMOVD 0(R3), F12
 	WORD  $0x4e08058c // dup v12.2d, v12.d[0]
 	FMOVD 0(R6), F13
@@ -11257,9 +12763,9 @@ l167:
 	ADDS  $0x00000008, R6
 	SUBS  $0x00000001, R1
 
-l168:
+l172:
 	CMP   $0x00000001, R1
-	BGE   l167
+	BGE   l171
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD  $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
@@ -11296,9 +12802,9 @@ TEXT ·fade64x2(SB), NOSPLIT, $0-96
 	WORD  $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
 	WORD  $0x6e321e52 // eor v18.16b, v18.16b, v18.16b
 	MOVD  letters_len+56(FP), R3
-	B     l170
+	B     l174
 
-l169:
+l173:
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
 	FMOVQ 0(R1), F31
@@ -11496,9 +13002,9 @@ l169:
 	ADDS  $0x00000100, R2
 	SUBS  $0x00000020, R3
 
-l170:
+l174:
 	CMP $0x00000020, R3
-	BGE l169
+	BGE l173
 	RET
 
 // func atMost64x2(dst []float64, src []float64, ceiling float64)
@@ -11508,9 +13014,9 @@ TEXT ·atMost64x2(SB), NOSPLIT, $0-56
 	MOVD  dst_base+0(FP), R0
 	MOVD  src_base+24(FP), R1
 	MOVD  src_len+32(FP), R2
-	B     l172
+	B     l176
 
-l171:
+l175:
 	FMOVQ 0(R1), F1
 	WORD  $0x4ee0c421 // fminnm v1.2d, v1.2d, v0.2d
 	FMOVQ F1, 0(R0)
@@ -11563,9 +13069,9 @@ l171:
 	ADDS  $0x00000100, R1
 	SUBS  $0x00000020, R2
 
-l172:
+l176:
 	CMP $0x00000020, R2
-	BGE l171
+	BGE l175
 	RET
 
 // func chiSquares64x2(block []float64, panel []float64, right []float64, depth int, stride int, laneBias []float64, rowBias []float64, scale float64)
@@ -11577,12 +13083,12 @@ TEXT ·chiSquares64x2(SB), NOSPLIT, $0-144
 	MOVD $0x00000008, R16
 	MUL  R16, R3, R3
 	MOVD rowBias_len+120(FP), R6
-	B    l174
+	B    l178
 
-l173:
+l177:
 	EOR R7, R7
 
-l175:
+l179:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -11607,7 +13113,7 @@ l175:
 	MUL  R16, R3, R11
 	ADDS R1, R11
 
-l176:
+l180:
 	FMOVQ 0(R8), F16
 	FMOVQ 16(R8), F17
 	FMOVQ 32(R8), F18
@@ -11690,7 +13196,7 @@ l176:
 	ADDS  $0x00000008, R10
 	ADDS  $0x00000008, R11
 	SUBS  $1, R9
-	BNE   l176
+	BNE   l180
 	MOVD  laneBias_base+88(FP), R8
 	FMOVD scale+136(FP), F16
 	FMOVD 0(R2), F16
@@ -11731,7 +13237,7 @@ l176:
 	FMOVQ F15, 816(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l175
+	BLT   l179
 	MOVD  $0x00000004, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -11739,15 +13245,15 @@ l176:
 	ADDS  $0x00000020, R2
 	SUBS  $0x00000004, R6
 
-l174:
+l178:
 	CMP $0x00000004, R6
-	BGE l173
-	B   l178
+	BGE l177
+	B   l182
 
-l177:
+l181:
 	EOR R7, R7
 
-l179:
+l183:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -11761,7 +13267,7 @@ l179:
 	ADDS R7, R8
 	MOVD R1, R10
 
-l180:
+l184:
 	FMOVQ 0(R8), F8
 	FMOVQ 16(R8), F9
 	FMOVQ 32(R8), F10
@@ -11806,7 +13312,7 @@ l180:
 	ADDS  $0x00000100, R8
 	ADDS  $0x00000008, R10
 	SUBS  $1, R9
-	BNE   l180
+	BNE   l184
 	MOVD  laneBias_base+88(FP), R8
 	FMOVD scale+136(FP), F8
 	FMOVD 0(R2), F8
@@ -11829,7 +13335,7 @@ l180:
 	FMOVQ F7, 304(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l179
+	BLT   l183
 	MOVD  $0x00000002, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -11837,15 +13343,15 @@ l180:
 	ADDS  $0x00000010, R2
 	SUBS  $0x00000002, R6
 
-l178:
+l182:
 	CMP $0x00000002, R6
-	BGE l177
-	B   l182
+	BGE l181
+	B   l186
 
-l181:
+l185:
 	EOR R7, R7
 
-l183:
+l187:
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	WORD $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
@@ -11855,7 +13361,7 @@ l183:
 	ADDS R7, R8
 	MOVD R1, R10
 
-l184:
+l188:
 	FMOVQ 0(R8), F4
 	FMOVQ 16(R8), F5
 	FMOVQ 32(R8), F6
@@ -11881,7 +13387,7 @@ l184:
 	ADDS  $0x00000100, R8
 	ADDS  $0x00000008, R10
 	SUBS  $1, R9
-	BNE   l184
+	BNE   l188
 	MOVD  laneBias_base+88(FP), R8
 	FMOVD scale+136(FP), F4
 	FMOVD 0(R2), F4
@@ -11895,7 +13401,7 @@ l184:
 	FMOVQ F3, 48(R16)
 	ADDS  $0x00000040, R7
 	CMP   $0x00000100, R7
-	BLT   l183
+	BLT   l187
 	MOVD  $0x00000001, R16
 	MUL   R16, R3, R7
 	ADDS  R7, R1
@@ -11903,9 +13409,9 @@ l184:
 	ADDS  $0x00000008, R2
 	SUBS  $0x00000001, R6
 
-l182:
+l186:
 	CMP $0x00000001, R6
-	BGE l181
+	BGE l185
 	RET
 
 // func sum64x2(out []float64, block []float64, lines []int32, weights []float64)
@@ -11930,9 +13436,9 @@ TEXT ·sum64x2(SB), NOSPLIT, $0-96
 	WORD $0x6e2e1dce // eor v14.16b, v14.16b, v14.16b
 	WORD $0x6e2f1def // eor v15.16b, v15.16b, v15.16b
 	MOVD weights_len+80(FP), R3
-	B    l186
+	B    l190
 
-l185:
+l189:
 	MOVW  0(R1), R6
 	LSL   $0x08, R6
 	ADDS  R0, R6
@@ -11973,9 +13479,9 @@ l185:
 	ADDS  $0x00000008, R2
 	SUBS  $0x00000001, R3
 
-l186:
+l190:
 	CMP   $0x00000001, R3
-	BGE   l185
+	BGE   l189
 	MOVD  out_base+0(FP), R0
 	FMOVQ 0(R0), F31
 	WORD  $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
@@ -12034,8 +13540,8 @@ TEXT ·exp2Sum64x2(SB), NOSPLIT, $0-80
 	MOVD  weights_base+48(FP), R1
 	FMOVD rate+72(FP), F0
 	WORD  $0x4e080400 // dup v0.2d, v0.d[0]
-	FMOVQ 704(R17), F1
-	FMOVQ 720(R17), F2
+	FMOVQ 736(R17), F1
+	FMOVQ 752(R17), F2
 	WORD  $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
 	WORD  $0x6e241c84 // eor v4.16b, v4.16b, v4.16b
 	WORD  $0x6e251ca5 // eor v5.16b, v5.16b, v5.16b
@@ -12053,16 +13559,20 @@ TEXT ·exp2Sum64x2(SB), NOSPLIT, $0-80
 	WORD  $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
 	WORD  $0x6e321e52 // eor v18.16b, v18.16b, v18.16b
 	MOVD  weights_len+56(FP), R2
-	B     l188
+	B     l192
 
-l187:
+l191:
 	FMOVD 0(R1), F19
 	FMOVQ 0(R0), F31
 	WORD  $0x6e7fdc14 // fmul v20.2d, v0.2d, v31.2d
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12080,10 +13590,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12095,7 +13601,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12113,10 +13623,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12128,7 +13634,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12146,10 +13656,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12161,7 +13667,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12179,10 +13689,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12194,7 +13700,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12212,10 +13722,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12227,7 +13733,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12245,10 +13755,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12260,7 +13766,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12278,10 +13788,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12293,7 +13799,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12311,10 +13821,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12326,7 +13832,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12344,10 +13854,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12359,7 +13865,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12377,10 +13887,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12392,7 +13898,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12410,10 +13920,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12425,7 +13931,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12443,10 +13953,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12458,7 +13964,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12476,10 +13986,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12491,7 +13997,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12509,10 +14019,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12524,7 +14030,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12542,10 +14052,6 @@ l187:
 	FMOVQ 560(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12557,7 +14063,11 @@ l187:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 720(R17), F23
+	FMOVQ 704(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 688(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 672(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 656(R17), F23
@@ -12576,10 +14086,6 @@ l187:
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 528(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
 	WORD  $0x4ef68718 // add v24.2d, v24.2d, v22.2d
@@ -12589,9 +14095,9 @@ l187:
 	ADDS  $0x00000008, R1
 	SUBS  $0x00000001, R2
 
-l188:
+l192:
 	CMP   $0x00000001, R2
-	BGE   l187
+	BGE   l191
 	MOVD  out_base+0(FP), R0
 	FMOVQ 0(R0), F31
 	WORD  $0x4e7fd463 // fadd v3.2d, v3.2d, v31.2d
@@ -12650,8 +14156,8 @@ TEXT ·windows64x2(SB), NOSPLIT, $0-80
 	MOVD  weights_base+48(FP), R1
 	FMOVD rate+72(FP), F0
 	WORD  $0x4e080400 // dup v0.2d, v0.d[0]
-	FMOVQ 704(R17), F1
-	FMOVQ 720(R17), F2
+	FMOVQ 736(R17), F1
+	FMOVQ 752(R17), F2
 	WORD  $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
 	WORD  $0x6e241c84 // eor v4.16b, v4.16b, v4.16b
 	WORD  $0x6e251ca5 // eor v5.16b, v5.16b, v5.16b
@@ -12669,29 +14175,29 @@ TEXT ·windows64x2(SB), NOSPLIT, $0-80
 	WORD  $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
 	WORD  $0x6e321e52 // eor v18.16b, v18.16b, v18.16b
 	MOVD  weights_len+56(FP), R2
-	B     l190
+	B     l194
 
-l189:
+l193:
 	FMOVD 0(R1), F19
 	FMOVQ 0(R0), F31
 	WORD  $0x6e7fdc14 // fmul v20.2d, v0.2d, v31.2d
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12704,20 +14210,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12730,20 +14236,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12756,20 +14262,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12782,20 +14288,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12808,20 +14314,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12834,20 +14340,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12860,20 +14366,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12886,20 +14392,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12912,20 +14418,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12938,20 +14444,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12964,20 +14470,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -12990,20 +14496,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -13016,20 +14522,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -13042,20 +14548,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -13068,20 +14574,20 @@ l189:
 	WORD  $0x6e61e695 // fcmge v21.2d, v20.2d, v1.2d
 	WORD  $0x4e619a96 // frintm v22.2d, v20.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	FMOVQ 1360(R17), F23
+	FMOVQ 1344(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
+	FMOVQ 1328(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
+	FMOVQ 1312(R17), F24
+	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1296(R17), F23
+	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	FMOVQ 1280(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	FMOVQ 1264(R17), F23
 	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1248(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1232(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 1216(R17), F24
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	FMOVQ 1200(R17), F23
-	WORD  $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
-	FMOVQ 512(R17), F24
+	FMOVQ 544(R17), F24
 	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
 	WORD  $0x4e62d6d6 // fadd v22.2d, v22.2d, v2.2d
 	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
@@ -13093,9 +14599,9 @@ l189:
 	ADDS  $0x00000008, R1
 	SUBS  $0x00000001, R2
 
-l190:
+l194:
 	CMP   $0x00000001, R2
-	BGE   l189
+	BGE   l193
 	MOVD  out_base+0(FP), R0
 	FMOVQ 0(R0), F31
 	WORD  $0x4e7fd463 // fadd v3.2d, v3.2d, v31.2d
@@ -13157,19 +14663,23 @@ TEXT ·exp2Add64x2(SB), NOSPLIT, $0-88
 	WORD  $0x4e080400 // dup v0.2d, v0.d[0]
 	FMOVD weight+80(FP), F1
 	WORD  $0x4e080421 // dup v1.2d, v1.d[0]
-	FMOVQ 704(R17), F2
-	FMOVQ 720(R17), F3
+	FMOVQ 736(R17), F2
+	FMOVQ 752(R17), F3
 	MOVD  src_len+32(FP), R3
-	B     l192
+	B     l196
 
-l191:
+l195:
 	PRFM  0(R2), PLDL1KEEP
 	FMOVQ 0(R1), F31
 	WORD  $0x6e7fdc04 // fmul v4.2d, v0.2d, v31.2d
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13187,10 +14697,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13205,7 +14711,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13223,10 +14733,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13241,7 +14747,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13259,10 +14769,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13277,7 +14783,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13295,10 +14805,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13314,7 +14820,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13332,10 +14842,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13350,7 +14856,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13368,10 +14878,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13386,7 +14892,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13404,10 +14914,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13422,7 +14928,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13440,10 +14950,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13459,7 +14965,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13477,10 +14987,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13495,7 +15001,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13513,10 +15023,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13531,7 +15037,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13549,10 +15059,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13567,7 +15073,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13585,10 +15095,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13604,7 +15110,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13622,10 +15132,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13640,7 +15146,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13658,10 +15168,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13676,7 +15182,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13694,10 +15204,6 @@ l191:
 	FMOVQ 560(R17), F7
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
@@ -13712,7 +15218,11 @@ l191:
 	WORD  $0x6e62e485 // fcmge v5.2d, v4.2d, v2.2d
 	WORD  $0x4e619886 // frintm v6.2d, v4.2d
 	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
+	FMOVQ 720(R17), F7
+	FMOVQ 704(R17), F8
+	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 688(R17), F7
+	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 672(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	FMOVQ 656(R17), F7
@@ -13731,10 +15241,6 @@ l191:
 	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
 	FMOVQ 544(R17), F8
 	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
-	FMOVQ 528(R17), F7
-	WORD  $0x4e64cd07 // fmla v7.2d, v8.2d, v4.2d
-	FMOVQ 512(R17), F8
-	WORD  $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
 	WORD  $0x4e63d4c6 // fadd v6.2d, v6.2d, v3.2d
 	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
 	WORD  $0x4ee68508 // add v8.2d, v8.2d, v6.2d
@@ -13748,9 +15254,9 @@ l191:
 	ADDS  $0x00000100, R2
 	SUBS  $0x00000020, R3
 
-l192:
+l196:
 	CMP $0x00000020, R3
-	BGE l191
+	BGE l195
 	RET
 
 // func spin64x2(rounds int)
@@ -13781,9 +15287,9 @@ TEXT ·spin64x2(SB), NOSPLIT, $0-8
 	WORD $0x6e371ef7 // eor v23.16b, v23.16b, v23.16b
 	WORD $0x6e381f18 // eor v24.16b, v24.16b, v24.16b
 	MOVD rounds+0(FP), R0
-	B    l194
+	B    l198
 
-l193:
+l197:
 	WORD $0x4e78cf00 // fmla v0.2d, v24.2d, v24.2d
 	WORD $0x4e78cf01 // fmla v1.2d, v24.2d, v24.2d
 	WORD $0x4e78cf02 // fmla v2.2d, v24.2d, v24.2d
@@ -13978,9 +15484,9 @@ l193:
 	WORD $0x4e78cf17 // fmla v23.2d, v24.2d, v24.2d
 	SUBS $0x00000001, R0
 
-l194:
+l198:
 	CMP $0x00000001, R0
-	BGE l193
+	BGE l197
 	RET
 
 // func scatter64x2(dst []float64, block []float64, stride int)
@@ -13989,9 +15495,9 @@ TEXT ·scatter64x2(SB), NOSPLIT, $0-56
 	MOVD block_base+24(FP), R1
 	MOVD stride+48(FP), R2
 	MOVD block_len+32(FP), R3
-	B    l196
+	B    l200
 
-l195:
+l199:
 	FMOVQ 0(R1), F0
 	FMOVQ F0, 0(R0)
 	FMOVQ 16(R1), F0
@@ -14029,9 +15535,9 @@ l195:
 	MOVD  $0(R16), R0
 	SUBS  $0x00000020, R3
 
-l196:
+l200:
 	CMP $0x00000020, R3
-	BGE l195
+	BGE l199
 	RET
 
 // func descend64x2(gradient []float64, ki []float64, kj []float64, up []float64, step float64) (least float64)
@@ -14039,21 +15545,21 @@ TEXT ·descend64x2(SB), NOSPLIT, $0-112
 	MOVD  $constants<>(SB), R17
 	FMOVD step+96(FP), F0
 	WORD  $0x4e080400 // dup v0.2d, v0.d[0]
-	FMOVQ 1312(R17), F1
-	FMOVQ 1328(R17), F2
-	FMOVQ 1344(R17), F3
-	FMOVQ 1360(R17), F4
+	FMOVQ 1376(R17), F1
+	FMOVQ 1392(R17), F2
+	FMOVQ 1408(R17), F3
+	FMOVQ 1424(R17), F4
 	WORD  $0x4ea41c84 // orr v4.16b, v4.16b, v4.16b
-	FMOVQ 1360(R17), F5
+	FMOVQ 1424(R17), F5
 	WORD  $0x4ea51ca5 // orr v5.16b, v5.16b, v5.16b
 	MOVD  gradient_base+0(FP), R0
 	MOVD  ki_base+24(FP), R1
 	MOVD  kj_base+48(FP), R2
 	MOVD  up_base+72(FP), R3
 	MOVD  gradient_len+8(FP), R6
-	B     l198
+	B     l202
 
-l197:
+l201:
 	FMOVQ 0(R1), F6
 	FMOVQ 0(R2), F31
 	WORD  $0x4effd4c6 // fsub v6.2d, v6.2d, v31.2d
@@ -14268,9 +15774,9 @@ l197:
 	ADDS  $0x00000100, R3
 	SUBS  $0x00000020, R6
 
-l198:
+l202:
 	CMP   $0x00000020, R6
-	BGE   l197
+	BGE   l201
 	WORD  $0x4ee5c484 // fminnm v4.2d, v4.2d, v5.2d
 	WORD  $0x6e044080 // ext v0.16b, v4.16b, v4.16b, #8
 	WORD  $0x4ee0c484 // fminnm v4.2d, v4.2d, v0.2d
@@ -14286,9 +15792,9 @@ TEXT ·partner64x2(SB), NOSPLIT, $0-136
 	WORD  $0x4e080421 // dup v1.2d, v1.d[0]
 	FMOVD flat+112(FP), F2
 	WORD  $0x4e080442 // dup v2.2d, v2.d[0]
-	FMOVQ 1312(R17), F3
-	FMOVQ 1328(R17), F4
-	FMOVQ 1344(R17), F5
+	FMOVQ 1376(R17), F3
+	FMOVQ 1392(R17), F4
+	FMOVQ 1408(R17), F5
 	WORD  $0x6e261cc6 // eor v6.16b, v6.16b, v6.16b
 	WORD  $0x6e271ce7 // eor v7.16b, v7.16b, v7.16b
 	WORD  $0x6e281d08 // eor v8.16b, v8.16b, v8.16b
@@ -14299,9 +15805,9 @@ TEXT ·partner64x2(SB), NOSPLIT, $0-136
 	MOVD  halfDiagonal_base+48(FP), R2
 	MOVD  ki_base+72(FP), R3
 	MOVD  gradient_len+8(FP), R6
-	B     l200
+	B     l204
 
-l199:
+l203:
 	FMOVQ 0(R0), F11
 	FMOVQ 0(R1), F31
 	WORD  $0x4e7fd56b // fadd v11.2d, v11.2d, v31.2d
@@ -14580,9 +16086,9 @@ l199:
 	ADDS  $0x00000100, R3
 	SUBS  $0x00000020, R6
 
-l200:
+l204:
 	CMP   $0x00000020, R6
-	BGE   l199
+	BGE   l203
 	WORD  $0x4e68c4e7 // fmaxnm v7.2d, v7.2d, v8.2d
 	WORD  $0x6e0740e0 // ext v0.16b, v7.16b, v7.16b, #8
 	WORD  $0x4e60c4e7 // fmaxnm v7.2d, v7.2d, v0.2d
@@ -14600,9 +16106,9 @@ TEXT ·pack64x2(SB), NOSPLIT, $0-84
 	FMOVS flip+80(FP), F0
 	WORD  $0x4e040400 // dup v0.4s, v0.s[0]
 	MOVD  rows_len+56(FP), R2
-	B     l202
+	B     l206
 
-l201:
+l205:
 	MOVD store_base+24(FP), R3
 	MOVD stride+72(FP), R6
 	MOVW 0(R1), R7
@@ -14614,9 +16120,9 @@ l201:
 	ADD  R8<<3, R3, R16
 	MOVD $0(R16), R8
 	MOVD R0, R3
-	B    l204
+	B    l208
 
-l203:
+l207:
 	FMOVQ 0(R7), F1
 	FMOVQ 0(R8), F2
 	WORD  $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
@@ -14630,16 +16136,16 @@ l203:
 	ADDS  $0x00000200, R3
 	SUBS  $0x00000002, R6
 
-l204:
+l208:
 	CMP  $0x00000002, R6
-	BGE  l203
+	BGE  l207
 	ADDS $0x00000010, R0
 	ADDS $0x00000008, R1
 	SUBS $0x00000002, R2
 
-l202:
+l206:
 	CMP $0x00000002, R2
-	BGE l201
+	BGE l205
 	RET
 
 // func center64x2(dst []float64, x []float64, origin []float64) (norm float64)
@@ -14650,9 +16156,9 @@ TEXT ·center64x2(SB), NOSPLIT, $0-80
 	MOVD origin_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
 	MOVD x_len+32(FP), R3
-	B    l206
+	B    l210
 
-l205:
+l209:
 	FMOVQ 0(R0), F2
 	FMOVQ 0(R1), F31
 	WORD  $0x4effd442 // fsub v2.2d, v2.2d, v31.2d
@@ -14668,9 +16174,9 @@ l205:
 	ADDS  $0x00000020, R2
 	SUBS  $0x00000004, R3
 
-l206:
+l210:
 	CMP   $0x00000004, R3
-	BGE   l205
+	BGE   l209
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
@@ -14699,9 +16205,9 @@ TEXT ·lineDots64x2(SB), NOSPLIT, $0-72
 	FMOVQ 224(R2), F14
 	FMOVQ 240(R2), F15
 	MOVD  out_len+8(FP), R2
-	B     l208
+	B     l212
 
-l207:
+l211:
 	WORD  $0x6e301e10 // eor v16.16b, v16.16b, v16.16b
 	WORD  $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
 	WORD  $0x6e321e52 // eor v18.16b, v18.16b, v18.16b
@@ -14846,9 +16352,9 @@ l207:
 	ADDS  $0x00000020, R0
 	SUBS  $0x00000004, R2
 
-l208:
+l212:
 	CMP $0x00000004, R2
-	BGE l207
+	BGE l211
 	RET
 
 // func update64x2(block []float64, panel []float64, right []float64, ahead []float64, scale float64)
@@ -14858,12 +16364,12 @@ TEXT ·update64x2(SB), NOSPLIT, $0-104
 	MOVD ahead_base+72(FP), R2
 	MOVD block_len+8(FP), R3
 	SUBS $0x00000080, R3
-	B    l210
+	B    l214
 
-l209:
+l213:
 	EOR R6, R6
 
-l211:
+l215:
 	ADD  R6<<0, R0, R16
 	PRFM 0(R16), PLDL2KEEP
 	ADD  R6<<0, R0, R16
@@ -14904,9 +16410,9 @@ l211:
 	MOVD panel_len+32(FP), R8
 	ADDS R6, R7
 	MOVD R1, R9
-	B    l213
+	B    l217
 
-l212:
+l216:
 	PRFM  0(R2), PLDL2KEEP
 	FMOVQ 0(R7), F24
 	FMOVQ 16(R7), F25
@@ -14947,9 +16453,9 @@ l212:
 	ADDS  $0x0000000b, R2
 	SUBS  $0x00000020, R8
 
-l213:
+l217:
 	CMP   $0x00000020, R8
-	BGE   l212
+	BGE   l216
 	FMOVD scale+96(FP), F24
 	WORD  $0x4e080718 // dup v24.2d, v24.d[0]
 	ADD   R6<<0, R0, R16
@@ -15098,22 +16604,22 @@ l213:
 	FMOVQ F23, 1328(R16)
 	ADDS  $0x00000040, R6
 	CMP   $0x00000100, R6
-	BLT   l211
+	BLT   l215
 	ADDS  $0x00000600, R0
 	ADDS  $0x00000030, R1
 	SUBS  $0x000000c0, R3
 
-l210:
+l214:
 	CMP  $0x000000c0, R3
-	BGE  l209
+	BGE  l213
 	ADDS $0x00000080, R3
 	SUBS $0x00000000, R3
-	B    l215
+	B    l219
 
-l214:
+l218:
 	EOR R6, R6
 
-l216:
+l220:
 	ADD  R6<<0, R0, R16
 	PRFM 0(R16), PLDL2KEEP
 	ADD  R6<<0, R0, R16
@@ -15142,9 +16648,9 @@ l216:
 	MOVD panel_len+32(FP), R8
 	ADDS R6, R7
 	MOVD R1, R9
-	B    l218
+	B    l222
 
-l217:
+l221:
 	PRFM  0(R2), PLDL2KEEP
 	FMOVQ 0(R7), F16
 	FMOVQ 16(R7), F17
@@ -15175,9 +16681,9 @@ l217:
 	ADDS  $0x0000000b, R2
 	SUBS  $0x00000020, R8
 
-l218:
+l222:
 	CMP   $0x00000020, R8
-	BGE   l217
+	BGE   l221
 	FMOVD scale+96(FP), F16
 	WORD  $0x4e080610 // dup v16.2d, v16.d[0]
 	ADD   R6<<0, R0, R16
@@ -15278,22 +16784,22 @@ l218:
 	FMOVQ F15, 816(R16)
 	ADDS  $0x00000040, R6
 	CMP   $0x00000100, R6
-	BLT   l216
+	BLT   l220
 	ADDS  $0x00000400, R0
 	ADDS  $0x00000020, R1
 	SUBS  $0x00000080, R3
 
-l215:
+l219:
 	CMP  $0x00000080, R3
-	BGE  l214
+	BGE  l218
 	ADDS $0x00000000, R3
 	SUBS $0x00000000, R3
-	B    l220
+	B    l224
 
-l219:
+l223:
 	EOR R6, R6
 
-l221:
+l225:
 	ADD  R6<<0, R0, R16
 	PRFM 0(R16), PLDL2KEEP
 	WORD $0x6e201c00 // eor v0.16b, v0.16b, v0.16b
@@ -15304,9 +16810,9 @@ l221:
 	MOVD panel_len+32(FP), R8
 	ADDS R6, R7
 	MOVD R1, R9
-	B    l223
+	B    l227
 
-l222:
+l226:
 	PRFM  0(R2), PLDL2KEEP
 	FMOVQ 0(R7), F4
 	FMOVQ 16(R7), F5
@@ -15322,9 +16828,9 @@ l222:
 	ADDS  $0x0000000b, R2
 	SUBS  $0x00000020, R8
 
-l223:
+l227:
 	CMP   $0x00000020, R8
-	BGE   l222
+	BGE   l226
 	FMOVD scale+96(FP), F4
 	WORD  $0x4e080484 // dup v4.2d, v4.d[0]
 	ADD   R6<<0, R0, R16
@@ -15353,14 +16859,14 @@ l223:
 	FMOVQ F3, 48(R16)
 	ADDS  $0x00000040, R6
 	CMP   $0x00000100, R6
-	BLT   l221
+	BLT   l225
 	ADDS  $0x00000100, R0
 	ADDS  $0x00000008, R1
 	SUBS  $0x00000020, R3
 
-l220:
+l224:
 	CMP  $0x00000020, R3
-	BGE  l219
+	BGE  l223
 	ADDS $0x00000000, R3
 	RET
 
@@ -15370,9 +16876,9 @@ TEXT ·zeroIfFinite64x2(SB), NOSPLIT, $0-32
 	WORD $0x6e211c21 // eor v1.16b, v1.16b, v1.16b
 	MOVD x_base+0(FP), R0
 	MOVD x_len+8(FP), R1
-	B    l225
+	B    l229
 
-l224:
+l228:
 	FMOVQ 0(R0), F2
 	WORD  $0x4ee2d442 // fsub v2.2d, v2.2d, v2.2d
 	WORD  $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
@@ -15382,9 +16888,9 @@ l224:
 	ADDS  $0x00000020, R0
 	SUBS  $0x00000004, R1
 
-l225:
+l229:
 	CMP   $0x00000004, R1
-	BGE   l224
+	BGE   l228
 	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
 	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
 	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
@@ -15408,13 +16914,13 @@ TEXT ·quantize64x2(SB), NOSPLIT, $0-104
 	WORD  $0x6e271ce7 // eor v7.16b, v7.16b, v7.16b
 	WORD  $0x6e281d08 // eor v8.16b, v8.16b, v8.16b
 	WORD  $0x6e291d29 // eor v9.16b, v9.16b, v9.16b
-	FMOVQ 1376(R17), F10
+	FMOVQ 1040(R17), F10
 	MOVD  x_base+24(FP), R0
 	MOVD  dst_base+0(FP), R1
 	MOVD  x_len+32(FP), R2
-	B     l227
+	B     l231
 
-l226:
+l230:
 	FMOVQ 0(R0), F11
 	WORD  $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
 	WORD  $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
@@ -15449,9 +16955,9 @@ l226:
 	ADDS  $0x00000008, R1
 	SUBS  $0x00000004, R2
 
-l227:
+l231:
 	CMP   $0x00000004, R2
-	BGE   l226
+	BGE   l230
 	WORD  $0x4e65c484 // fmaxnm v4.2d, v4.2d, v5.2d
 	WORD  $0x6e044080 // ext v0.16b, v4.16b, v4.16b, #8
 	WORD  $0x4e60c484 // fmaxnm v4.2d, v4.2d, v0.2d
@@ -15473,9 +16979,9 @@ TEXT ·dot64x2(SB), NOSPLIT, $0-56
 	MOVD x_base+0(FP), R0
 	MOVD y_base+24(FP), R1
 	MOVD x_len+8(FP), R2
-	B    l229
+	B    l233
 
-l228:
+l232:
 	FMOVQ 0(R0), F2
 	FMOVQ 0(R1), F31
 	WORD  $0x4e7fcc40 // fmla v0.2d, v2.2d, v31.2d
@@ -15486,9 +16992,9 @@ l228:
 	ADDS  $0x00000020, R1
 	SUBS  $0x00000004, R2
 
-l229:
+l233:
 	CMP   $0x00000004, R2
-	BGE   l228
+	BGE   l232
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
@@ -15502,9 +17008,9 @@ TEXT ·addScaled64x2(SB), NOSPLIT, $0-56
 	MOVD  x_base+24(FP), R0
 	MOVD  dst_base+0(FP), R1
 	MOVD  x_len+32(FP), R2
-	B     l231
+	B     l235
 
-l230:
+l234:
 	FMOVQ 0(R0), F1
 	FMOVQ 0(R1), F31
 	WORD  $0x4e60cc3f // fmla v31.2d, v1.2d, v0.2d
@@ -15519,7 +17025,179 @@ l230:
 	ADDS  $0x00000020, R1
 	SUBS  $0x00000004, R2
 
-l231:
+l235:
 	CMP $0x00000004, R2
-	BGE l230
+	BGE l234
+	RET
+
+// func rescale64x2(dst []float64, x []float64, origin []float64, factor []float64)
+TEXT ·rescale64x2(SB), NOSPLIT, $0-96
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD origin_base+48(FP), R2
+	MOVD factor_base+72(FP), R3
+	MOVD dst_len+8(FP), R6
+	B    l237
+
+l236:
+	FMOVQ 0(R1), F0
+	FMOVQ 0(R2), F31
+	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	FMOVQ 0(R3), F31
+	WORD  $0x6e7fdc00 // fmul v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R1), F0
+	FMOVQ 16(R2), F31
+	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	FMOVQ 16(R3), F31
+	WORD  $0x6e7fdc00 // fmul v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 16(R0)
+	ADDS  $0x00000020, R0
+	ADDS  $0x00000020, R1
+	ADDS  $0x00000020, R2
+	ADDS  $0x00000020, R3
+	SUBS  $0x00000004, R6
+
+l237:
+	CMP $0x00000004, R6
+	BGE l236
+	RET
+
+// func tally64x2(x []float64, weights []float64, origin []float64, factor []float64, sums []float64, squares []float64, ties []float64, least []float64, most []float64)
+TEXT ·tally64x2(SB), NOSPLIT, $0-216
+	MOVD x_base+0(FP), R0
+	MOVD weights_base+24(FP), R1
+	MOVD origin_base+48(FP), R2
+	MOVD factor_base+72(FP), R3
+	MOVD sums_base+96(FP), R6
+	MOVD squares_base+120(FP), R7
+	MOVD ties_base+144(FP), R8
+	MOVD least_base+168(FP), R9
+	MOVD most_base+192(FP), R10
+	MOVD x_len+8(FP), R11
+	B    l239
+
+l238:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	FMOVQ 0(R2), F2
+	FMOVQ 0(R9), F31
+	WORD  $0x4effc403 // fminnm v3.2d, v0.2d, v31.2d
+	FMOVQ F3, 0(R9)
+	FMOVQ 0(R10), F31
+	WORD  $0x4e7fc403 // fmaxnm v3.2d, v0.2d, v31.2d
+	FMOVQ F3, 0(R10)
+	WORD  $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	FMOVQ 0(R8), F31
+	WORD  $0x4e7fd463 // fadd v3.2d, v3.2d, v31.2d
+	FMOVQ F3, 0(R8)
+	WORD  $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	FMOVQ 0(R3), F31
+	WORD  $0x6e7fdc00 // fmul v0.2d, v0.2d, v31.2d
+	WORD  $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	FMOVQ 0(R6), F31
+	WORD  $0x4e7fd422 // fadd v2.2d, v1.2d, v31.2d
+	FMOVQ F2, 0(R6)
+	WORD  $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	FMOVQ 0(R7), F31
+	WORD  $0x4e7fd420 // fadd v0.2d, v1.2d, v31.2d
+	FMOVQ F0, 0(R7)
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 16(R2), F2
+	FMOVQ 16(R9), F31
+	WORD  $0x4effc403 // fminnm v3.2d, v0.2d, v31.2d
+	FMOVQ F3, 16(R9)
+	FMOVQ 16(R10), F31
+	WORD  $0x4e7fc403 // fmaxnm v3.2d, v0.2d, v31.2d
+	FMOVQ F3, 16(R10)
+	WORD  $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
+	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	FMOVQ 16(R8), F31
+	WORD  $0x4e7fd463 // fadd v3.2d, v3.2d, v31.2d
+	FMOVQ F3, 16(R8)
+	WORD  $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	FMOVQ 16(R3), F31
+	WORD  $0x6e7fdc00 // fmul v0.2d, v0.2d, v31.2d
+	WORD  $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	FMOVQ 16(R6), F31
+	WORD  $0x4e7fd422 // fadd v2.2d, v1.2d, v31.2d
+	FMOVQ F2, 16(R6)
+	WORD  $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	FMOVQ 16(R7), F31
+	WORD  $0x4e7fd420 // fadd v0.2d, v1.2d, v31.2d
+	FMOVQ F0, 16(R7)
+	ADDS  $0x00000020, R0
+	ADDS  $0x00000020, R1
+	ADDS  $0x00000020, R2
+	ADDS  $0x00000020, R3
+	ADDS  $0x00000020, R6
+	ADDS  $0x00000020, R7
+	ADDS  $0x00000020, R8
+	ADDS  $0x00000020, R9
+	ADDS  $0x00000020, R10
+	SUBS  $0x00000004, R11
+
+l239:
+	CMP $0x00000004, R11
+	BGE l238
+	RET
+
+// func vote64x2(x []float64, weights []float64, leaders []float64, leads []float64)
+TEXT ·vote64x2(SB), NOSPLIT, $0-96
+	MOVD $constants<>(SB), R17
+	MOVD x_base+0(FP), R0
+	MOVD weights_base+24(FP), R1
+	MOVD leaders_base+48(FP), R2
+	MOVD leads_base+72(FP), R3
+	MOVD x_len+8(FP), R6
+	B    l241
+
+l240:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R2), F1
+	FMOVQ 0(R3), F2
+	WORD  $0x4e61e403 // fcmeq v3.2d, v0.2d, v1.2d
+	FMOVQ 1440(R17), F31
+	WORD  $0x4e3f1c63 // and v3.16b, v3.16b, v31.16b
+	FMOVQ 0(R1), F31
+	WORD  $0x6e3f1c63 // eor v3.16b, v3.16b, v31.16b
+	WORD  $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVQ 1456(R17), F31
+	WORD  $0x6e7fe443 // fcmge v3.2d, v2.2d, v31.2d
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 0(R2)
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1c42 // and v2.16b, v2.16b, v31.16b
+	FMOVQ F2, 0(R3)
+	FMOVQ 16(R0), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 16(R3), F2
+	WORD  $0x4e61e403 // fcmeq v3.2d, v0.2d, v1.2d
+	FMOVQ 1440(R17), F31
+	WORD  $0x4e3f1c63 // and v3.16b, v3.16b, v31.16b
+	FMOVQ 16(R1), F31
+	WORD  $0x6e3f1c63 // eor v3.16b, v3.16b, v31.16b
+	WORD  $0x4ee3d442 // fsub v2.2d, v2.2d, v3.2d
+	FMOVQ 1456(R17), F31
+	WORD  $0x6e7fe443 // fcmge v3.2d, v2.2d, v31.2d
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD  $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 16(R2)
+	FMOVQ 1040(R17), F31
+	WORD  $0x4e3f1c42 // and v2.16b, v2.16b, v31.16b
+	FMOVQ F2, 16(R3)
+	ADDS  $0x00000020, R0
+	ADDS  $0x00000020, R1
+	ADDS  $0x00000020, R2
+	ADDS  $0x00000020, R3
+	SUBS  $0x00000004, R6
+
+l241:
+	CMP $0x00000004, R6
+	BGE l240
 	RET

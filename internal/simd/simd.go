@@ -97,11 +97,12 @@ type Routines[T Float] struct {
 
 // A Path is the set of routines for one kind of processor.
 type Path struct {
-	Name   string
-	single Routines[float32]
-	double Routines[float64]
-	rows   rowRoutines
-	update func(block, panel, right, ahead []float64, scale float64)
+	Name    string
+	single  Routines[float32]
+	double  Routines[float64]
+	rows    rowRoutines
+	columns columnRoutines
+	update  func(block, panel, right, ahead []float64, scale float64)
 }
 
 // Variable names the environment variable that forces a path.
@@ -110,7 +111,9 @@ const Variable = "KERNFIT_SIMD"
 // Paths lists what this processor can run, fastest first.
 var Paths = append(vectorPaths(), plainPath())
 
-func plainPath() *Path { return &Path{"go", plain[float32](), plain[float64](), plainRows, update} }
+func plainPath() *Path {
+	return &Path{"go", plain[float32](), plain[float64](), plainRows, plainColumns, update}
+}
 
 var current, errForced = choose(os.Getenv(Variable))
 

@@ -74,6 +74,7 @@ func agreeWithTwins[T Float](t *testing.T) {
 		},
 		"Exp2Add": func(r *Routines[T], dst []T) { r.Exp2Add(dst, src, src, -0.5, 3) },
 		"Log1p":   func(r *Routines[T], dst []T) { r.Exp2(dst, src, 9); r.Log1p(dst, dst[:len(src)]) },
+		"Asinh":   func(r *Routines[T], dst []T) { r.Asinh(dst, src) },
 		"SinPi":   func(r *Routines[T], dst []T) { r.Multiply(dst, dst); r.SinPi(dst, dst) },
 		"Covary":  func(r *Routines[T], dst []T) { dst[0] = r.Covary(src, laneBias, right, rowBias, right[5:]) / 100 },
 		"AtMost":  func(r *Routines[T], dst []T) { r.AtMost(dst, src, 0.3) },

@@ -17,15 +17,23 @@ type Special[T Float] struct {
 	// Fade goes down the lines of letters. Each lane's run, from 0, becomes decay·run plus src where
 	// letters has letter, or else plus floor. Then dst becomes decay·dst + run.
 	Fade func(dst, src, letters []T, letter, decay, floor T)
+	// Asinh sets dst to the inverse hyperbolic sine of src.
+	Asinh func(dst, src []T)
 }
 
 func plainSpecial[T Float]() Special[T] {
-	return Special[T]{log1p[T], sinPi[T], covary[T], chiSquares[T], atMost[T], fade[T]}
+	return Special[T]{log1p[T], sinPi[T], covary[T], chiSquares[T], atMost[T], fade[T], asinh[T]}
 }
 
 func log1p[T Float](dst, src []T) {
 	for k, x := range src {
 		dst[k] = T(math.Log1p(float64(x)))
+	}
+}
+
+func asinh[T Float](dst, src []T) {
+	for k, x := range src {
+		dst[k] = T(math.Asinh(float64(x)))
 	}
 }
 

@@ -51,5 +51,6 @@ func describe(t target) {
 		t.quantize()
 		t.dot()
 		t.addScaled()
+		t.columns()
 	}
 }

@@ -10,7 +10,11 @@ import (
 
 // special generates the routines that only some kernels need.
 func (t target) special() {
-	t.log1p()
+	t.each("log1p", "", func() mapping {
+		log1p := t.log1p()
+		return func(x reg.VecVirtual, _ op) reg.VecVirtual { return log1p(x) }
+	})
+	t.asinh()
 	t.sinPi()
 	t.covary()
 	t.fade()
@@ -55,28 +59,48 @@ func (t target) oddSeries(terms int, coefficient func(k float64) float64) func(x
 }
 
 // log1p writes 1 + x as 2^e·(1 + f), with 1 + f within √2 of 1, and sums the series of 2·atanh(f/(f + 2)).
-func (t target) log1p() {
-	t.each("log1p", "", func() mapping {
-		mantissa, bias := t.format()
-		atanh := t.oddSeries(map[int]int{4: 5, 8: 11}[t.size], func(k float64) float64 { return 2 / (2*k + 1) })
-		one, two, ln2, root := t.constant(1), t.constant(2), t.constant(math.Ln2), t.load(t.constant(math.Sqrt2))
-		exponent, mirror := t.bits((2*bias+1)<<mantissa), t.load(t.bits(2*bias<<mantissa))
-		whole, biased := t.constant(math.Ldexp(1, mantissa)), t.constant(math.Ldexp(1, mantissa)+float64(bias))
+func (t target) log1p() func(x reg.VecVirtual) reg.VecVirtual {
+	mantissa, bias := t.format()
+	atanh := t.oddSeries(map[int]int{4: 5, 8: 11}[t.size], func(k float64) float64 { return 2 / (2*k + 1) })
+	one, two, ln2, root := t.constant(1), t.constant(2), t.constant(math.Ln2), t.load(t.constant(math.Sqrt2))
+	exponent, mirror := t.bits((2*bias+1)<<mantissa), t.load(t.bits(2*bias<<mantissa))
+	whole, biased := t.constant(math.Ldexp(1, mantissa)), t.constant(math.Ldexp(1, mantissa)+float64(bias))
+	return func(x reg.VecVirtual) reg.VecVirtual {
+		e, inverse, f := t.load(root), t.vec(), t.vec()
+		t.fma(x, root, e)
+		b.VANDPS(exponent, e, e)
+		t.pick(b.VPSUBD, b.VPSUBQ)(e, mirror, inverse) // 2^−e
+		t.pick(b.VPSRLD, b.VPSRLQ)(operand.U8(mantissa), e, e)
+		b.VORPS(whole, e, e)
+		t.sub(biased, e, e)
+		t.sub(one, inverse, f)
+		t.fma(x, inverse, f) // exactly x where e is 0
+		t.add(two, f, x)
+		t.div(x, f, f)
+		p := atanh(f)
+		t.fma(ln2, e, p)
+		return p
+	}
+}
+
+// asinh is ±log(1 + a + a·t), where a = |x| and t = a/(1 + √(1 + a²)). t is 1 long before a² overflows.
+func (t target) asinh() {
+	t.each("asinh", "", func() mapping {
+		log1p, magnitude, one, large := t.log1p(), t.stored(1<<(8*t.size-1)-1), t.stored(t.floatBits(1)), t.stored(t.floatBits(1e18))
 		return func(x reg.VecVirtual, _ op) reg.VecVirtual {
-			e, inverse, f := t.load(root), t.vec(), t.vec()
-			t.fma(x, root, e)
-			b.VANDPS(exponent, e, e)
-			t.pick(b.VPSUBD, b.VPSUBQ)(e, mirror, inverse) // 2^−e
-			t.pick(b.VPSRLD, b.VPSRLQ)(operand.U8(mantissa), e, e)
-			b.VORPS(whole, e, e)
-			t.sub(biased, e, e)
-			t.sub(one, inverse, f)
-			t.fma(x, inverse, f) // exactly x where e is 0
-			t.add(two, f, x)
-			t.div(x, f, f)
-			p := atanh(f)
-			t.fma(ln2, e, p)
-			return p
+			a, ratio, root := t.vec(), t.vec(), t.vec()
+			b.VANDPS(magnitude, x, a)
+			b.VXORPS(a, x, x) // the sign
+			t.min(t.load(large), a, ratio)
+			t.mul(ratio, ratio, root)
+			t.add(t.load(one), root, root)
+			t.pick(b.VSQRTPS, b.VSQRTPD)(root, root)
+			t.add(t.load(one), root, root)
+			t.div(root, ratio, ratio)
+			t.fma(a, ratio, a)
+			y := log1p(a)
+			b.VORPS(x, y, y)
+			return y
 		}
 	})
 }
@@ -134,7 +158,6 @@ func (t target) fade() {
 	t.begin("fade", "(dst, src, letters []T, letter, decay, floor T)")
 	dst, src, letters := base("dst"), base("src"), base("letters")
 	letter, decay, floor, runs := t.scalar("letter"), t.scalar("decay"), t.scalar("floor"), t.zeros(line/t.bytes())
-	const equal = operand.U8(0)
 	while(length("letters"), line/t.size, func() {
 		for v, run := range runs {
 			offset, x := v*t.bytes(), t.vec()
