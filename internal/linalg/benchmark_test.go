@@ -47,6 +47,22 @@ func BenchmarkForwardRows(b *testing.B) {
 	})
 }
 
+func BenchmarkForwardFewRows(b *testing.B) {
+	for _, n := range []int{1271, 6011} {
+		rng := rand.New(rand.NewPCG(1, 2))
+		c := mustFactor(b, randomDefinite(rng, n))
+		for _, rows := range []int{1, fewRows, fewRows + 1} {
+			x, work := randomDense(rng, rows, n), NewDense(rows, n)
+			b.Run(fmt.Sprint(n, "/", rows), func(b *testing.B) {
+				for b.Loop() {
+					work.Copy(x)
+					check(b, c.ForwardRows(b.Context(), work))
+				}
+			})
+		}
+	}
+}
+
 func BenchmarkInverse(b *testing.B) {
 	measure(b, 2.0/3, func(b *testing.B, rng *rand.Rand, n int) (func(), func() error) {
 		c, work := mustFactor(b, randomDefinite(rng, n)), NewSymmetric(n)

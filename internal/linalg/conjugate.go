@@ -9,7 +9,7 @@ import (
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
-// A Map is a linear map. It returns a new vector, and leaves x as it is.
+// A Map is a linear map. It leaves x as it is, and its next call may overwrite the result.
 type Map func(ctx context.Context, x []float64) ([]float64, error)
 
 // Conjugate solves A·x = b by the preconditioned conjugate gradients of

@@ -40,11 +40,17 @@ func (m *Dense) Set(i, j int, x float64) { m.Panel(i / Lanes)[j*Lanes+i%Lanes] =
 
 // Row returns a copy of row i.
 func (m *Dense) Row(i int) []float64 {
-	row, panel := make([]float64, m.columns), m.Panel(i/Lanes)
-	for j := range row {
-		row[j] = panel[j*Lanes+i%Lanes]
-	}
+	row := make([]float64, m.columns)
+	m.CopyRow(row, i)
 	return row
+}
+
+// CopyRow sets x to the start of row i.
+func (m *Dense) CopyRow(x []float64, i int) {
+	lane := m.Panel(i / Lanes)[i%Lanes:]
+	for j := range x {
+		x[j] = lane[j*Lanes]
+	}
 }
 
 // SetRow copies x to the start of row i.
@@ -170,25 +176,4 @@ func (m *Dense) VecMul(x []float64) []float64 {
 		part := line(x, p)
 		simd.LineDots(y, m.Panel(p), part[:])
 	})
-}
-
-// Sum returns the vector of the given length that count items add to, on all
-// cores. Each task takes at least grain items and has a sum of its own; these are added in a fixed order.
-func Sum(count, grain, length int, add func(item int, y []float64)) []float64 {
-	const mostTasks = 32
-	grain = max(1, grain, (count+mostTasks-1)/mostTasks)
-	sums := make([][]float64, max(1, (count+grain-1)/grain))
-	sums[0] = make([]float64, length)
-	par.Ranges(count, grain, func(from, to int) {
-		if from > 0 {
-			sums[from/grain] = make([]float64, length)
-		}
-		for item := from; item < to; item++ {
-			add(item, sums[from/grain])
-		}
-	})
-	for _, y := range sums[1:] {
-		simd.AddScaled(sums[0], y, 1)
-	}
-	return sums[0]
 }

@@ -181,6 +181,38 @@ func TestCholeskyAgreesWithGonum(t *testing.T) {
 	})
 }
 
+func TestAForwardSolveGivesARowTheSameBitsInAnyBatch(t *testing.T) {
+	eachPath(t, func(t *testing.T, rng *rand.Rand) {
+		for _, n := range []int{5, 301, 700} {
+			c, all := mustFactor(t, randomDefinite(rng, n)), randomDense(rng, 40, n)
+			batches := [][]int{{39}, {3, 1, 4}, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10}}
+			var solved []*Dense
+			for _, rows := range batches {
+				solved = append(solved, all.Gather(rows))
+			}
+			for _, m := range append(solved, all) {
+				check(t, c.ForwardRows(t.Context(), m))
+			}
+			for k, rows := range batches {
+				if !slices.Equal(solved[k].Panel(0), all.Gather(rows).Panel(0)) {
+					t.Errorf("%d columns: rows %v differ", n, rows)
+				}
+			}
+		}
+	})
+}
+
+func TestAddingSquaresEqualsAProduct(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, shape := range [][2]int{{1, 1}, {1500, 14}, {600, 301}} {
+		x, got := randomDense(rng, shape[0], shape[1]), NewSymmetric(shape[1])
+		check(t, got.AddSquares(t.Context(), shape[0], func(k int, row []float64) { x.CopyRow(row, k) }))
+		if !mat.EqualApprox(toGonum(got), times(toGonum(x.T()), toGonum(x)), 1e-11) {
+			t.Errorf("the sums differ for the shape %v", shape)
+		}
+	}
+}
+
 func TestAppendingRowsEqualsFactoringAll(t *testing.T) {
 	whole := randomDefinite(rand.New(rand.NewPCG(5, 6)), 150)
 	c := mustFactor(t, NewSymmetric(0))

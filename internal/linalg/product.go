@@ -40,31 +40,6 @@ func (s *Symmetric) AddProduct(ctx context.Context, scale float64, a, b Operand)
 	return addProduct(ctx, s, scale, a, b)
 }
 
-// AddSquares adds x·xᵀ to s for each of count vectors, which fill writes, from several goroutines at once.
-func (s *Symmetric) AddSquares(ctx context.Context, count int, fill func(k int, x []float64)) error {
-	const most = 512 // vectors at a time, from which the product runs at full speed
-	room := NewDense(s.n, min(count, most))
-	for first := 0; first < count; first += most {
-		some := min(most, count-first)
-		par.Ranges(simd.RoundUp(some, Lanes), par.Grain(s.n), func(from, to int) {
-			x := make([]float64, s.n)
-			for k := from; k < to; k++ {
-				if clear(x); k < some {
-					fill(first+k, x)
-				}
-				for p := range room.Panels() {
-					copy(simd.Line(room.Panel(p), k), x[p*Lanes:])
-				}
-			}
-		})
-		columns := room.Slice(0, s.n, 0, some)
-		if err := s.AddProduct(ctx, 1, columns, columns.T()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // fewVectors is the number of vectors that are multiplied one by one in the time of a panel of them.
 const fewVectors = 3
 
@@ -113,6 +88,14 @@ const (
 // update adds scale·a·bᵀ to c.
 func update(ctx context.Context, c view, scale float64, a, b view) error {
 	depth := a.depth()
+	if c.few > 0 {
+		return par.TryRanges(c.width, par.Grain(depth*square), func(from, to int) error {
+			for q := from; q < to; q++ {
+				updateFew(c.tile(0, q), c.few, scale, a.lines(0, 0, depth), b.lines(q, 0, depth), blockDepth)
+			}
+			return ctx.Err()
+		})
+	}
 	side, blocks := cut(c, depth)
 	par.For(len(blocks), func(k int) {
 		w := borrow()
@@ -124,6 +107,23 @@ func update(ctx context.Context, c view, scale float64, a, b view) error {
 		}
 	})
 	return ctx.Err()
+}
+
+// fewRows is the most rows that are multiplied faster as lines than as lanes.
+const fewRows = 16
+
+// updateFew adds scale·a·bᵀ to the first rows of a tile, step tiles of the factors at a time. It puts the rows of b in the lanes,
+// where those of a would leave most idle. Each entry is the same sum in the same order, and so has the same bits.
+func updateFew(tile []float64, rows int, scale float64, a, b []float64, step int) {
+	w := borrow()
+	defer w.release()
+	lines := w.left[:square]
+	transpose(lines, tile)
+	for from := 0; from < len(b); from += step * square {
+		to := min(len(b), from+step*square)
+		simd.Update(lines[:rows*Lanes], b[from:to], a[from:to], b[from:], scale)
+	}
+	transpose(tile, lines)
 }
 
 // cut returns the side of the blocks of c, and the first panel and tile of each.

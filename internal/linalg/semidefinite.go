@@ -80,6 +80,9 @@ func (s *Semidefinite) findNullSpace(ctx context.Context, factor *Dense, norm []
 	return err
 }
 
+// Regular reports whether A is so far from singular that one solve gives most digits.
+func (s *Semidefinite) Regular() bool { return s.pivots == nil }
+
 // Solve returns the shortest x with A·x = b, if there is one. As a map of b it is symmetric and semidefinite.
 func (s *Semidefinite) Solve(b []float64) []float64 {
 	if s.pivots == nil {

@@ -69,10 +69,15 @@ func (c *Cholesky) SolveRows(ctx context.Context, m *Dense) error {
 	return c.BackwardRows(ctx, m)
 }
 
-// ForwardRows replaces each row b of m by L⁻¹·b. It is fastest from 256 rows on.
+// ForwardRows replaces each row b of m by L⁻¹·b. It is fastest from 256 rows on, and a few
+// rows take the time of reading L. A row gets the same bits whatever the other rows are.
 func (c *Cholesky) ForwardRows(ctx context.Context, m *Dense) error {
 	mustMatch(m.columns, c.n)
-	return forward(ctx, m.stored, c.stored)
+	x := m.stored
+	if m.rows <= fewRows {
+		x.few = m.rows
+	}
+	return forward(ctx, x, c.stored)
 }
 
 // BackwardRows replaces each row b of m by L⁻ᵀ·b.
@@ -86,7 +91,11 @@ func forward(ctx context.Context, x, l view) error {
 	if l.width <= blockSide {
 		return eachNarrowPanel(ctx, x, func(p int) {
 			for q := range l.width {
-				simd.Update(x.tile(p, q), x.lines(p, 0, q), l.lines(q, 0, q), x.panels[p][(x.left+q+1)*square:], -1)
+				if x.few > 0 {
+					updateFew(x.tile(p, q), x.few, -1, x.lines(p, 0, q), l.lines(q, 0, q), blockSide)
+				} else {
+					simd.Update(x.tile(p, q), x.lines(p, 0, q), l.lines(q, 0, q), x.panels[p][(x.left+q+1)*square:], -1)
+				}
 				forwardTile(x.tile(p, q), l.tile(q, q))
 			}
 		})

@@ -50,31 +50,45 @@ var zeroLine [Lanes]float64
 func (m *Tall) MulVecs(y, x []float64) {
 	count := len(x) / m.columns
 	mustMatch(len(y), count*m.rows)
-	par.Ranges(tiles(m.rows), m.grain(count), func(from, to int) {
-		w, dots := borrow(), simd.For[float64]().Dots
-		defer w.release()
-		for p := from; p < to; p++ {
-			for first := 0; first < count; first += Lanes {
-				some := min(Lanes, count-first)
-				dots(w.left[:some*Lanes], m.Panel(p), x[first*m.columns:], m.columns, m.columns, zeroLine[:], zeroLine[:some], 1)
-				for k := range some {
-					copy(y[(first+k)*m.rows:][p*Lanes:m.rows], simd.Line(w.left, k))
-				}
-			}
-		}
-	})
+	par.Ranges(m.rows, Lanes*m.grain(count), func(from, to int) { m.MulRows(y, x, from, to) })
 }
 
-// VecMuls returns the product of each vector of x with m.
-func (m *Tall) VecMuls(x []float64) []float64 {
-	count, last := len(x)/m.rows, tiles(m.rows)-1
-	return Sum(last+1, m.grain(count), count*m.columns, func(p int, y []float64) {
-		for k := range count {
-			part := x[k*m.rows:][p*Lanes : m.rows]
-			if p == last {
-				part = append(part[:len(part):len(part)], zeroLine[len(part):]...)
+// VecMuls returns the product of each vector of y with m.
+func (m *Tall) VecMuls(y []float64) []float64 {
+	count := len(y) / m.rows
+	return Sum(tiles(m.rows), m.grain(count), count*m.columns, func(p int, x []float64) { m.AddRows(x, y, p*Lanes, min(m.rows, (p+1)*Lanes)) })
+}
+
+// MulRows is MulVecs for the rows from from, a multiple of Lanes, up to to. The vectors of x may have further values, which it skips.
+func (m *Tall) MulRows(y, x []float64, from, to int) {
+	w, dots, count := borrow(), simd.For[float64]().Dots, len(y)/m.rows
+	defer w.release()
+	stride := len(x) / count
+	for top := from; top < to; top += Lanes {
+		for first := 0; first < count; first += Lanes {
+			some := min(Lanes, count-first)
+			dots(w.left[:some*Lanes], m.Panel(top/Lanes), x[first*stride:], m.columns, stride, zeroLine[:], zeroLine[:some], 1)
+			for k := range some {
+				copy(y[(first+k)*m.rows:][top:to], simd.Line(w.left, k))
 			}
-			simd.LineDots(y[k*m.columns:][:m.columns], m.Panel(p), part[:Lanes])
 		}
-	})
+	}
+}
+
+// AddRows is the reverse of MulRows: it adds to each vector of x those rows, weighted by a vector of y.
+func (m *Tall) AddRows(x, y []float64, from, to int) {
+	const piece = 2 * Lanes // lines that stay in the first-level cache for all vectors
+	count := len(y) / m.rows
+	stride := len(x) / count
+	for top := from; top < to; top += Lanes {
+		for left := 0; left < m.columns; left += piece {
+			for k := range count {
+				part := y[k*m.rows:][top:min(to, top+Lanes)]
+				if len(part) < Lanes {
+					part = slices.Concat(part, zeroLine[len(part):])
+				}
+				simd.LineDots(x[k*stride:][left:min(m.columns, left+piece)], m.Panel(top / Lanes)[left*Lanes:], part)
+			}
+		}
+	}
 }

@@ -29,6 +29,8 @@ type view struct {
 	// symmetric says that tiles above the diagonal are not stored, and mirror those below.
 	symmetric  bool
 	transposed bool
+	// few, unless 0, is the number of rows, which are at most fewRows.
+	few int
 }
 
 // depth returns the number of tiles in a panel, as the view is seen.
