@@ -4,6 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
 )
@@ -23,49 +26,59 @@ type curvature struct {
 func (h *curvature) outputs() int { return len(h.root) / h.rows }
 
 // spread returns S·u.
-func (h *curvature) spread(u []float64) []float64 { return h.chain(u, nil, multiply) }
-
-// gather returns Sᵀ·v.
-func (h *curvature) gather(v []float64) []float64 { return h.chain(v, multiply, nil) }
-
-// apply returns H·v.
-func (h *curvature) apply(v []float64) []float64 { return h.chain(v, multiply, multiply) }
-
-// divide returns the shortest u with S·u = g.
-func (h *curvature) divide(g []float64) []float64 { return h.chain(g, divide, nil) }
-
-// A scaling changes each value by the root that goes with it.
-type scaling func(values, roots []float64)
-
-func multiply(values, roots []float64) {
-	for i, root := range roots[:len(values)] {
-		values[i] *= root
-	}
+func (h *curvature) spread(u []float64) []float64 {
+	return h.through(slices.Clone(u), h.project, h.scale)
 }
 
-func divide(values, roots []float64) {
-	for i, root := range roots[:len(values)] {
-		values[i] /= root
-	}
+// gather returns Sᵀ·v.
+func (h *curvature) gather(v []float64) []float64 {
+	return h.through(slices.Clone(v), h.scale, h.project)
+}
+
+// divide returns the shortest u with S·u = g.
+func (h *curvature) divide(g []float64) []float64 {
+	return h.through(slices.Clone(g), h.unscale, h.project)
+}
+
+// applyTo multiplies some rows of v by H.
+func (h *curvature) applyTo(v []float64, from, to int) {
+	h.scale(v, from, to)
+	h.project(v, from, to)
+	h.scale(v, from, to)
 }
 
 // stretchRows is the number of rows that go through all steps together, within the cache.
 const stretchRows = 512
 
-// chain returns v after a scaling, I − q·qᵀ and another scaling. Either scaling may be nil.
-func (h *curvature) chain(v []float64, before, after scaling) []float64 {
-	out := slices.Clone(v)
-	par.Ranges(h.rows, stretchRows*(1+16*h.rows/len(v)), func(from, to int) {
-		scale := func(by scaling) {
-			for first := 0; by != nil && first < len(out); first += h.rows {
-				by(out[first+from:first+to], h.root[first%len(h.root)+from:])
-			}
+// through returns v, after each step has changed all its rows.
+func (h *curvature) through(v []float64, steps ...func(v []float64, from, to int)) []float64 {
+	par.Ranges(h.rows, stretchRows*(1+32*h.rows/len(v)), func(from, to int) {
+		for _, step := range steps {
+			step(v, from, to)
 		}
-		scale(before)
-		h.project(out, from, to)
-		scale(after)
 	})
-	return out
+	return v
+}
+
+// scale multiplies some rows of v by their roots, and unscale divides them.
+func (h *curvature) scale(v []float64, from, to int) {
+	for first := 0; first < len(v); first += h.rows {
+		multiply(v[first+from:first+to], h.root[first%len(h.root)+from:])
+	}
+}
+
+func (h *curvature) unscale(v []float64, from, to int) {
+	for first := 0; first < len(v); first += h.rows {
+		floats.Div(v[first+from:first+to], h.root[first%len(h.root):][from:to])
+	}
+}
+
+func multiply(values, factors []float64) {
+	whole := len(values) &^ (linalg.Lanes - 1)
+	simd.For[float64]().Multiply(values[:whole], factors[:whole])
+	for i := whole; i < len(values); i++ {
+		values[i] *= factors[i]
+	}
 }
 
 // project applies I − q·qᵀ to some rows of v.
@@ -73,18 +86,17 @@ func (h *curvature) project(v []float64, from, to int) {
 	if h.q == nil {
 		return
 	}
-	along := make([]float64, to-from)
+	room := make([]float64, 2*(to-from))
+	along, products := room[:to-from], room[to-from:]
 	for first := from; first < len(v); first += h.rows {
-		q, part := h.q[first:][:len(along)], v[first:][:len(along)]
-		for i := range along {
-			along[i] += q[i] * part[i]
-		}
+		copy(products, v[first:])
+		multiply(products, h.q[first:])
+		simd.AddScaled(along, products, 1)
 	}
 	for first := from; first < len(v); first += h.rows {
-		q, part := h.q[first:][:len(along)], v[first:][:len(along)]
-		for i, length := range along {
-			part[i] -= length * q[i]
-		}
+		copy(products, along)
+		multiply(products, h.q[first:])
+		simd.AddScaled(v[first:], products, -1)
 	}
 }
 

@@ -6,11 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/linalg"
-	"github.com/kernfit/kernfit/internal/par"
-	"github.com/kernfit/kernfit/internal/simd"
-	"github.com/kernfit/kernfit/job"
 )
 
 // A design is the matrix X of features Φ and, with an intercept, a last column of ones.
@@ -57,31 +53,36 @@ func totals(v []float64, rows int) []float64 {
 	return mapChunks(v, rows, func(part []float64) []float64 { return []float64{floats.Sum(part)} })
 }
 
-// scores returns X·theta.
-func (d design) scores(ctx context.Context, theta []float64) ([]float64, error) {
-	w, bias := splitBias(theta, d.parameters(), d.width())
-	scores, err := d.apply(ctx, w)
-	if err == nil && d.intercept {
-		addBias(scores, bias)
+// mapChunks joins the results of f on each size values of x.
+func mapChunks(x []float64, size int, f func([]float64) []float64) (joined []float64) {
+	for chunk := range slices.Chunk(x, size) {
+		joined = append(joined, f(chunk)...)
 	}
-	return scores, err
+	return joined
 }
 
-// gradient returns Xᵀ·v.
-func (d design) gradient(ctx context.Context, v []float64) ([]float64, error) {
-	w, err := d.adjoint(ctx, v)
-	if err != nil || !d.intercept {
-		return w, err
+// multiply sets scores to X·theta and then to H·scores, and sets sums to Xᵀ·scores.
+// It leaves out each of these whose theta, h or sums is nil.
+func (d design) multiply(ctx context.Context, theta, scores []float64, h *curvature, sums []float64) error {
+	p := pass{rows: d.rows, weights: theta, scores: scores, sums: sums}
+	p.between = func(from, to int) {
+		for k := 0; d.intercept && theta != nil && k < p.outputs(); k++ {
+			floats.AddConst(p.part(theta, k)[d.width()], p.part(scores, k)[from:to])
+		}
+		if h != nil {
+			h.applyTo(scores, from, to)
+		}
 	}
-	return joinBias(w, totals(v, d.rows)), nil
+	clear(sums)
+	err := d.run(ctx, p)
+	for k := 0; d.intercept && sums != nil && k < p.outputs(); k++ {
+		p.part(sums, k)[d.width()] = floats.Sum(p.part(scores, k))
+	}
+	return err
 }
 
-const (
-	// bandRows is the number of rows of X that are written out at a time.
-	bandRows = 1024
-	// longPass is the rows × width² from which a pass over them takes a second, and reports its progress.
-	longPass = 1e11
-)
+// bandRows is the number of rows of X that are written out at a time.
+const bandRows = 1024
 
 // eachBand visits all rows of X, in a matrix that it may overwrite.
 func (d design) eachBand(ctx context.Context, visit func(band *linalg.Dense, first int) error) error {
@@ -95,9 +96,6 @@ func (d design) eachBand(ctx context.Context, visit func(band *linalg.Dense, fir
 		for i := 0; d.intercept && i < band.Panels()*linalg.Lanes; i++ {
 			band.Set(i, d.width(), float64(min(1, max(0, count-i)))) // 0 in the padding
 		}
-		if float64(d.stored())*float64(d.width()) > longPass {
-			job.Progress(ctx, "forming the equations", float64(first)/float64(d.rows))
-		}
 		if err := visit(band, first); err != nil {
 			return err
 		}
@@ -105,102 +103,25 @@ func (d design) eachBand(ctx context.Context, visit func(band *linalg.Dense, fir
 	return nil
 }
 
-// normal returns Xᵀ·H·X, which has a row for each parameter of each coupled output.
-// It is made definite where only the coupling makes it singular.
-func (d design) normal(ctx context.Context, h *curvature) (*linalg.Symmetric, error) {
-	if h.q != nil {
-		return d.coupledNormal(ctx, h)
-	}
-	normal := linalg.NewSymmetric(d.parameters())
-	return normal, d.eachBand(ctx, func(band *linalg.Dense, first int) error {
-		band.Scale(h.root[first:], nil)
-		return normal.AddProduct(ctx, 1, band.T(), band)
-	})
-}
-
-// coupledNormal uses H = diag(root²) − z·zᵀ, where z = root·q in each row.
-func (d design) coupledNormal(ctx context.Context, h *curvature) (*linalg.Symmetric, error) {
-	size, outputs := d.parameters(), h.outputs()
-	normal, room := linalg.NewSymmetric(size*outputs), linalg.NewDense(min(d.rows, bandRows), size*outputs)
-	z := h.rooted(h.q)
-	err := d.eachBand(ctx, func(band *linalg.Dense, first int) error {
-		count, _ := band.Dims()
-		par.For(band.Panels(), func(p int) {
-			factors := make([]float64, linalg.Lanes)
-			for c := range outputs {
-				lines := room.Panel(p)[c*size*linalg.Lanes:][:size*linalg.Lanes]
-				copy(lines, band.Panel(p))
-				clear(factors[copy(factors, z[c*d.rows+first:][p*linalg.Lanes:count]):])
-				for line := range slices.Chunk(lines, linalg.Lanes) {
-					simd.For[float64]().Multiply(line, factors)
-				}
-			}
+// eachRange visits all rows of X, some at a time. Meanwhile row writes the one of a given number over zeros.
+func (d design) eachRange(ctx context.Context, visit func(from, to int, row func(x []float64, i int)) error) error {
+	features, ok := d.features.(held)
+	if !ok {
+		return d.eachBand(ctx, func(band *linalg.Dense, first int) error {
+			count, _ := band.Dims()
+			return visit(first, first+count, func(x []float64, i int) { band.CopyRow(x, i-first) })
 		})
-		wide := room.Slice(0, count, 0, size*outputs)
-		return normal.AddProduct(ctx, -1, wide.T(), wide)
-	})
-	balanceBlocks(normal, size, outputs)
-	holdCommonShift(normal, size, outputs)
-	return normal, err
-}
-
-// balanceBlocks sets each block on the diagonal to minus the sum of the others in its row, since the rows of H
-// sum to 0. The difference of root² and z² would cancel where a class is nearly sure.
-func balanceBlocks(normal *linalg.Symmetric, size, outputs int) {
-	sums := make([]float64, outputs)
-	for i := range size {
-		for j := range i + 1 {
-			clear(sums)
-			for c := range outputs {
-				for other := range c {
-					entry := normal.At(c*size+i, other*size+j)
-					sums[c], sums[other] = sums[c]-entry, sums[other]-entry
-				}
-			}
-			for c, sum := range sums {
-				normal.Set(c*size+i, c*size+j, sum)
-			}
+	}
+	row := func(x []float64, i int) {
+		if features.copyRow(x, i); d.intercept {
+			x[d.width()] = 1
 		}
 	}
-}
-
-// holdCommonShift makes a normal matrix definite in the directions that a softmax ignores: adding
-// the same to a parameter of every output. No step goes that way, so this changes none.
-func holdCommonShift(normal *linalg.Symmetric, size, outputs int) {
-	diagonal := normal.Diagonal()
-	for j := range size {
-		stiffness := 0.0
-		for c := range outputs {
-			stiffness += diagonal[c*size+j] / float64(outputs*outputs)
-		}
-		for c := range outputs {
-			for other := range c + 1 {
-				normal.Set(c*size+j, other*size+j, normal.At(c*size+j, other*size+j)+stiffness)
-			}
+	const most = 32 * bandRows
+	for first := 0; first < d.rows; first += most {
+		if err := visit(first, min(d.rows, first+most), row); err != nil {
+			return err
 		}
 	}
-}
-
-// normalDiagonal returns the diagonal of Xᵀ·H·X.
-func (d design) normalDiagonal(ctx context.Context, h *curvature) ([]float64, error) {
-	weights := h.diagonal()
-	if c, ok := d.features.(columns); ok {
-		sums := c.sumRows(h.outputs(), func(row data.Vector, at int, sum []float64) {
-			for k, x := range row.Values {
-				sum[row.Column(k)] += weights[at] * x * x
-			}
-		})
-		if d.intercept {
-			sums = joinBias(sums, totals(weights, d.rows))
-		}
-		return sums, ctx.Err()
-	}
-	sums := make([]float64, h.outputs()*d.parameters())
-	return sums, d.eachBand(ctx, func(band *linalg.Dense, first int) error {
-		par.For(band.Panels(), func(p int) { floats.Mul(band.Panel(p), band.Panel(p)) })
-		count, _ := band.Dims()
-		part, err := linalg.MulVecs(ctx, band.T(), mapChunks(weights, d.rows, func(w []float64) []float64 { return w[first:][:count] }))
-		floats.Add(sums, part)
-		return err
-	})
+	return nil
 }

@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -82,11 +83,9 @@ func (d *dual) product(ctx context.Context, alpha []float64, tolerance float64) 
 	case d.matrix != nil:
 		return linalg.MulVecs(ctx, d.matrix, alpha)
 	case d.sparse != nil:
-		w, err := d.sparse.adjoint(ctx, alpha)
-		if err != nil {
-			return nil, err
-		}
-		return d.sparse.apply(ctx, w)
+		x, scores := design{features: d.sparse, rows: d.rows.Len()}, make([]float64, len(alpha))
+		w := make([]float64, len(alpha)/x.rows*x.width())
+		return scores, cmp.Or(x.multiply(ctx, nil, alpha, nil, w), x.multiply(ctx, w, scores, nil, nil))
 	case d.fused != nil:
 		return d.fused.MulVec(ctx, alpha, tolerance)
 	}
@@ -148,9 +147,7 @@ func (d *dual) solve(ctx context.Context, rhs []float64, level *level, a aim) (l
 		c.Goal = max(c.Goal, productReach*first)
 	}
 	c.Worthwhile = func(s linalg.Solution) bool {
-		steps := float64(s.Steps)
-		onTime := steps < min(max(10, affordable/5), 50) || math.Log(first/s.Residual)/steps > math.Log(first/(a.goal*share))/affordable
-		return a.report(ctx, s) && (onTime || !mayGiveUp)
+		return a.report(ctx, s) && (!mayGiveUp || onTime(s, first, a.goal*share, affordable))
 	}
 	s, err := c.Solve(ctx, rhs)
 	switch {
@@ -174,7 +171,7 @@ func (d *dual) equations(level *level) linalg.Conjugate {
 			if err != nil {
 				return nil, err
 			}
-			image := h.gather(scores)
+			image := h.through(scores, h.scale, h.project)
 			floats.AddScaled(image, d.lambda, u)
 			return level.remove(image), nil
 		},
@@ -233,15 +230,12 @@ func (d *dual) prepareLowRank(ctx context.Context, h *curvature) error {
 		return errors.Join(ctx.Err(), errTooLarge())
 	}
 	d.precondition = func(ctx context.Context, r []float64) ([]float64, error) {
-		w, err := f.adjoint(ctx, h.spread(r))
-		if err != nil {
+		scores, w := h.spread(r), make([]float64, len(r)/f.rows*f.width())
+		if err := f.multiply(ctx, nil, scores, nil, w); err != nil {
 			return nil, err
 		}
-		scores, err := f.apply(ctx, mapChunks(w, inner.Len(), inner.Solve))
-		if err != nil {
-			return nil, err
-		}
-		return floats.SubTo(scores, r, h.gather(scores)), nil
+		err := f.multiply(ctx, mapChunks(w, inner.Len(), inner.Solve), scores, nil, nil)
+		return floats.SubTo(scores, r, h.through(scores, h.scale, h.project)), err
 	}
 	return nil
 }

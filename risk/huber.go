@@ -63,7 +63,8 @@ func (h Huber) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
 
 func (t *training) huber(ctx context.Context, lambda, delta float64, settings func() model.Estimator) (*Regressor, error) {
 	u := t.robustUnit()
-	loss := separable{Loss: huberLoss(delta / u.Scale), y: u.apply(t.Target.Values), weights: t.weights, relative: true}
+	loss := newSeparable(huberLoss(delta/u.Scale), u.apply(t.Target.Values), t.weights)
+	loss.relative = true
 	return regressor(t.fit(ctx, problem{loss: loss, lambda: lambda, outputs: 1, coupled: 1, reach: 1}, []unit{u}, settings))
 }
 

@@ -113,13 +113,13 @@ func newClassification(d *data.Set, o options) (c classification, err error) {
 
 func (c classification) likelihood() empirical {
 	if len(c.classes) > 2 {
-		return softmax{c.class, c.weights}
+		return newSoftmax(c.class, len(c.classes), c.weights)
 	}
 	signs := make([]float64, len(c.class))
 	for i, class := range c.class {
 		signs[i] = float64(2*class - 1)
 	}
-	return separable{Loss: LossFunc(logLoss), y: signs, weights: c.weights}
+	return newSeparable(LossFunc(logLoss), signs, c.weights)
 }
 
 // logLoss is ln(1 + exp(−y·score)) for y = ±1, in a form that neither overflows nor cancels.

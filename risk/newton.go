@@ -1,13 +1,13 @@
 package risk
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/linalg"
@@ -24,11 +24,10 @@ type point struct {
 	scores []float64
 }
 
-func (p point) plus(length float64, step point) point {
-	return point{
-		floats.AddScaledTo(make([]float64, len(p.theta)), p.theta, length, step.theta),
-		floats.AddScaledTo(make([]float64, len(p.scores)), p.scores, length, step.scores),
-	}
+// set makes p the point at some length along a step from another.
+func (p point) set(from point, length float64, step point) {
+	floats.AddScaledTo(p.theta, from.theta, length, step.theta)
+	floats.AddScaledTo(p.scores, from.scores, length, step.scores)
 }
 
 // A space is a way to write the function and to solve for Newton's step. It
@@ -40,7 +39,7 @@ type space interface {
 	penalty(a, b point) float64
 	// residual returns the right-hand side of Newton's equations, and its size.
 	residual(ctx context.Context, at point, slope []float64, h *curvature) (rhs []float64, size float64, err error)
-	// step solves those equations until their residual is within the aim, and returns the size that is left.
+	// step solves those equations until their residual is within the aim, and returns the size that is left. The next call may overwrite the step.
 	step(ctx context.Context, rhs []float64, h *curvature, a aim) (step point, left float64, err error)
 	// terms writes theta as a sum of kernel values.
 	terms(theta []float64) terms
@@ -61,18 +60,28 @@ func (a aim) report(ctx context.Context, s linalg.Solution) bool {
 	return true
 }
 
+// onTime reports whether conjugate gradients, which began with a residual of
+// first, look set to reach their goal within some steps. They are given a few to show it.
+func onTime(s linalg.Solution, first, goal, affordable float64) bool {
+	steps := float64(s.Steps)
+	return steps < min(max(10, affordable/5), 50, affordable) || math.Log(first/s.Residual)/steps > math.Log(first/goal)/affordable
+}
+
 // A newton minimises loss + penalty/2 by inexact Newton steps (Dembo, Eisenstat and Steihaug 1982) with a line search.
 type newton struct {
 	space
 	problem
-	at        point
 	tol       float64
 	intercept bool
 	rows      int
-	// polish asks for a second step on the squared loss. From fresh residuals, that
-	// gives weights the digits of an orthogonal factorisation (Björck 1987).
+	// polish asks for a second step on the squared loss, unless the first left only rounding errors.
+	// From fresh residuals, that gives weights the digits of an orthogonal factorisation (Björck 1987).
 	polish bool
 
+	at, spare point
+	// slope and h are the loss's derivatives at the point that was measured last.
+	slope   []float64
+	h       *curvature
 	optimum model.Optimum
 }
 
@@ -83,27 +92,27 @@ const (
 	mostRefinements = 8
 	// flat is the share of the errors that the scores are taken to vary by, at the least.
 	flat = 1e-3
-	// gradientRounding is the relative error of a sum of slopes, with a wide margin.
-	gradientRounding = 1e-12
+	// gradientRounding and valueRounding are the relative errors of a sum of slopes and of losses, with a wide margin.
+	gradientRounding, valueRounding = 1e-12, 1e-14
+	// polished is the share of the first residual from which a further step gains no digits.
+	polished = 1e-14
 )
 
 // minimise moves n.at to the optimum. If it cannot, it returns why.
 func (n *newton) minimise(ctx context.Context) (failure string, err error) {
 	first, quadratic := 0.0, n.quadratic()
-	for ; ; n.optimum.Steps++ {
-		n.optimum.Objective = n.objective(n.at)
-		slope, h := n.loss.derive(n.at.scores, n.reach)
-		if !simd.Finite(slope) || !simd.Finite(h.root) || !simd.Finite([]float64{n.optimum.Objective}) {
+	for n.optimum.Objective = n.measure(n.at, n.reach); ; n.optimum.Steps++ {
+		if !simd.Finite(n.slope) || !simd.Finite(n.h.root) || !simd.Finite([]float64{n.optimum.Objective}) {
 			return "", data.Invalid("the loss or its derivatives are not finite on this data; scale the target and the weights, or check the loss")
 		}
-		rhs, size, err := n.residual(ctx, n.at, slope, h)
+		rhs, size, err := n.residual(ctx, n.at, n.slope, n.h)
 		if err != nil {
 			return "", err
 		}
-		pull := norm(h.divide(slope))
-		goal := n.tol*n.variation(h) + max(n.tol*flat, gradientRounding)*pull
+		pull := n.norm(n.slope, n.h.unscale)
+		goal := n.tol*n.variation() + max(n.tol*flat, gradientRounding)*pull
 		first, n.optimum.DualityGap = max(first, size), size*size/2
-		if n.optimum.Converged = size <= goal; n.optimum.Converged && (!n.polish || n.optimum.Steps != 1) {
+		if n.optimum.Converged = size <= goal; n.optimum.Converged && (!n.polish || n.optimum.Steps != 1 || size < polished*first) {
 			return "", nil
 		}
 		failure = fmt.Sprintf("after %d of Newton's steps the gradient is %.3g, where %.3g is allowed", n.optimum.Steps, size, goal)
@@ -114,74 +123,95 @@ func (n *newton) minimise(ctx context.Context) (failure string, err error) {
 		if quadratic {
 			wanted = min(max(goal/2, size*n.tol/4), size/10)
 		}
-		step, left, err := n.step(ctx, rhs, h, aim{wanted, first, min(wanted, goal+n.tol*first) / 2})
+		step, left, err := n.step(ctx, rhs, n.h, aim{wanted, first, min(wanted, goal+n.tol*first) / 2})
 		if err != nil {
 			return "", err
 		}
 		if quadratic {
-			n.at = n.at.plus(1, step)
-		} else if !(left < size) || !n.advance(step, slope, max(left, goal)) {
+			n.at.set(n.at, 1, step)
+			n.optimum.Objective = n.measure(n.at, 0)
+		} else if !(left < size) || !n.advance(step, max(left, goal)) {
 			return failure, nil
 		}
 	}
 }
 
-func (n *newton) objective(at point) float64 { return n.loss.value(at.scores) + n.penalty(at, at)/2 }
+// measure returns the objective at a point, and takes the loss's derivatives there.
+func (n *newton) measure(at point, reach float64) (objective float64) {
+	objective, n.slope, n.h = n.loss.derive(at.scores, reach)
+	return objective + n.penalty(at, at)/2
+}
+
+// norm returns that of a vector after some steps of the curvature, which it takes in the spare scores.
+func (n *newton) norm(v []float64, steps ...func(v []float64, from, to int)) float64 {
+	copy(n.spare.scores, v)
+	return norm(n.h.through(n.spare.scores, steps...))
+}
 
 // variation measures the scores as residuals are measured. What an intercept
 // can absorb counts only as far as it adds rounding errors.
-func (n *newton) variation(h *curvature) float64 {
-	scores, weights := slices.Clone(n.at.scores), h.rooted(h.root)
-	for first := 0; n.intercept && first < len(scores); first += n.rows {
-		part := scores[first:][:n.rows]
-		floats.AddConst(-stat.Mean(part, weights[first%len(weights):][:n.rows]), part)
+func (n *newton) variation() float64 {
+	absorbed, centred := 0.0, n.spare.scores
+	copy(centred, n.at.scores)
+	for first := 0; n.intercept && first < len(centred); first += n.rows {
+		part, root := centred[first:][:n.rows], n.h.root[first%len(n.h.root):][:n.rows]
+		multiply(part, root)
+		total := simd.Dot(root, root)
+		mean := simd.Dot(part, root) / total
+		copy(part, n.at.scores[first:])
+		floats.AddConst(-mean, part)
+		absorbed += total * mean * mean
 	}
-	return norm(h.gather(scores)) + 1e-14/n.tol*norm(h.gather(n.at.scores))
+	return norm(n.h.through(centred, n.h.scale, n.h.project)) + valueRounding/n.tol*math.Sqrt(absorbed)
 }
 
 // advance moves along a step as far as Armijo's rule allows, and reports whether it
 // could. A step whose equations were left with a residual may lose that much.
 //
-// The change in the objective is bounded by its slopes at the middle and the end,
-// as it is convex. Its values would not do: one wild target drowns them in rounding.
-func (n *newton) advance(step point, slope []float64, left float64) bool {
-	const sufficient, shortest = 0.1, 1e-12
+// Near the optimum, or with one wild target, the change in the objective is lost in
+// rounding. It is then bounded by the slopes at the middle and the end, as the objective is convex.
+func (n *newton) advance(step point, left float64) bool {
+	const sufficient, shortest, growth = 0.1, 1e-12, 4
 	linear, square := n.penalty(n.at, step), n.penalty(step, step)
-	moved := make([]float64, len(step.scores))
-	slopeAt := func(length float64) float64 {
-		return n.loss.along(floats.AddScaledTo(moved, n.at.scores, length, step.scores), step.scores) + linear + length*square
-	}
-	descent, end := min(0, simd.Dot(slope, step.scores)+linear), slopeAt(1)
-	for length := 1.0; length > shortest; length /= 2 {
-		middle, next := slopeAt(length/2), n.at.plus(length, step)
-		if (middle+end)/2 <= sufficient*descent+left*left && n.objective(next) < math.Inf(1) {
-			if n.at, n.reach = next, n.reach*length; length == 1 {
-				n.reach *= 4
-			}
+	before, descent := n.optimum.Objective, min(0, simd.Dot(n.slope, step.scores)+linear)
+	for length, reach := 1.0, growth*n.reach; length > shortest; length, reach = length/2, n.reach*length/2 {
+		var objective float64
+		slopeAt := func(length float64) float64 {
+			n.spare.set(n.at, length, step)
+			objective = n.measure(n.spare, reach)
+			return simd.Dot(n.slope, step.scores) + linear + length*square
+		}
+		end := slopeAt(length)
+		falls := objective-before < sufficient*length*descent-valueRounding*math.Abs(before)
+		if !falls && objective < math.Inf(1) {
+			falls = (slopeAt(length/2)+end)/2 <= sufficient*descent+left*left
+			slopeAt(length)
+		}
+		if falls {
+			n.at, n.spare, n.reach, n.optimum.Objective = n.spare, n.at, reach, objective
 			return true
 		}
-		end = middle
 	}
 	return false
 }
 
-// restoreOptimum takes the report back to the targets' own units. Several targets have the squared loss.
+// restoreOptimum takes the report back to the targets' own units.
 func (n *newton) restoreOptimum(units []unit) {
-	largest := 0.0
-	for _, u := range units {
-		largest = max(largest, u.Scale)
+	if units == nil {
+		return
 	}
-	if loss, several := n.loss.(squares); several {
-		size, at, y := n.parameters(), n.at.plus(0, n.at), slices.Clone(loss.y)
+	largest := slices.MaxFunc(units, func(a, b unit) int { return cmp.Compare(a.Scale, b.Scale) }).Scale
+	if loss, ok := n.loss.(squares); ok && len(units) > 1 {
+		size, at := n.parameters(), point{slices.Clone(n.at.theta), slices.Clone(n.at.scores)}
+		loss.y = slices.Clone(loss.y)
 		for k, u := range units {
-			for _, part := range [][]float64{at.theta[k*size:][:size], at.scores[k*n.rows:][:n.rows], y[k*n.rows:][:n.rows]} {
+			for _, part := range [][]float64{at.theta[k*size:][:size], at.scores[k*n.rows:][:n.rows], loss.y[k*n.rows:][:n.rows]} {
 				floats.Scale(u.Scale/largest, part)
 			}
 		}
-		n.optimum.Objective = squares{y, loss.h}.value(at.scores) + n.penalty(at, at)/2
+		value, _, _ := loss.derive(at.scores, 0)
+		n.optimum.Objective = value + n.penalty(at, at)/2
 	}
-	if units != nil {
-		n.optimum.Objective *= largest * largest
-		n.optimum.DualityGap *= largest * largest
-	}
+	n.optimum.Objective *= largest * largest
+	n.optimum.DualityGap *= largest * largest
 }

@@ -34,7 +34,7 @@ const (
 func (t *training) newSpace(ctx context.Context, p problem) (space, error) {
 	n := t.Len()
 	if t.isLinear() && (t.X.Width() <= n || n > directRows || p.coupled > 1) {
-		return t.primal(ctx, columns{t.X}.forProducts(p.outputs, t.budget(ctx)), p), nil
+		return t.primal(ctx, columns{t.X}.forProblem(p, t.budget(ctx)), p), nil
 	}
 	diagonal, err := gram.Diagonal(t.kernel, t.Set)
 	if err != nil {
@@ -57,7 +57,7 @@ func (t *training) newSpace(ctx context.Context, p problem) (space, error) {
 }
 
 func (t *training) primal(ctx context.Context, f features, p problem) space {
-	return newPrimal(ctx, design{f, t.Len(), t.intercept}, p.lambda, p.coupled)
+	return newPrimal(ctx, design{f, t.Len(), t.intercept}, p)
 }
 
 func (t *training) primalOrError(ctx context.Context, f features, err error, p problem) (space, error) {
@@ -152,67 +152,6 @@ func (t *training) approximateSpace(ctx context.Context, p problem) (space, erro
 			n, t.name, t.rank, n)
 	}
 	return t.primalOrError(ctx, f, err, p)
-}
-
-// factor returns the rows' incomplete Cholesky factor, and the diagonal of what it leaves out.
-func (t *training) factor(ctx context.Context, rank int) (factored, []float64, error) {
-	l, f, err := t.landmarks(ctx, t.Set, linalg.Pivoting{Rank: rank})
-	if err != nil {
-		return factored{}, nil, err
-	}
-	return factored{l, f.Factor}, f.Residual, nil
-}
-
-// landmarks draws them among some of the rows.
-func (t *training) landmarks(ctx context.Context, among *data.Set, p linalg.Pivoting) (landmarks, *linalg.Incomplete, error) {
-	p.Weights, p.Seed = among.Weights, t.seed
-	f, err := gram.LowRank(ctx, t.kernel, among, p)
-	if err != nil {
-		return landmarks{}, nil, err
-	}
-	if len(f.Pivots) == 0 {
-		return landmarks{}, nil, data.Invalid("%s: the kernel is 0 on all of the %d rows that were drawn as possible landmarks", t.name, among.Len())
-	}
-	nystrom, err := gram.NewNystrom(t.kernel, among, f)
-	return landmarks{nystrom, t.kernel, t.Set}, f, err
-}
-
-// Landmarks are drawn among from sampledRows to mostSampled rows each, since more would hardly
-// give better ones. Each leaves at least landmarkMargin of its variance unexplained by those before.
-const sampledRows, mostSampled, landmarkMargin = 2, 30, 1e-10
-
-// candidates returns the positions, among n rows, of those that landmarks are drawn among.
-func (t *training) candidates(ctx context.Context, n, rank int) ([]int, error) {
-	const mostEntries = 1 << 24
-	count := min(n, max(sampledRows*rank, min(mostSampled*rank, mostEntries/rank)))
-	room := int((t.budget(ctx) - 3*linalg.SymmetricBytes(rank)) / int64(8*simd.RoundUp(rank, linalg.Lanes)))
-	if least := min(n, sampledRows*rank); room < least {
-		return nil, data.Invalid("%s: rank %d needs about %d MB of memory; allow that much, or lower the rank", t.name, rank, t.megabytes(ctx, least, rank))
-	}
-	return slices.Sorted(slices.Values(data.Draw(n, min(count, room), t.seed))), nil
-}
-
-// nystrom returns features of at most the given rank, which it holds in memory if they fit.
-func (t *training) nystrom(ctx context.Context, rank int) (features, error) {
-	among, err := t.candidates(ctx, t.Len(), rank)
-	if err != nil {
-		return nil, err
-	}
-	l, f, err := t.landmarks(ctx, t.Subset(among), linalg.Pivoting{Rank: rank, Tolerance: landmarkMargin})
-	switch {
-	case err != nil || rank > rankWithin(t.budget(ctx), t.Len()):
-		return l, err
-	case len(among) == t.Len():
-		return factored{l, f.Factor}, nil
-	}
-	all := factored{l, linalg.NewDense(t.Len(), l.width())}
-	return all, l.fill(ctx, all.factor, 0)
-}
-
-// megabytes returns the memory that would leave a budget for a factor of some rows.
-func (t *training) megabytes(ctx context.Context, rows, rank int) int64 {
-	lacking := linalg.DenseBytes(rows, rank) + 3*linalg.SymmetricBytes(rank) - t.budget(ctx)
-	return (job.Memory(ctx)+lacking*4/3)>>20 + 1
 }
 
 // factoredSpace factors K to its numerical rank, which serves any λ.

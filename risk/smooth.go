@@ -50,7 +50,7 @@ func (s Smooth) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
 		return nil, err
 	}
 	y := t.Target.Values
-	p := problem{loss: separable{Loss: s.Loss, y: y, weights: t.weights}, lambda: lambda, outputs: 1, coupled: 1, reach: cmp.Or(deviation(y, t.weights), 1)}
+	p := problem{loss: newSeparable(s.Loss, y, t.weights), lambda: lambda, outputs: 1, coupled: 1, reach: cmp.Or(deviation(y, t.weights), 1)}
 	return regressor(t.fit(ctx, p, nil, func() model.Estimator {
 		s.Lambda, s.Kernel, s.Rank = &lambda, t.kernel, t.rank
 		return s

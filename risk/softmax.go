@@ -4,118 +4,105 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // softmax is the negative log-likelihood of more than two classes, with a score each.
 type softmax struct {
-	class   []int
-	weights []float64
+	class          []int
+	weights        []float64
+	slope, root, q []float64
 }
 
-// odds are a row's exp(score − top), for its highest score top. Those of the
-// wrong classes are summed apart, since 1 − p would cancel where the row is nearly sure.
-type odds struct {
-	of         []float64
-	top, wrong float64
+func newSoftmax(class []int, classes int, weights []float64) softmax {
+	size := classes * len(class)
+	return softmax{class, weights, simd.Make[float64](size), simd.Make[float64](size), simd.Make[float64](size)}
 }
 
-// sum adds up a term for each row, on all cores.
-func (s softmax) sum(scores []float64, term func(i int, row odds) float64) float64 {
-	const stretch = 32 // rows, whose scores are a few cache lines of each class
-	n, classes := len(s.class), len(scores)/len(s.class)
-	return par.Sum(n, simd.RoundUp(1+4*lossGrain/classes, stretch), func(from, to int) (sum float64) {
-		var tops [stretch]float64
-		room := make([]float64, stretch*classes)
-		for first := from; first < to; first += stretch {
-			rows := room[:min(stretch, to-first)*classes]
-			for r := range len(rows) / classes {
-				for c := range classes {
-					rows[r*classes+c] = scores[c*n+first+r]
-				}
-				tops[r] = lower(rows[r*classes:][:classes])
-			}
-			simd.Exp(rows)
-			for r := range len(rows) / classes {
-				row, class := rows[r*classes:][:classes], s.class[first+r]
-				sum += term(first+r, odds{row, tops[r], total(row[:class]) + total(row[class+1:])})
-			}
-		}
-		return sum
-	})
-}
-
-// lower takes the highest score off all, and returns it.
-func lower(scores []float64) (top float64) {
-	top = scores[0]
-	for _, score := range scores {
-		if score > top {
-			top = score
-		}
-	}
-	for c := range scores {
-		scores[c] -= top
-	}
-	return top
-}
-
-func total(x []float64) (sum float64) {
-	for _, v := range x {
-		sum += v
-	}
-	return sum
-}
-
-func (s softmax) value(scores []float64) float64 {
-	return s.sum(scores, func(i int, row odds) float64 {
-		return s.weights[i] * (row.top - scores[s.class[i]*len(s.class)+i] + math.Log1p(row.of[s.class[i]]-1+row.wrong))
-	})
-}
-
-func (s softmax) along(scores, direction []float64) float64 {
+func (s softmax) derive(scores []float64, reach float64) (float64, []float64, *curvature) {
 	n := len(s.class)
-	return s.sum(scores, func(i int, row odds) (slope float64) {
-		own := direction[s.class[i]*n+i]
-		for c, x := range row.of {
-			slope += x * (direction[c*n+i] - own)
-		}
-		return s.weights[i] * slope / (row.of[s.class[i]] + row.wrong)
+	value := par.Sum(n, stretchRows, func(from, to int) float64 {
+		value := s.setProbabilities(scores, from, to)
+		s.setRoots(reach, from, to)
+		return value
 	})
+	return value, s.slope, &curvature{n, s.root, s.q}
 }
 
-func (s softmax) derive(scores []float64, reach float64) ([]float64, *curvature) {
-	n, slope, pull := len(s.class), make([]float64, len(scores)), 1/reach
-	h := &curvature{n, make([]float64, len(scores)), make([]float64, len(scores))}
-	s.sum(scores, func(i int, row odds) float64 {
-		p, share := row.of, 1/(row.of[s.class[i]]+row.wrong)
-		for c := range p {
-			miss := p[c] * share
-			if c == s.class[i] {
-				miss = -row.wrong * share
-			}
-			slope[c*n+i], p[c] = s.weights[i]*miss, max(p[c]*share, math.Abs(miss)*pull, leastCurvature)
+// setProbabilities puts those of some rows in q, and their errors in slope. It returns the rows' loss.
+func (s softmax) setProbabilities(scores []float64, from, to int) (value float64) {
+	n, top := len(s.class), slices.Clone(scores[from:to])
+	for first := n + from; first < len(scores); first += n {
+		for r, score := range scores[first:][:len(top)] {
+			top[r] = max(top[r], score)
 		}
-		share, root := 1/total(p), math.Sqrt(s.weights[i])
-		for c := range p {
-			q := math.Sqrt(p[c] * share)
-			h.q[c*n+i], h.root[c*n+i] = q, root*q
+	}
+	for first := from; first < len(scores); first += n {
+		simd.Exp(floats.SubTo(s.q[first:][:len(top)], scores[first:][:len(top)], top))
+	}
+	// The odds of the wrong classes are summed apart, since 1 − p would cancel where the row is nearly sure.
+	own := make([]float64, len(top))
+	for r, class := range s.class[from:to] {
+		own[r], s.q[class*n+from+r] = s.q[class*n+from+r], 0
+	}
+	wrong, share := s.sumClasses(s.q, from, to), make([]float64, len(top))
+	for r := range share {
+		share[r] = 1 / (own[r] + wrong[r])
+	}
+	for first := from; first < len(scores); first += n {
+		multiply(s.q[first:][:len(top)], share)
+		copy(s.slope[first:], s.q[first:][:len(top)])
+	}
+	for r, class := range s.class[from:to] {
+		at := class*n + from + r
+		s.q[at], s.slope[at] = own[r]*share[r], -wrong[r]*share[r]
+		value += s.weights[from+r] * (top[r] - scores[at] + math.Log1p(own[r]-1+wrong[r]))
+	}
+	return value
+}
+
+// setRoots turns the probabilities of some rows into their curvature, and weights their errors.
+func (s softmax) setRoots(reach float64, from, to int) {
+	n, count, pull := len(s.class), to-from, 1/reach
+	for first := from; first < len(s.q); first += n {
+		p, misses := s.q[first:][:count], s.slope[first:][:count]
+		for r, miss := range misses {
+			p[r] = max(p[r], math.Abs(miss)*pull, leastCurvature)
 		}
-		return 0
-	})
-	return slope, h
+		multiply(misses, s.weights[from:])
+	}
+	share, root := s.sumClasses(s.q, from, to), make([]float64, count)
+	for r, total := range share {
+		share[r], root[r] = 1/total, math.Sqrt(s.weights[from+r])
+	}
+	for first := from; first < len(s.q); first += n {
+		q, roots := s.q[first:][:count], s.root[first:][:count]
+		for r, p := range q {
+			q[r] = math.Sqrt(p * share[r])
+			roots[r] = root[r] * q[r]
+		}
+	}
+}
+
+// sumClasses returns the sum of v over the classes, for some rows.
+func (s softmax) sumClasses(v []float64, from, to int) []float64 {
+	sums := make([]float64, to-from)
+	for first := from; first < len(v); first += len(s.class) {
+		simd.AddScaled(sums, v[first:][:len(sums)], 1)
+	}
+	return sums
 }
 
 // toProbabilities turns scores, one row after another, into probabilities.
 func toProbabilities(scores []float64, classes int) {
 	for row := range slices.Chunk(scores, classes) {
-		lower(row)
+		floats.AddConst(-floats.Max(row), row)
 	}
 	simd.Exp(scores)
 	for row := range slices.Chunk(scores, classes) {
-		share := 1 / total(row)
-		for c := range row {
-			row[c] *= share
-		}
+		floats.Scale(1/floats.Sum(row), row)
 	}
 }

@@ -84,7 +84,8 @@ func (t *training) isLinear() bool {
 // centred takes the mean off each column where it is beyond the standard deviation, and
 // would cost digits. Such a column is more than half full, so sparse rows stay sparse.
 func centred(d *data.Set) (_ *data.Set, origin []float64) {
-	origin, variance := d.X.Moments(d.Weights)
+	sample := thinned(d, 256) // any point near the mean serves
+	origin, variance := sample.X.Moments(sample.Weights)
 	for j, mean := range origin {
 		if mean*mean <= variance[j] {
 			origin[j] = 0
@@ -182,8 +183,10 @@ func (t *training) solve(ctx context.Context, p problem) (*newton, string, error
 }
 
 func (t *training) solveIn(ctx context.Context, s space, p problem) (_ *newton, failure string, err error) {
-	start := point{make([]float64, p.outputs*s.parameters()), make([]float64, p.outputs*t.Len())}
-	n := &newton{space: s, problem: p, at: start, tol: t.tol, intercept: t.intercept, rows: t.Len()}
+	zero := func() point {
+		return point{make([]float64, p.outputs*s.parameters()), make([]float64, p.outputs*t.Len())}
+	}
+	n := &newton{space: s, problem: p, at: zero(), spare: zero(), tol: t.tol, intercept: t.intercept, rows: t.Len()}
 	if weights, ok := s.(*primal); ok {
 		n.polish = weights.direct && t.isLinear() && p.quadratic()
 	}
