@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
@@ -33,18 +34,62 @@ func (c Centroid) Fit(ctx context.Context, d *data.Set) (*Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	members := make([][]int, len(t.classes))
-	for i, class := range t.class {
+	rows, input := t.Len(), t.Schema()
+	if _, linear := kernel.AsLinear(t.kernel); linear {
+		if t, err = t.ofMeans(); err != nil {
+			return nil, err
+		}
+	}
+	e, err := t.nearestMean(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Classifier{Solution{Settings: Centroid{t.kernel}, Expansion: e, Rows: rows, Input: input}, t.classes}, nil
+}
+
+// ofMeans returns the classes' mean rows, which stand for all where the features are affine in the columns.
+func (c classification) ofMeans() (classification, error) {
+	totals, starts := make([]float64, len(c.classes)), []int{0}
+	for i, class := range c.class {
+		totals[class] += c.weights[i]
+	}
+	index, shares := make([]int32, 0, c.Len()), make([]float64, 0, c.Len())
+	for class, rows := range c.members() {
+		for _, i := range rows {
+			index, shares = append(index, int32(i)), append(shares, c.weights[i]/totals[class])
+		}
+		starts = append(starts, len(index))
+	}
+	coefficients, err := data.NewSparse(c.Len(), starts, index, shares)
+	if err != nil {
+		return c, err
+	}
+	means, err := gram.Combine(coefficients, c.X)
+	if err != nil {
+		return c, err
+	}
+	rows := &data.Set{X: means, Columns: c.Columns, Numbering: c.Numbering}
+	return classification{c.on(rows), c.classes, data.Positions[int](0, len(c.classes))}, nil
+}
+
+// members returns the rows of each class.
+func (c classification) members() [][]int {
+	members := make([][]int, len(c.classes))
+	for i, class := range c.class {
 		members[class] = append(members[class], i)
 	}
-	// The rows are put in order of class, so that each mean's coefficients are one stretch.
+	return members
+}
+
+// nearestMean returns the scores. Their rows are in order of class, so that each mean's coefficients are one stretch.
+func (c classification) nearestMean(ctx context.Context) (*model.Expansion, error) {
 	var (
 		order        []int
 		shares, bias []float64
 	)
-	starts, step := []int{0}, job.Steps(ctx, "training", len(members))
-	for _, rows := range members {
-		share, square, err := t.on(t.Subset(rows)).mean(ctx)
+	starts, step := []int{0}, job.Steps(ctx, "training", len(c.classes))
+	for _, rows := range c.members() {
+		share, square, err := c.on(c.Subset(rows)).mean(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -52,23 +97,15 @@ func (c Centroid) Fit(ctx context.Context, d *data.Set) (*Classifier, error) {
 		starts = append(starts, len(order))
 		step()
 	}
-	if len(members) == 2 {
+	if len(c.classes) == 2 {
 		floats.Scale(-1, shares[:starts[1]])
 		starts, bias = []int{0, len(order)}, []float64{bias[1] - bias[0]}
 	}
-	index := make([]int32, len(order))
-	for k := range index {
-		index[k] = int32(k)
-	}
-	coefficients, err := data.NewSparse(len(order), starts, index, shares)
+	coefficients, err := data.NewSparse(len(order), starts, data.Positions[int32](0, len(order)), shares)
 	if err != nil {
 		return nil, err
 	}
-	e, err := t.expansion(t.Subset(order), coefficients, bias)
-	if err != nil {
-		return nil, err
-	}
-	return &Classifier{Solution{Settings: Centroid{t.kernel}, Expansion: e, Rows: t.Len(), Input: t.Schema()}, t.classes}, nil
+	return c.expansion(c.Subset(order), coefficients, bias)
 }
 
 // mean returns each row's share in the mean of all, and that mean's squared norm.

@@ -25,20 +25,14 @@ type curvature struct {
 // outputs returns the number of scores of a row that act together.
 func (h *curvature) outputs() int { return len(h.root) / h.rows }
 
-// spread returns S·u.
-func (h *curvature) spread(u []float64) []float64 {
-	return h.through(slices.Clone(u), h.project, h.scale)
-}
+// spread overwrites u with S·u.
+func (h *curvature) spread(u []float64) []float64 { return h.through(u, h.project, h.scale) }
 
-// gather returns Sᵀ·v.
-func (h *curvature) gather(v []float64) []float64 {
-	return h.through(slices.Clone(v), h.scale, h.project)
-}
+// gather overwrites v with Sᵀ·v.
+func (h *curvature) gather(v []float64) []float64 { return h.through(v, h.scale, h.project) }
 
-// divide returns the shortest u with S·u = g.
-func (h *curvature) divide(g []float64) []float64 {
-	return h.through(slices.Clone(g), h.unscale, h.project)
-}
+// divide overwrites g with the shortest u that has S·u = g.
+func (h *curvature) divide(g []float64) []float64 { return h.through(g, h.unscale, h.project) }
 
 // applyTo multiplies some rows of v by H.
 func (h *curvature) applyTo(v []float64, from, to int) {
@@ -86,8 +80,7 @@ func (h *curvature) project(v []float64, from, to int) {
 	if h.q == nil {
 		return
 	}
-	room := make([]float64, 2*(to-from))
-	along, products := room[:to-from], room[to-from:]
+	along, products := make([]float64, to-from), make([]float64, to-from)
 	for first := from; first < len(v); first += h.rows {
 		copy(products, v[first:])
 		multiply(products, h.q[first:])

@@ -55,6 +55,9 @@ func totals(v []float64, rows int) []float64 {
 
 // mapChunks joins the results of f on each size values of x.
 func mapChunks(x []float64, size int, f func([]float64) []float64) (joined []float64) {
+	if size == len(x) {
+		return f(x)
+	}
 	for chunk := range slices.Chunk(x, size) {
 		joined = append(joined, f(chunk)...)
 	}

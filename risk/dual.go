@@ -61,11 +61,14 @@ func (d *dual) terms(theta []float64) terms {
 	return terms{d.rows, alpha, bias}
 }
 
-func (d *dual) penalty(a, b point) float64 {
-	scores, bias := slices.Clone(b.scores), d.terms(b.theta).bias
-	floats.Scale(-1, bias)
-	addBias(scores, bias)
-	return d.lambda * simd.Dot(d.terms(a.theta).coefficients, scores)
+func (d *dual) penalty(a, b point) (sum float64) {
+	n, f := d.rows.Len(), make([]float64, d.rows.Len())
+	for k := range len(b.scores) / n {
+		copy(f, b.scores[k*n:])
+		floats.AddConst(-b.theta[k*(n+1)+n], f)
+		sum += simd.Dot(f, a.theta[k*(n+1):])
+	}
+	return d.lambda * sum
 }
 
 // residual includes the part along Sᵀ·1, which is the gradient in the bias.
@@ -101,7 +104,7 @@ func (d *dual) step(ctx context.Context, rhs []float64, h *curvature, a aim) (po
 	if err != nil {
 		return point{}, 0, err
 	}
-	s, err := d.solve(ctx, level.remove(rhs), level, a)
+	s, err := d.solve(ctx, level.remove(slices.Clone(rhs)), level, a)
 	if errors.Is(err, linalg.ErrIndefinite) {
 		return point{}, 0, data.Invalid("the kernel's matrix is not positive semidefinite, which this model needs; choose another kernel")
 	}
@@ -113,7 +116,7 @@ func (d *dual) step(ctx context.Context, rhs []float64, h *curvature, a aim) (po
 	if err != nil {
 		return point{}, 0, err
 	}
-	bias := level.fit(floats.SubTo(make([]float64, len(rhs)), rhs, h.gather(scores)))
+	bias := level.fit(floats.SubTo(rhs, rhs, h.gather(slices.Clone(scores))))
 	addBias(scores, bias)
 	return point{joinBias(alpha, bias), scores}, s.Residual, nil
 }
@@ -164,15 +167,17 @@ func (d *dual) solve(ctx context.Context, rhs []float64, level *level, a aim) (l
 func (d *dual) equations(level *level) linalg.Conjugate {
 	h := level.h
 	size := norm(h.root) / math.Sqrt(float64(h.outputs())) // of Sᵀ·e, for errors e of size 1
+	var alpha []float64
 	return linalg.Conjugate{
 		Steps: mostConjugateSteps,
 		Apply: func(ctx context.Context, u []float64) ([]float64, error) {
-			scores, err := d.product(ctx, h.spread(u), productError*d.lambda*norm(u)/size)
+			alpha = h.spread(append(alpha[:0], u...))
+			scores, err := d.product(ctx, alpha, productError*d.lambda*norm(u)/size)
 			if err != nil {
 				return nil, err
 			}
-			image := h.through(scores, h.scale, h.project)
-			floats.AddScaled(image, d.lambda, u)
+			image := h.gather(scores)
+			simd.AddScaled(image, u, d.lambda)
 			return level.remove(image), nil
 		},
 		Precondition: func(ctx context.Context, r []float64) ([]float64, error) {
@@ -229,13 +234,15 @@ func (d *dual) prepareLowRank(ctx context.Context, h *curvature) error {
 	if err != nil {
 		return errors.Join(ctx.Err(), errTooLarge())
 	}
+	var scores []float64
 	d.precondition = func(ctx context.Context, r []float64) ([]float64, error) {
-		scores, w := h.spread(r), make([]float64, len(r)/f.rows*f.width())
+		scores = h.spread(append(scores[:0], r...))
+		w := make([]float64, len(r)/f.rows*f.width())
 		if err := f.multiply(ctx, nil, scores, nil, w); err != nil {
 			return nil, err
 		}
 		err := f.multiply(ctx, mapChunks(w, inner.Len(), inner.Solve), scores, nil, nil)
-		return floats.SubTo(scores, r, h.through(scores, h.scale, h.project)), err
+		return floats.SubTo(scores, r, h.gather(scores)), err
 	}
 	return nil
 }

@@ -63,7 +63,7 @@ func (h Huber) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
 
 func (t *training) huber(ctx context.Context, lambda, delta float64, settings func() model.Estimator) (*Regressor, error) {
 	u := t.robustUnit()
-	loss := newSeparable(huberLoss(delta/u.Scale), u.apply(t.Target.Values), t.weights)
+	loss := newSeparable(huberLoss(delta/u.Scale), u.append(nil, t.Target.Values), t.weights)
 	loss.relative = true
 	return regressor(t.fit(ctx, problem{loss: loss, lambda: lambda, outputs: 1, coupled: 1, reach: 1}, []unit{u}, settings))
 }
@@ -74,7 +74,7 @@ func (t *training) robustUnit() unit {
 	if t.intercept {
 		u.Origin = median(t.Target.Values, t.weights)
 	}
-	u.Scale = cmp.Or(deviation(u.apply(t.Target.Values), t.weights), 1)
+	u.Scale = cmp.Or(deviation(u.append(nil, t.Target.Values), t.weights), 1)
 	return u
 }
 

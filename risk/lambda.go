@@ -88,36 +88,45 @@ func (t trial) squares(k int, scale, limit float64) (sum float64) {
 const fewestRows = 3
 
 // chooseLambda walks from the standard λ by decades for as long as that helps, and then tries half a decade each way.
+//
+// A tiny λ gives huge coefficients that cancel only among the rows, so that the fit
+// is wild just beyond them. Each decade below the first must therefore gain its price.
 func (t *training) chooseLambda(ctx context.Context, try func(ctx context.Context, lambda float64) (trial, error)) (trial, error) {
-	const mostDecades, gain = 8, 1e-5
+	const mostDecades, gain, price = 8, 1e-5, 0.005
 	standard, err := t.standardLambda()
 	standard *= floats.Sum(t.weights) / float64(t.Len())
-	best, at, step := trial{lambda: standard, score: math.Inf(1)}, 0.0, job.Steps(ctx, "choosing lambda", mostDecades+4)
-	improves := func(by float64) bool {
-		if err != nil || math.Abs(at+by) > mostDecades {
-			return false
+	best, bestAt, step := trial{lambda: standard, score: math.Inf(1)}, 0.0, job.Steps(ctx, "choosing lambda", mostDecades+4)
+	score := func(at float64) float64 {
+		if err != nil || math.Abs(at) > mostDecades {
+			return math.Inf(1)
 		}
 		defer step()
-		lambda := kernel.Tidy(standard * math.Pow(10, at+by))
+		lambda := kernel.Tidy(standard * math.Pow(10, at))
 		next, failure := try(job.Quiet(ctx), lambda)
 		if _, stalled := errors.AsType[*model.ConvergenceError](failure); !stalled {
 			err = failure
 		}
-		if failure != nil || !(next.score < best.score*(1-gain)) {
-			return false
+		if failure != nil {
+			return math.Inf(1)
 		}
-		at, best = at+by, next
-		best.lambda = lambda
-		return true
+		if charged := next.score * (1 + price*max(0, -at-1)); charged < best.score*(1-gain) {
+			best, bestAt = trial{lambda, next.misses, next.weights, charged}, at
+		}
+		return next.score
 	}
-	for falling := improves(0); falling; {
-		falling = improves(-1)
+	first := score(0)
+	for _, by := range []float64{-1, 1} {
+		for at, last := by, first; by < 0 || bestAt >= 0; at += by {
+			next := score(at)
+			if !(next < last*(1-gain)) {
+				break
+			}
+			last = next
+		}
 	}
-	for rising := at == 0; rising; {
-		rising = improves(1)
-	}
-	if !improves(0.5) {
-		improves(-0.5)
+	whole := bestAt
+	if score(whole + 0.5); bestAt == whole {
+		score(whole - 0.5)
 	}
 	return best, err
 }

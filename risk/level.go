@@ -3,10 +3,9 @@ package risk
 import (
 	"context"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // A level is the subspace Sᵀ·1 along which the biases move the residual.
@@ -14,6 +13,7 @@ type level struct {
 	h *curvature
 	// total factors 1ᵀ·H·1. It is nil without an intercept.
 	total *linalg.Cholesky
+	spare []float64
 }
 
 func (d *dual) newLevel(ctx context.Context, h *curvature) (*level, error) {
@@ -25,7 +25,7 @@ func (d *dual) newLevel(ctx context.Context, h *curvature) (*level, error) {
 		return nil, err
 	}
 	factor, err := total.Cholesky(ctx)
-	return &level{h, factor}, err
+	return &level{h: h, total: factor}, err
 }
 
 // fit returns the biases b that bring Sᵀ·1·b nearest to u.
@@ -33,15 +33,18 @@ func (l *level) fit(u []float64) []float64 {
 	if l.total == nil {
 		return make([]float64, len(u)/l.h.rows)
 	}
-	return mapChunks(totals(l.h.spread(u), l.h.rows), l.h.outputs(), l.total.Solve)
+	l.spare = l.h.spread(append(l.spare[:0], u...))
+	return mapChunks(totals(l.spare, l.h.rows), l.h.outputs(), l.total.Solve)
 }
 
-// remove returns the part of u that is orthogonal to the subspace.
+// remove overwrites u with its part that is orthogonal to the subspace.
 func (l *level) remove(u []float64) []float64 {
 	if l.total == nil {
 		return u
 	}
-	shift := make([]float64, len(u))
-	addBias(shift, l.fit(u))
-	return floats.SubTo(shift, u, l.h.gather(shift))
+	bias := l.fit(u)
+	clear(l.spare)
+	addBias(l.spare, bias)
+	simd.AddScaled(u, l.h.gather(l.spare), -1)
+	return u
 }

@@ -39,7 +39,8 @@ type space interface {
 	penalty(a, b point) float64
 	// residual returns the right-hand side of Newton's equations, and its size.
 	residual(ctx context.Context, at point, slope []float64, h *curvature) (rhs []float64, size float64, err error)
-	// step solves those equations until their residual is within the aim, and returns the size that is left. The next call may overwrite the step.
+	// step solves those equations until their residual is within the aim, and returns the size that is left.
+	// It may overwrite rhs, and its next call the step.
 	step(ctx context.Context, rhs []float64, h *curvature, a aim) (step point, left float64, err error)
 	// terms writes theta as a sum of kernel values.
 	terms(theta []float64) terms
@@ -109,7 +110,7 @@ func (n *newton) minimise(ctx context.Context) (failure string, err error) {
 		if err != nil {
 			return "", err
 		}
-		pull := n.norm(n.slope, n.h.unscale)
+		pull := norm(n.h.divide(append(n.spare.scores[:0], n.slope...)))
 		goal := n.tol*n.variation() + max(n.tol*flat, gradientRounding)*pull
 		first, n.optimum.DualityGap = max(first, size), size*size/2
 		if n.optimum.Converged = size <= goal; n.optimum.Converged && (!n.polish || n.optimum.Steps != 1 || size < polished*first) {
@@ -142,12 +143,6 @@ func (n *newton) measure(at point, reach float64) (objective float64) {
 	return objective + n.penalty(at, at)/2
 }
 
-// norm returns that of a vector after some steps of the curvature, which it takes in the spare scores.
-func (n *newton) norm(v []float64, steps ...func(v []float64, from, to int)) float64 {
-	copy(n.spare.scores, v)
-	return norm(n.h.through(n.spare.scores, steps...))
-}
-
 // variation measures the scores as residuals are measured. What an intercept
 // can absorb counts only as far as it adds rounding errors.
 func (n *newton) variation() float64 {
@@ -162,7 +157,7 @@ func (n *newton) variation() float64 {
 		floats.AddConst(-mean, part)
 		absorbed += total * mean * mean
 	}
-	return norm(n.h.through(centred, n.h.scale, n.h.project)) + valueRounding/n.tol*math.Sqrt(absorbed)
+	return norm(n.h.gather(centred)) + valueRounding/n.tol*math.Sqrt(absorbed)
 }
 
 // advance moves along a step as far as Armijo's rule allows, and reports whether it

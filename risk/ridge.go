@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
@@ -81,6 +82,9 @@ func (r Ridge) prepare(ctx context.Context, d *data.Set) (t *training, lambda fl
 	if r.Lambda != nil {
 		return t, *r.Lambda, nil
 	}
+	if err := d.CheckTame("lambda"); err != nil {
+		return nil, 0, err
+	}
 	lambda, err = t.ridgeLambda(ctx)
 	return t, lambda, err
 }
@@ -115,11 +119,11 @@ func (t *training) leastSquares(lambda float64) (problem, []unit, error) {
 		if mean, _ := column.Moments(t.Weights); t.intercept {
 			u.Origin = mean[0]
 		}
-		u.Scale = cmp.Or(max(slices.Max(target.Values)-u.Origin, u.Origin-slices.Min(target.Values)), 1)
+		u.Scale = cmp.Or(max(floats.Max(target.Values)-u.Origin, u.Origin-floats.Min(target.Values)), 1)
 		if !(u.Scale < 1e140 && u.Scale > 1e-140) {
 			return problem{}, nil, data.Invalid("the target's values are too large or too small to square; scale them by a constant")
 		}
-		y, units = append(y, u.apply(target.Values)...), append(units, u)
+		y, units = u.append(y, target.Values), append(units, u)
 	}
 	return problem{loss: newSquares(y, t.weights), lambda: lambda, outputs: len(units), coupled: 1}, units, nil
 }

@@ -41,6 +41,7 @@ func (r Ridge) TrainShards(ctx context.Context, s *shard.Set) (model.Model, erro
 	if err != nil {
 		return nil, err
 	}
+	pass.Tame = r.Lambda == nil
 	d, _, err := pass.design(ctx, t.Set)
 	if err != nil {
 		return nil, err
@@ -76,6 +77,8 @@ type summing struct {
 	Origin    []float64
 	Intercept bool
 	Units     []unit
+	// Tame refuses wild targets, which the sample that chose λ may have missed.
+	Tame bool
 }
 
 // summing draws the landmarks that a fit in memory would.
@@ -125,6 +128,11 @@ func (p summing) Over(ctx context.Context, rows *data.Set) (s sums, _ error) {
 	if err := rows.CheckFinite(); err != nil {
 		return s, err
 	}
+	if p.Tame {
+		if err := rows.CheckTame("lambda"); err != nil {
+			return s, err
+		}
+	}
 	d, weights, err := p.design(ctx, rows)
 	if err != nil {
 		return s, err
@@ -132,7 +140,7 @@ func (p summing) Over(ctx context.Context, rows *data.Set) (s sums, _ error) {
 	h := newSquares(nil, weights).h
 	var y []float64
 	for k, target := range rows.Target.All() {
-		scaled := h.gather(p.Units[k].apply(target.Values))
+		scaled := h.gather(p.Units[k].append(nil, target.Values))
 		y, s.Squares = append(y, scaled...), append(s.Squares, simd.Dot(scaled, scaled))
 	}
 	normal := linalg.NewSymmetric(d.parameters())

@@ -95,14 +95,3 @@ func (s softmax) sumClasses(v []float64, from, to int) []float64 {
 	}
 	return sums
 }
-
-// toProbabilities turns scores, one row after another, into probabilities.
-func toProbabilities(scores []float64, classes int) {
-	for row := range slices.Chunk(scores, classes) {
-		floats.AddConst(-floats.Max(row), row)
-	}
-	simd.Exp(scores)
-	for row := range slices.Chunk(scores, classes) {
-		floats.Scale(1/floats.Sum(row), row)
-	}
-}

@@ -10,7 +10,6 @@ import (
 	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
-	"github.com/kernfit/kernfit/multiclass"
 )
 
 // A Solution is what all models of this package have.
@@ -77,59 +76,6 @@ func (r *Regressor) read(p *model.Prediction, values []float64) {
 	p.Targets, p.Value = r.Input.Targets, values
 }
 
-// A Classifier is a fitted [Logistic] or [Centroid].
-type Classifier struct {
-	Solution
-	// Classes lists the classes in sorted order.
-	Classes []string `json:"classes"`
-}
-
-// Check implements [model.Checker].
-func (c *Classifier) Check() error {
-	if len(c.Classes) < 2 {
-		return data.Invalid("a classifier has only %d classes", len(c.Classes))
-	}
-	return c.check(outputsOf(c.Classes))
-}
-
-// outputsOf returns the number of scores: one for two classes, positive for the later, and otherwise one each.
-func outputsOf(classes []string) int {
-	if len(classes) == 2 {
-		return 1
-	}
-	return len(classes)
-}
-
-// Summary implements [model.Model].
-func (c *Classifier) Summary() model.Summary {
-	s := c.Solution.Summary()
-	s.Classes = c.Classes
-	return s
-}
-
-// Predict implements [model.Model]. It gives Class, with Score for two classes and
-// ClassScores for more. A [Logistic] also gives Probabilities, and its Score is the log-odds.
-func (c *Classifier) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {
-	return c.Expansion.Read(ctx, d, c.read)
-}
-
-// ForRows implements [model.RowModel].
-func (c *Classifier) ForRows(...model.Extra) model.RowFunc { return c.Expansion.ReadRows(c.read) }
-
-func (c *Classifier) read(p *model.Prediction, scores []float64) {
-	p.Classes = c.Classes
-	multiclass.Label(p, scores)
-	if _, logistic := c.Settings.(Logistic); !logistic {
-		return
-	}
-	p.Probabilities = model.Reuse(p.Probabilities, p.Rows*len(c.Classes))
-	copy(p.Probabilities, p.ClassScores)
-	for i, score := range p.Score {
-		p.Probabilities[2*i], p.Probabilities[2*i+1] = 0, score
-	}
-	toProbabilities(p.Probabilities, len(c.Classes))
-}
-
 func (t *training) expansionOf(f terms) (*model.Expansion, error) {
 	coefficients, err := data.NewDense(len(f.bias), len(f.coefficients)/len(f.bias), f.coefficients)
 	if err != nil {
@@ -179,10 +125,11 @@ func (t *training) collapse(e *model.Expansion, rows *data.Set) (err error) {
 // A unit is how a target was brought to about 1 for solving: (y − Origin)/Scale.
 type unit struct{ Origin, Scale float64 }
 
-func (u unit) apply(y []float64) []float64 {
-	scaled := make([]float64, len(y))
-	for i, value := range y {
-		scaled[i] = (value - u.Origin) / u.Scale
+// append adds targets, in this unit, to the end of scaled.
+func (u unit) append(scaled, y []float64) []float64 {
+	scaled = slices.Grow(scaled, len(y))
+	for _, value := range y {
+		scaled = append(scaled, (value-u.Origin)/u.Scale)
 	}
 	return scaled
 }

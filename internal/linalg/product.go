@@ -59,8 +59,9 @@ func MulVecs(ctx context.Context, a Operand, x []float64) ([]float64, error) {
 		in.SetRow(k, x[k*columns:][:columns])
 	}
 	err := update(ctx, out.stored, 1, in.stored, a.view())
+	y = y[:count*rows]
 	for k := range count {
-		y = append(y, out.Row(k)...)
+		out.CopyRow(y[k*rows:][:rows], k)
 	}
 	return y, err
 }
