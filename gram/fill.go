@@ -106,7 +106,11 @@ func Diagonal(k kernel.Kernel, d *data.Set) ([]float64, error) {
 	diagonal, inner := make([]float64, d.Len()), core(k)
 	par.Ranges(d.Len(), 256, func(from, to int) {
 		for i := from; i < to; i++ {
-			diagonal[i] = inner.Eval(d.Row(i), d.Row(i))
+			if row := d.Row(i); isLinear(inner) {
+				diagonal[i] = simd.Dot(row.Values, row.Values)
+			} else {
+				diagonal[i] = inner.Eval(row, row)
+			}
 		}
 	})
 	return diagonal, nil

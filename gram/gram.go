@@ -144,6 +144,13 @@ func embed(k kernel.Kernel, d *data.Set) (*data.Set, error) {
 	return embed(e.Inner(), d)
 }
 
+// Embedded returns a kernel without embeddings, and rows on which it has the matrix
+// that k has on d. A caller that hands both to several functions here embeds only once.
+func Embedded(k kernel.Kernel, d *data.Set) (kernel.Kernel, *data.Set, error) {
+	d, err := embed(k, d)
+	return core(k), d, err
+}
+
 func hasVectorPath(k kernel.Kernel) bool {
 	switch k.(type) {
 	case kernel.Formula, kernel.Subsequence:

@@ -24,10 +24,11 @@ import (
 // With an intercept the coefficients sum to 0, so u is orthogonal to Sᵀ·1.
 // Conjugate gradients solve for u in that subspace.
 type dual struct {
-	rows      *data.Set
-	kernel    kernel.Kernel
-	lambda    float64
-	intercept bool
+	// rows are the originals as kernel, which has no embedding, takes them.
+	originals, rows *data.Set
+	kernel          kernel.Kernel
+	lambda          float64
+	intercept       bool
 
 	basis *gram.Basis
 	// matrix is K, where it is worth keeping.
@@ -58,7 +59,7 @@ func (d *dual) parameters() int { return d.rows.Len() + 1 }
 
 func (d *dual) terms(theta []float64) terms {
 	alpha, bias := splitBias(theta, d.parameters(), d.rows.Len())
-	return terms{d.rows, alpha, bias}
+	return terms{d.originals, alpha, bias}
 }
 
 func (d *dual) penalty(a, b point) (sum float64) {

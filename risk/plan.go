@@ -36,7 +36,11 @@ func (t *training) newSpace(ctx context.Context, p problem) (space, error) {
 	if t.isLinear() && (t.X.Width() <= n || n > directRows || p.coupled > 1) {
 		return t.primal(ctx, columns{t.X}.forProblem(p, t.budget(ctx)), p), nil
 	}
-	diagonal, err := gram.Diagonal(t.kernel, t.Set)
+	core, embedded, err := gram.Embedded(t.kernel, t.Set)
+	if err != nil {
+		return nil, err
+	}
+	diagonal, err := gram.Diagonal(core, embedded)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +57,7 @@ func (t *training) newSpace(ctx context.Context, p problem) (space, error) {
 	case p.lambda < negligible*trace:
 		return t.factoredSpace(ctx, p)
 	}
-	return t.exactSpace(ctx, p)
+	return t.exactSpace(ctx, p, &dual{originals: t.Set, rows: embedded, kernel: core, lambda: p.lambda, intercept: t.intercept})
 }
 
 func (t *training) primal(ctx context.Context, f features, p problem) space {
@@ -79,14 +83,14 @@ func rankWithin(bytes int64, rows int) int {
 	return int((math.Sqrt(n*n+0.75*float64(bytes)) - n) / 3)
 }
 
-// exactSpace returns the dual, unless the data is too large for it or turns out to have a low rank.
-func (t *training) exactSpace(ctx context.Context, p problem) (space, error) {
-	basis, err := gram.NewBasis(t.kernel, t.Set)
+// exactSpace completes the dual, unless the data is too large for it or turns out to have a low rank.
+func (t *training) exactSpace(ctx context.Context, p problem, d *dual) (space, error) {
+	basis, err := gram.NewBasis(d.kernel, d.rows)
 	if err != nil {
 		return nil, err
 	}
 	n, budget, triangle := t.Len(), t.budget(ctx), linalg.SymmetricBytes(t.Len())
-	d := &dual{rows: t.Set, kernel: t.kernel, lambda: p.lambda, intercept: t.intercept, basis: basis, factorSteps: float64(n / rowsPerStep)}
+	d.basis, d.factorSteps = basis, float64(n/rowsPerStep)
 	if x := basis.Factor(); x != nil && x.IsSparse() && n > directRows && x.Width() > p.nearRank(n) {
 		return t.sparseSpace(ctx, d, x, p)
 	}
@@ -111,9 +115,9 @@ func (t *training) exactSpace(ctx context.Context, p problem) (space, error) {
 		d.matrix = linalg.NewSymmetric(n)
 		err = basis.Fill(ctx, d.matrix)
 	case p.outputs == 1:
-		d.fused, err = gram.New(ctx, t.kernel, t.Set, gram.Options{})
+		d.fused, err = gram.New(ctx, d.kernel, d.rows, gram.Options{})
 	default:
-		d.nugget, err = gram.Nugget(ctx, t.kernel, t.Set)
+		d.nugget, err = gram.Nugget(ctx, d.kernel, d.rows)
 	}
 	return d, err
 }
@@ -126,7 +130,9 @@ func (t *training) sparseSpace(ctx context.Context, d *dual, x *data.Matrix, p p
 	n := float64(t.Len())
 	d.sparse, d.factorSteps = columns{x}, d.factorSteps*max(1, n*n/(entriesPerStored*(float64(x.Stored())+rank*n)))
 	d.mayFactor = p.coupled == 1 && linalg.SymmetricBytes(t.Len()) <= t.budget(ctx)
-	d.near, d.unexplained, err = t.factor(ctx, max(1, rank/p.coupled))
+	embedded := t.on(d.rows)
+	embedded.kernel = d.kernel
+	d.near, d.unexplained, err = embedded.factor(ctx, max(1, rank/p.coupled))
 	return d, err
 }
 
