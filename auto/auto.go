@@ -52,7 +52,7 @@ func (Recipe) Searches() {}
 // the candidates, and the estimate for new rows as its Validation.
 func (r Recipe) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	if r.Task() == model.Novelty {
-		return pipeline.Pipeline{Steps: noveltySteps(ctx, d), Estimator: r.calibrated(svm.OneClass{})}.Train(ctx, d)
+		return pipeline.Pipeline{Estimator: r.calibrated(svm.OneClass{})}.Train(ctx, d)
 	}
 	s, err := r.search(ctx, d)
 	if err != nil {

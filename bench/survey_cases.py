@@ -211,6 +211,7 @@ KERNELS = {
     "exp": kernel("exp(0.5*linear)", lambda a, b: np.exp(0.5 * a @ b.T)),
     "normalize": kernel("normalize(poly(degree=2, gamma=1, offset=1))", cosine),
     "clip": kernel("clip(rbf(gamma=1), length=1)", lambda a, b: rbf(*(x / np.linalg.norm(x, axis=1, keepdims=True).clip(1) for x in (a, b)))),
+    "untie": kernel("untie(rbf(gamma=0.08))", lambda a, b: pairwise.rbf_kernel(a / b.std(axis=0), b / b.std(axis=0), gamma=0.08)),
     "algebra": kernel("on(rbf(gamma=1), [x0, x1])*rbf(gamma=1)^2 + const + 0.001*white", lambda a, b: rbf(a[:, :2], b[:, :2]) * rbf(a, b) ** 2 + 1),
     "spectrum": Case("ridge(lambda=100, kernel=spectrum(k=3))", "letters", "number", 601, 2,
                      scikit(make_pipeline(CountVectorizer(analyzer="char", ngram_range=(3, 3), dtype=float), linear_model.Ridge(100)))),

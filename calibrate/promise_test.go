@@ -11,6 +11,8 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/smooth"
 	"github.com/kernfit/kernfit/svm"
 )
 
@@ -187,6 +189,35 @@ func TestCommonReadingsRaiseNoAlarm(t *testing.T) {
 	for seed := range uint64(5) {
 		if p := predict(t, calibrate.Calibrate{Base: svm.OneClass{}, Seed: seed}, d, d); slices.Contains(p.Novel, true) {
 			t.Errorf("seed %d: a reading that makes a twelfth of the rows is novel", seed)
+		}
+	}
+}
+
+func TestSensorsThatComeApartAreFlagged(t *testing.T) {
+	for name, tie := range map[string]func(x []float64){
+		"a pair":       func(x []float64) { x[1] = x[0] + 0.05*x[1] },
+		"an exact one": func(x []float64) { x[1] = 1.8 * x[0] },
+		"a balance":    func(x []float64) { x[1] = x[2] - x[5] + 0.05*x[1] },
+	} {
+		sensors := func(seed uint64, n int, fault float64) *data.Set {
+			random, rows := rand.New(rand.NewPCG(seed, 1)), make([][]float64, n)
+			for i := range rows {
+				for range 6 {
+					rows[i] = append(rows[i], random.NormFloat64())
+				}
+				tie(rows[i])
+				rows[i][1] = 1000 + 50*(rows[i][1]-math.Copysign(fault, rows[i][1]))
+			}
+			return must(data.FromRows(rows))
+		}
+		d, normal, apart := sensors(1, 400, 0), sensors(2, 1000, 0), sensors(3, 100, 0.8)
+		d.X.Row(7).Values[1] = -9999
+		for _, base := range []model.Estimator{svm.OneClass{}, svm.SVDD{}, smooth.KDE{}} {
+			m := must(calibrate.Calibrate{Base: base}.Fit(t.Context(), d))
+			rate := func(d *data.Set) float64 { return must(metrics.NovelFraction.Score(must(m.Predict(t.Context(), d)), d)) }
+			if wrong, found := rate(normal), rate(apart); wrong > 0.03 || found < 0.95 {
+				t.Errorf("%s, %T: %v of the normal rows are flagged, and %v of the faults", name, base, wrong, found)
+			}
 		}
 	}
 }

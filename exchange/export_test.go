@@ -66,6 +66,19 @@ var (
 	}
 )
 
+func TestONNXMeasuresHowFarATieIsBroken(t *testing.T) {
+	d := sample(150, 0, 1)
+	for i := range d.Len() {
+		x := d.X.Row(i).Values
+		x[1] = x[0] + 0.1*math.Sin(float64(i))
+	}
+	m := must(kernfit.Fit(t.Context(), "oneclass", d))
+	if spec := kernfit.Spec(m); !strings.Contains(spec, "untie") {
+		t.Fatalf("the spec is %s", spec)
+	}
+	expectSameONNX(t, m, d)
+}
+
 func expectClose(t *testing.T, name string, got, want []float64) {
 	t.Helper()
 	if len(got) != len(want) {

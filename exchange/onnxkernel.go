@@ -38,6 +38,11 @@ func (g *graph) embed(k kernel.Kernel, x rows, support *data.Set) (_ kernel.Kern
 		return g.embed(k.AsRescale(), x, support)
 	case kernel.Rescale:
 		x = g.affine(x, k.Origin, k.Factor)
+	case kernel.Untie:
+		if t := k.Ties; t != nil {
+			strays := g.Op("MatMul", x.Value, g.Matrix(t.Width(), t.Len(), func(j, tie int) float64 { return t.Row(tie).At(j) }))
+			x = rows{g.join(x.Value, strays), x.width + t.Len()}
+		}
 	case kernel.Clip:
 		length := g.Op("Sqrt", g.total(g.Op("Mul", x.Value, x.Value)))
 		x.Value = g.Op("Div", x.Value, g.by("Max", g.by("Div", length, k.Length), 1))

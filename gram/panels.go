@@ -42,7 +42,7 @@ func (p *Panels) Len() int { return p.rows }
 // goroutine's scratch memory, and starts no other.
 //
 // It allocates nothing once that memory has grown, for kernels of numbers that
-// are made of dot products, distances, [kernel.Rescale], [kernel.ARD] and [kernel.On].
+// are made of dot products, distances, [kernel.Rescale], [kernel.Untie], [kernel.ARD] and [kernel.On].
 // Any other embedding, or a check of a domain, is called on a set of one row.
 type Probe struct {
 	*Panels

@@ -19,6 +19,8 @@ func rowMaps(maps []embedder) []rowMap {
 			all[k] = rescaleRow(m)
 		case kernel.ARD:
 			all[k] = rescaleRow(m.AsRescale())
+		case kernel.Untie:
+			all[k] = m.Apply
 		case kernel.On:
 			all[k] = selectRow(m.Positions)
 		}

@@ -95,7 +95,7 @@ func Stationary(k Kernel) bool {
 		return Stationary(k.Factor())
 	case Periodic, White:
 		return true
-	case Composite, Rescale, On, ARD:
+	case Composite, Rescale, Untie, On, ARD:
 		return !slices.ContainsFunc(inside(k), func(inner Kernel) bool { return !Stationary(inner) })
 	}
 	return false

@@ -46,7 +46,7 @@ type expander struct {
 
 func (e *expander) expand(k kernel.Kernel, maps []kernel.Kernel) (a series, ok bool) {
 	switch k := k.(type) {
-	case kernel.Rescale, kernel.On, kernel.ARD: // any point is the image of a row
+	case kernel.Rescale, kernel.Untie, kernel.On, kernel.ARD: // any point is the image of a row
 		m := k.(kernel.Embedding)
 		return e.expand(m.Inner(), append(slices.Clip(maps), m.WithInner(nil)))
 	case kernel.Composite:

@@ -29,6 +29,7 @@ func init() {
 	Define("on", kernel.On{}, "a kernel on some of the columns, as on= gives")
 	Define("precomputed", kernel.Precomputed{}, "the data is the kernel matrix")
 	Define("clip", kernel.Clip{}, "a kernel on rows that are shortened to a greatest length")
+	Define("untie", kernel.Untie{}, "a kernel that also sees how far columns stray from those that they follow")
 	Define("rescale", kernel.Rescale{}, "a kernel on columns that are freed of their units")
 
 	Register("explicit", kernel.Explicit{})

@@ -34,6 +34,7 @@ var samples = []sample{
 	{"nusvr", amounts(), spec("tame | nusvr(kernel=sinc + clip(infpoly(gamma=0.01), length=2) + const)")},
 	{"quantile", amounts(), spec("quantile(tau=0.8, kernel=chi2)")},
 	{"oneclass", numbers(), spec("calibrate(oneclass, false_alarm=0.2)")},
+	{"untied", numbers(), spec("oneclass(kernel=untie(rbf))")},
 	{"svdd", numbers(), spec("whiten | svdd(nu=0.3)")},
 	{"calibrated", classes(3), spec("calibrate(svc(c=1))")},
 	{"interval", amounts(), spec("calibrate(ridge(kernel=fisher(components=2)), coverage=0.8)")},

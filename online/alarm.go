@@ -13,13 +13,12 @@ import (
 
 // Alarm flags rows that are unlike the recent ones, and sets itself up from the
 // rows alone. A row's score is the log of its mean kernel with a sample of those,
-// less a threshold. The columns' scales and the kernel's width are learned
+// less a threshold. The columns' scales, their ties and the kernel's width are learned
 // again whenever they have moved, and the threshold is a quantile of recent
 // scores, steered so that the share of alarms keeps to FalseAlarm.
 //
 // The latest twentieth of the memory is left out of the sample. So a lasting
 // change raises alarms for about that many rows, and is then the new normal.
-// Columns of dates are ignored beside others, since every time is new.
 type Alarm struct {
 	// FalseAlarm is the share of rows to flag when nothing is wrong. It defaults to 0.01.
 	FalseAlarm float64 `json:"false_alarm,omitempty"`

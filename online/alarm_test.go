@@ -85,9 +85,25 @@ func TestAnAlarmFindsFaultsAndAcceptsALastingChange(t *testing.T) {
 	}
 }
 
-func TestAnAlarmIgnoresTheDateAndAStillSensor(t *testing.T) {
-	d := source(func(_ *rand.Rand, i int) ([]float64, float64) { return []float64{float64(i * i), 0.1}, 0 }).rows(t, 3000)
-	d.Columns = []data.Column{{Name: "day", Kind: data.Date}, {Name: "level"}}
+func TestAnAlarmFindsATieThatBreaksAfterAnotherHasFormed(t *testing.T) {
+	d := source(func(random *rand.Rand, i int) ([]float64, float64) {
+		x := normal(random, 6)
+		follower := 1 + 2*min(1, i/3000)
+		if x[follower] = x[0] + 0.05*x[follower]; i%2000 == 500 {
+			x[0], x[follower] = 0.3, -0.3
+		}
+		return x, 0
+	}).rows(t, 7000)
+	_, answers := run(t, online.Alarm{}, d)
+	for _, i := range []int{500, 2500, 4500, 6500} {
+		if !answers[i].Novel {
+			t.Errorf("row %d has the score %v", i, answers[i].Score)
+		}
+	}
+}
+
+func TestAStillSensorRaisesNoAlarm(t *testing.T) {
+	d := source(func(*rand.Rand, int) ([]float64, float64) { return []float64{0.1}, 0 }).rows(t, 3000)
 	if _, answers := run(t, online.Alarm{}, d); alarms(answers) > 0 {
 		t.Errorf("got %d alarms", alarms(answers))
 	}

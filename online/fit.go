@@ -36,7 +36,11 @@ func open(e Estimator, k kernel.Kernel, free bool, d *data.Set) (o opening, err 
 	if free {
 		k = kernel.Even(k, o.Set)
 	}
-	if o.kernel, err = kernel.Resolve(k, o.Set); err != nil {
+	resolve := kernel.Resolve
+	if e.Task() == model.Novelty {
+		resolve = kernel.ResolveForNovelty
+	}
+	if o.kernel, err = resolve(k, o.Set); err != nil {
 		return o, err
 	}
 	diagonal, err := gram.Diagonal(o.kernel, o.Set)

@@ -33,7 +33,7 @@ const staleFactor = 1.5
 func (w *watcher) calibrate(force bool) error {
 	rows := w.ring.set(w.Sample)
 	k, err := kernelFor(rows.Trimmed())
-	if old, ok := w.kernel.(kernel.Rescale); err != nil || ok && !force && !stale(old, k) {
+	if old, ok := w.kernel.(kernel.Rescale); err != nil || ok && !force && !stale(old, k, rows) {
 		return err
 	}
 	r, err := newRing(k, w.Sample, rows, w.Budget, w.ring.next)
@@ -54,17 +54,38 @@ func (w *watcher) calibrate(force bool) error {
 	return nil
 }
 
-func stale(old, fresh kernel.Rescale) bool {
-	before, _ := old.Kernel.(likeness)
-	for j, factor := range fresh.Factor {
-		if j == len(old.Factor) {
-			return true
-		}
-		if x, y := old.Factor[j]*fresh.Kernel.(likeness).Reach, factor*before.Reach; max(x, y) > staleFactor*min(x, y) {
-			return true
-		}
+// stale reports whether the reach along some column, or away from a tie, is not what it was.
+func stale(old, fresh kernel.Rescale, rows *data.Set) bool {
+	oldTies, oldReach := shapeOf(old)
+	ties, reach := shapeOf(fresh)
+	near := func(before, now float64) bool {
+		return max(before/oldReach, now/reach) <= staleFactor*min(before/oldReach, now/reach)
 	}
-	return false
+	if len(old.Factor) < len(fresh.Factor) || !slices.EqualFunc(old.Factor[:len(fresh.Factor)], fresh.Factor, near) {
+		return true
+	}
+	return (oldTies.Ties != nil || ties.Ties != nil) &&
+		!slices.EqualFunc(spreads(old, oldTies, rows), spreads(fresh, ties, rows), near)
+}
+
+// shapeOf takes apart what kernelFor has made.
+func shapeOf(k kernel.Rescale) (ties kernel.Untie, reach float64) {
+	ties, _ = k.Kernel.(kernel.Untie)
+	shape, _ := ties.Kernel.(likeness)
+	return ties, shape.Reach
+}
+
+// spreads returns the standard deviations of the columns as the kernel sees them.
+func spreads(units kernel.Rescale, ties kernel.Untie, rows *data.Set) []float64 {
+	untied, err := ties.Embed(&data.Set{X: rows.X.Affine(units.Origin, units.Factor)})
+	if err != nil {
+		return nil
+	}
+	_, variances := untied.X.Moments(nil)
+	for j, v := range variances {
+		variances[j] = math.Sqrt(v)
+	}
+	return variances
 }
 
 func kernelFor(rows *data.Set) (kernel.Rescale, error) {
@@ -72,8 +93,12 @@ func kernelFor(rows *data.Set) (kernel.Rescale, error) {
 	if err != nil {
 		return k, err
 	}
-	reach, err := neighbourhood(k, rows)
-	k.Kernel = likeness{kernel.Tidy(math.Sqrt(reach))}
+	ties := kernel.Untie{Kernel: k.Kernel}
+	if !rows.Prepared {
+		ties.Ties = kernel.FindTies(rows.WithX(rows.X.Affine(k.Origin, k.Factor), rows.Columns))
+	}
+	reach, err := neighbourhood(k.WithInner(ties), rows)
+	k.Kernel = ties.WithInner(likeness{kernel.Tidy(math.Sqrt(reach))})
 	return k, err
 }
 
@@ -91,7 +116,7 @@ func scalesOf(rows *data.Set) (k kernel.Rescale, _ error) {
 			return k, err
 		}
 		k = resolved.(kernel.Rescale)
-		tame := tameRows(k, rows)
+		tame := k.TameRows(rows)
 		if len(tame) == rows.Len() || 10*len(tame) < 9*rows.Len() {
 			break
 		}
@@ -99,12 +124,6 @@ func scalesOf(rows *data.Set) (k kernel.Rescale, _ error) {
 	}
 	if rows.Numbering != data.Fixed {
 		softenUnused(k.Factor)
-	}
-	hasOthers := slices.ContainsFunc(rows.Columns, func(c data.Column) bool { return c.Kind != data.Date })
-	for j, c := range rows.Columns {
-		if c.Kind == data.Date && hasOthers {
-			k.Factor[j] = 0
-		}
 	}
 	return k, nil
 }
@@ -120,21 +139,6 @@ func softenUnused(factors []float64) {
 			factors[j] = used[len(used)/2]
 		}
 	}
-}
-
-func tameRows(k kernel.Rescale, rows *data.Set) (tame []int) {
-	const wild = 6 // standard deviations
-	for i := range rows.Len() {
-		row, isTame := rows.X.Row(i), true
-		for at, x := range row.Values {
-			j := row.Column(at)
-			isTame = isTame && (math.Abs(x-k.Origin[j])*k.Factor[j] < wild || rows.IsCode(j))
-		}
-		if isTame {
-			tame = append(tame, i)
-		}
-	}
-	return tame
 }
 
 // neighbourhood returns the usual squared distance within which a row has √n of

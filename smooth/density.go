@@ -71,7 +71,7 @@ func (m *Density) prepare() (err error) {
 	m.logScale = -m.frame.logVolume() - m.profile.logVolume()
 	m.lattice, m.sums, m.line = func() *lattice { return nil }, sync.OnceValues(m.newSums), sync.OnceValues(m.newLine)
 	m.extremes = sync.OnceValues(m.Rows.X.Extremes)
-	if m.profile.isGaussian() && m.frame.root == nil {
+	if m.profile.isGaussian() {
 		m.logScale += m.discreteScale()
 	}
 	m.pinConstants()
@@ -90,7 +90,7 @@ func (m *Density) prepare() (err error) {
 // of integrating to 1 along it. The density is then a probability in the categories, and has no unit there.
 func (m *Density) discreteScale() (log float64) {
 	for j, h := range m.frame.bandwidth {
-		if isCategory(m.Rows.Columns, j) {
+		if isCategory(m.Rows.Columns, j) && m.frame.upright(j) {
 			log += math.Log(h*math.Sqrt(2*math.Pi)) - math.Log1p(math.Exp(-0.5/(h*h)))
 		}
 	}

@@ -85,6 +85,16 @@ func evenSample(x *data.Matrix, most int) *data.Matrix {
 
 func (f *frame) width() int { return len(f.origin) }
 
+// upright reports whether the window is not correlated between column j and any other.
+func (f *frame) upright(j int) bool {
+	for k := 0; f.root != nil && k < f.width(); k++ {
+		if k != j && f.root[max(j, k)*f.width()+min(j, k)] != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // logVolume returns the logarithm of the frame's unit of volume.
 func (f *frame) logVolume() (sum float64) {
 	for j, h := range f.bandwidth {

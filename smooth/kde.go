@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -19,7 +21,8 @@ type KDE struct {
 	// Bandwidth has one value for all columns, or one for each.
 	Bandwidth []float64 `json:"bandwidth,omitempty"`
 	Window    Window    `json:"window,omitempty"`
-	// Rule computes a bandwidth that is left out. It defaults to Silverman.
+	// Rule computes a bandwidth that is left out. It defaults to Silverman, and the
+	// window then leans along any columns that closely follow others (see [kernel.FindTies]).
 	Rule Rule `json:"rule,omitempty"`
 	// Adjust multiplies the bandwidth. It is the field to search with tune.Auto.
 	Adjust float64 `json:"adjust,omitempty"`
@@ -54,11 +57,15 @@ func (k KDE) Fit(ctx context.Context, d *data.Set) (*Density, error) {
 	if err := checkInside(d, k.Lower, k.Upper); err != nil {
 		return nil, err
 	}
+	free := k.Rule == "" && !k.Full && len(k.Bandwidth)+len(k.Covariance)+len(k.Lower)+len(k.Upper) == 0
 	if k, err = k.resolve(ctx, d); err != nil {
 		return nil, err
 	}
 	if k, err = k.withoutZeros(d); err != nil {
 		return nil, err
+	}
+	if free && !d.Prepared {
+		k = k.alongTies(d)
 	}
 	m := &Density{Settings: k, Rows: kept(d)}
 	if k.Adaptive {
@@ -96,6 +103,39 @@ func (k KDE) withoutZeros(d *data.Set) (KDE, error) {
 	}
 	replaceZeros(k.Bandwidth, func(j int) float64 { return pointWidth(d, j) })
 	return k, nil
+}
+
+// alongTies turns the Bandwidth into a Covariance, if some columns closely follow others. The window is
+// multiplied by a thin one across each tie, so that a row which breaks the tie has a low density.
+func (k KDE) alongTies(d *data.Set) KDE {
+	ties, h, width := kernel.FindTies(d), k.Bandwidth, d.X.Width()
+	if ties == nil {
+		return k
+	}
+	precision := mat.NewSymDense(width, nil) // in bandwidths
+	for j := range width {
+		precision.SetSym(j, j, 1)
+	}
+	for t := range ties.Len() {
+		tie, across := ties.Row(t), make([]float64, width)
+		j := tie.Reach() - 1
+		tie.AddTo(across, columnOf(d, j).spread()/h[j])
+		precision.SymRankOne(precision, 1, mat.NewVecDense(width, floats.MulTo(across, across, h)))
+	}
+	var factors mat.Cholesky
+	var inverse mat.SymDense
+	if !factors.Factorize(precision) || factors.InverseTo(&inverse) != nil {
+		return k
+	}
+	covariance := make([]float64, width*width)
+	for at := range covariance {
+		i, j := at/width, at%width
+		covariance[at] = h[i] * h[j] * inverse.At(i, j)
+	}
+	if _, err := newFullFrame(d.X, covariance); err == nil {
+		k.Bandwidth, k.Covariance = nil, covariance
+	}
+	return k
 }
 
 // leaning returns the covariance of a window that has the chosen bandwidths where the columns are decorrelated.

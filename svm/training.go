@@ -32,7 +32,10 @@ type options struct {
 
 // resolve returns the kernel for the rows of t.
 func (o options) resolve(t *training) (kernel.Kernel, error) {
-	if o.effort == 0 && o.name != "oneclass" && o.name != "svdd" { // these two have no intercept
+	if o.name == "oneclass" || o.name == "svdd" {
+		return kernel.ResolveForNovelty(o.kernel, t.Set)
+	}
+	if o.effort == 0 {
 		return kernel.Resolve(kernel.Even(o.kernel, t.Set), t.Set)
 	}
 	return kernel.Resolve(o.kernel, t.Set)
