@@ -19,7 +19,7 @@ func (s *Set) CopyRow(i int) *Set {
 	if s.X.IsSparse() {
 		one.starts[1], one.x.starts = len(row.Values), one.starts[:]
 	}
-	one.set = Set{X: &one.x, Columns: s.Columns, Numbering: s.Numbering, Prepared: s.Prepared, IDs: one.id[:], Header: s.Header}
+	one.set = Set{X: &one.x, Columns: s.Columns, Numbering: s.Numbering, Prepared: s.Prepared, IDs: one.id[:], Header: s.Header, Missing: s.Missing}
 	for _, column := range s.Text {
 		one.set.Text = append(one.set.Text, TextColumn{column.Name, []string{strings.Clone(column.Values[i])}})
 	}
@@ -31,7 +31,7 @@ func (s *Set) CopyRow(i int) *Set {
 func Concat(sets ...*Set) *Set {
 	first := sets[0]
 	all := &Set{
-		X: concatMatrices(sets), Columns: first.Columns, Numbering: first.Numbering, Prepared: first.Prepared, Header: first.Header,
+		X: concatMatrices(sets), Columns: first.Columns, Numbering: first.Numbering, Prepared: first.Prepared, Header: first.Header, Missing: first.Missing,
 		Variances: concat(sets, func(s *Set) []float64 { return s.Variances }),
 		Groups:    concat(sets, func(s *Set) []string { return s.Groups }),
 		Times:     concat(sets, func(s *Set) []float64 { return s.Times }),

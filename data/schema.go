@@ -14,11 +14,13 @@ type Schema struct {
 	Targets []string `json:"targets,omitempty"`
 	// Header is the order of the columns in the training file, by which a file without names is read.
 	Header []string `json:"header,omitempty"`
+	// Missing lists that file's own markers of missing cells, which then hold for later files too.
+	Missing []string `json:"missing,omitempty"`
 }
 
 // Schema returns the set's columns.
 func (s *Set) Schema() Schema {
-	schema := Schema{Width: s.X.Width(), Columns: s.Columns, Numbering: s.Numbering, Header: s.Header}
+	schema := Schema{Width: s.X.Width(), Columns: s.Columns, Numbering: s.Numbering, Header: s.Header, Missing: s.Missing}
 	for _, column := range s.Text {
 		schema.Text = append(schema.Text, column.Name)
 	}

@@ -41,6 +41,8 @@ type Set struct {
 	Lines  []int  `json:"-"`
 	// Header names all the columns of that file, in order, whatever became of them.
 	Header []string `json:"-"`
+	// Missing lists the markers of missing cells that it was read with, beyond the usual ones.
+	Missing []string `json:"-"`
 }
 
 // A Column describes one numeric column.

@@ -41,6 +41,7 @@ func (g *grid) assemble(ctx context.Context, chunks []*chunk) (*Table, error) {
 	if !g.numbered {
 		t.Lines = lines
 	}
+	t.Missing = g.spelling.missing
 	t.Header = slices.DeleteFunc(slices.Clone(g.names), func(name string) bool { return name == "" })
 	if err := g.setInputs(t.Set, chunks, columns, rows); err != nil {
 		return nil, err
@@ -112,8 +113,12 @@ func (g *grid) decideKind(c *column, lines []int) error {
 	}
 	if c.field == g.time {
 		c.kind = dateKind // so that the cell which is none is named
-	} else if i, err := g.spelling.refuseUnits(c.cells); err != nil {
-		return g.cellError(lines[i], c.field, err)
+		return nil
+	}
+	for _, refuse := range []func([]string) (int, error){g.spelling.refuseUnits, g.spelling.refuseDates} {
+		if i, err := refuse(c.cells); err != nil {
+			return g.cellError(lines[i], c.field, err)
+		}
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package table
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
@@ -57,6 +56,9 @@ func (g *grid) parse(b block) (*chunk, error) {
 		if err := g.checkWidth(r); err != nil {
 			return err
 		}
+		if err := g.checkStored(r); err != nil {
+			return err
+		}
 		c.lines = append(c.lines, r.line)
 		for k, f := range g.copied {
 			if text := &c.texts[k].text; len(c.lines) == size/8 {
@@ -81,8 +83,10 @@ func (g *grid) parseNumbers(r *row, c *chunk) (err error) {
 			x, err = g.spelling.truth(r.text(f.column))
 		case !stored:
 			x, err = g.spelling.number(r.texts[f.column])
-		case math.IsInf(x, 0) || g.spelling.missing != nil && slices.Contains(g.spelling.missing, r.text(f.column)):
+		case math.IsInf(x, 0):
 			x, err = g.spelling.number(r.text(f.column))
+		default:
+			x = g.spelling.known(x)
 		}
 		if err != nil {
 			return g.cellError(r.line, f, err)
@@ -101,6 +105,18 @@ func (g *grid) cell(r *row, f *field) string {
 	return r.text(f.column)
 }
 
+// checkStored refuses a fraction that is stored as a number in a column of texts such as 1.731,62.
+// That is what becomes of 1.096 when a spreadsheet with the other decimal mark imports such a column.
+func (g *grid) checkStored(r *row) error {
+	for _, f := range g.grouped {
+		if x, stored := r.number(f.column); stored && x != math.Trunc(x) && math.Abs(x) >= 1 && math.Abs(x) < 1000 {
+			return g.cellError(r.line, f, fmt.Errorf("%v is stored as a number among texts that have a point between thousands, so it may mean %.0f; "+
+				"store the column in one way, or give --decimal comma if the number is right", x, 1000*x))
+		}
+	}
+	return nil
+}
+
 // checkWidth refuses a row whose cells may have slipped into the wrong columns.
 func (g *grid) checkWidth(r *row) error {
 	var problem string
@@ -110,7 +126,7 @@ func (g *grid) checkWidth(r *row) error {
 	for j := g.width; j < len(r.texts); j++ {
 		if cell := strings.TrimSpace(r.text(j)); cell != "" && (j >= len(g.names) || g.freeForm()) {
 			problem = fmt.Sprintf("cell %d, %.40q, is beyond the table's %d columns", j+1, cell, g.width)
-			if g.fullRows {
+			if g.fullRows && !g.headerless {
 				problem += "; a cell that holds the separator needs quotes"
 			}
 			break

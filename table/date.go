@@ -3,9 +3,12 @@ package table
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/kernfit/kernfit/data"
 )
@@ -74,14 +77,9 @@ func parseDate(cell, order string) (time.Time, bool) {
 	if t, ok := parseISO(cell); ok {
 		return t, true
 	}
-	var clock time.Duration
-	if colon := strings.IndexByte(cell, ':'); colon >= 0 {
-		day := strings.TrimRight(cell[:colon], "0123456789")
-		var ok bool
-		if clock, ok = parseClock(cell[len(day):]); !ok {
-			return time.Time{}, false
-		}
-		cell = strings.TrimSuffix(day, "T")
+	cell, clock, ok := cutClock(cell)
+	if !ok {
+		return time.Time{}, false
 	}
 	year, month, day := calendarDate(cell, order)
 	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
@@ -124,7 +122,7 @@ func calendarDate(text, order string) (year, month, day int) {
 		return number(0), named, number(1)
 	case named > 0 && len(parts) == 2:
 		return fullYear(parts[1]), named, number(0)
-	case named == 0 && len(parts) == 2 && yearLeads && len(parts[1]) == 2 && text[4] == '-':
+	case named == 0 && len(parts) == 2 && yearLeads && (len(parts[1]) == 2 && text[4] == '-' || text[4] >= utf8.RuneSelf):
 		return number(0), number(1), 1
 	case named > 0 || len(parts) != 3 || len(parts[1]) > 2:
 		return 0, 0, 0
@@ -146,6 +144,11 @@ func dateParts(text string, parts []string) (_ []string, month int, ok bool) {
 		end := 1
 		switch c := text[0]; {
 		case strings.IndexByte("-/., ", c) >= 0:
+		case c >= utf8.RuneSelf:
+			var letter rune
+			if letter, end = utf8.DecodeRuneInString(text); !strings.ContainsRune("年月日년월일", letter) {
+				return nil, 0, false
+			}
 		case c-'0' < 10:
 			for end < len(text) && text[end]-'0' < 10 {
 				end++
@@ -201,26 +204,27 @@ func fullYear(digits string) int {
 	return 0
 }
 
-// parseClock returns the time from midnight UTC to a time of day such as 9:30 pm or 21:30:00.5+01:00.
-func parseClock(text string) (time.Duration, bool) {
-	text = strings.ToUpper(strings.ReplaceAll(strings.ReplaceAll(text, " ", ""), "\u202f", ""))
-	text = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(text, "Z"), "UTC"), "GMT")
-	local, zone := text, ""
-	if k := strings.IndexAny(text, "+-"); k >= 0 {
-		local, zone = text[:k], zoneLayouts[min(len(text)-k, len(zoneLayouts)-1)]
-	}
-	layout := "15:04"
-	if strings.Count(local, ":") > 1 {
-		layout = "15:04:05"
-	}
-	if strings.HasSuffix(local, "M") {
-		layout = "3" + layout[2:] + "PM"
-	}
-	t, err := time.ParseInLocation(layout+zone, text, time.UTC)
-	return t.Sub(clockEpoch), err == nil
-}
+// dateLike matches a day, a word and a year, or a year and a time of day.
+var dateLike = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\pL+[.,]* )?\d\d?\.?[ -](de )?\pL{3,10}\.?[ -](de )?(19|20)\d\d\b.{0,16}$|^.{0,16}\b(19|20)\d\d\b.{0,12}\d:\d\d.{0,24}$`)
+})
 
-var (
-	zoneLayouts = [...]string{3: "-07", 5: "-0700", 6: "-07:00"} // by length
-	clockEpoch  = time.Date(0, time.January, 1, 0, 0, 0, 0, time.UTC)
-)
+// refuseDates finds a column of dates in a spelling that is not known, which would otherwise pass for text. It returns a row of it.
+func (s *spelling) refuseDates(cells []string) (int, error) {
+	var dates census
+	last := 0
+	for i, cell := range cells[:min(len(cells), kindSample)] {
+		switch cell = strings.TrimSpace(cell); {
+		case s.missingNumber(cell), isDate(cell):
+		case !strings.Contains(cell, "19") && !strings.Contains(cell, "20") || !dateLike().MatchString(cell):
+			return 0, nil
+		default:
+			dates.add(cell)
+			last = i
+		}
+	}
+	if len(dates.distinct) > fewStrayWords {
+		return last, fmt.Errorf("%.40q looks like a date in a language or a zone that is not known; write it as 2024-01-31 14:05+01:00, or name the column in --text or --ignore", cells[last])
+	}
+	return 0, nil
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
@@ -134,6 +135,9 @@ func (f delimited) eachQuoted(b lines.Block, visit func(*row) error) error {
 		}
 		line, _ := records.FieldPos(0)
 		r.line, r.texts = b.Line+line-1, cells
+		if f.separator == '\t' && slices.ContainsFunc(cells, func(cell string) bool { return spansRows(cell, len(cells)) }) {
+			return data.Invalid(`%s, line %d: a cell starts with a quote, and what follows up to the next one looks like rows; put the whole cell in quotes, and write each quote inside as ""`, f.source, r.line)
+		}
 		if f.separator == blanks && cells[len(cells)-1] == "" {
 			r.texts = cells[:len(cells)-1]
 		}
@@ -144,6 +148,12 @@ func (f delimited) eachQuoted(b lines.Block, visit func(*row) error) error {
 			}
 		}
 	}
+}
+
+// spansRows reports whether each further line of a cell has the tabs of a row. Prose has commas, but hardly those.
+func spansRows(cell string, width int) bool {
+	tabs := strings.Count(cell, "\t")
+	return tabs > 0 && tabs == (width-1)*strings.Count(cell, "\n")
 }
 
 // records parses text that cut has checked, so that lazy quotes allow only those inside plain cells, as in 5" nail.

@@ -196,6 +196,7 @@ func TestDamagedFilesAreRefused(t *testing.T) {
 		"xlsx":         {file: half(workbook(false)), want: "!cannot be read"},
 		"xlsx XML":     {file: withSheetsCut(workbook(false)), want: "!XML syntax error"},
 		"Parquet page": {file: withHugePage(cleanParquet()), want: "!a page is larger than its column"},
+		"stray quotes": {file: "text\ty\n\"Urgent\t1\nhello\t2\nof 27\"\t3\n", want: "!line 2: a cell starts with a quote, and what follows"},
 		"no JSON rows": {file: "[]", want: "!has no rows"},
 		"sheet":        {workbook(false), "!its sheets are Sheet1, Data", dialect(table.Dialect{Sheet: "other"})},
 		"Parquet":      {file: half(cleanParquet()), want: "!cannot be read"},

@@ -34,8 +34,9 @@ type grid struct {
 	pending              []block // read, but not yet parsed
 	last                 bool
 
-	parsed []*field // the inputs that chunks hold as numbers
-	copied []*field // all other fields
+	parsed  []*field // the inputs that chunks hold as numbers
+	copied  []*field // all other fields
+	grouped []*field // those with cells such as 1.731,62, unless the decimal mark was given
 }
 
 func openGrid(ctx context.Context, open opener, in *input, o Options) (format, error) {
@@ -48,7 +49,8 @@ func openGrid(ctx context.Context, open opener, in *input, o Options) (format, e
 
 func newGrid(ctx context.Context, s *sheet, source string, o Options) (format, error) {
 	g := &grid{sheet: s, source: source, schema: o.Schema, classify: o.Classify, speller: speller{slices.Clone(o.Classes)}}
-	g.spelling = spelling{pointInDoubt: s.pointInDoubt, dates: o.Dates, missing: o.Missing}
+	g.spelling = newSpelling(o.Dialect, o.Schema)
+	g.spelling.pointInDoubt = s.pointInDoubt
 	if err := g.advance(ctx); err != nil {
 		return nil, err
 	}
@@ -77,7 +79,11 @@ func newGrid(ctx context.Context, s *sheet, source string, o Options) (format, e
 	if g.target != nil && o.Target == "" && o.Schema == nil {
 		g.questionTarget(ctx)
 	}
-	g.sortFields(extend(tallies, len(g.names)))
+	tallies = extend(tallies, len(g.names))
+	g.sortFields(tallies)
+	g.grouped = slices.DeleteFunc(slices.Concat(g.parsed, g.copied), func(f *field) bool {
+		return o.Decimal != "" || f.kind == textKind || !tallies[f.column].grouped
+	})
 	return g, nil
 }
 

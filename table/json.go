@@ -6,20 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/kernfit/kernfit/data"
-	"github.com/kernfit/kernfit/internal/decimal"
 	"github.com/kernfit/kernfit/internal/lines"
 	"github.com/kernfit/kernfit/internal/rawjson"
 )
-
-// Objects and arrays within a row are taken apart up to maxDepth, under names of up to maxPrefix bytes. Others are text.
-const maxDepth, maxPrefix = 16, 256
 
 func startsAsJSON(head string) bool {
 	head = strings.TrimSpace(head)
@@ -35,15 +29,14 @@ func startsAsJSON(head string) bool {
 type jsonFile struct {
 	in *input
 	// read returns values, one to a line.
-	read     func() (batch []lines.Block, last bool, err error)
-	numbered bool
-	names    []string
-	columns  map[string]int
-	strict   bool // a key that is no column is an error
+	read       func() (batch []lines.Block, last bool, err error)
+	numbered   bool
+	positional bool // the rows are arrays
+	*jsonColumns
 }
 
 func newJSONFile(in *input, o Options) *jsonFile {
-	return &jsonFile{in: in, columns: map[string]int{}, strict: o.Schema == nil}
+	return &jsonFile{in: in, jsonColumns: newJSONColumns(o.Schema)}
 }
 
 func openJSON(_ context.Context, in *input, o Options) (*sheet, error) {
@@ -77,7 +70,10 @@ func (f *jsonFile) sheet() (*sheet, error) {
 	}
 	s := &sheet{names: append([]string{}, f.names...), numbered: f.numbered}
 	if len(f.names) > 0 && f.names[0] == "0" && strings.HasPrefix(strings.TrimSpace(batch[0].Text), "[") {
-		s.names, s.headerless = nil, true
+		s.names, s.headerless, s.fullRows, f.positional = nil, true, true, true
+		if f.rows == 1 && last && len(f.names) > 1 && f.schema != nil && f.schema.Inputs() == 1 {
+			return nil, data.Invalid("%s is one list of %d values, which for a model of one input may be one row or several; put each row in brackets of its own", f.in.name, len(f.names))
+		}
 	}
 	s.ofLines = func(b lines.Block) (block, error) { return f.block(b), nil }
 	s.next = func() (blocks []block, _ bool, err error) {
@@ -188,40 +184,12 @@ func validRow(text string) (string, error) {
 	return text, nil
 }
 
-// flatten visits the plain values inside an object or array, under names such as a.b and a.0, until visit returns false.
-func flatten(prefix string, depth int, v gjson.Result, visit func(name string, v gjson.Result) bool) bool {
-	position, more := 0, true
-	v.ForEach(func(key, element gjson.Result) bool {
-		name := key.Str
-		if key.Type != gjson.String {
-			name = strconv.Itoa(position)
-		}
-		if position++; element.Type == gjson.JSON && depth < maxDepth && len(prefix)+len(name) <= maxPrefix {
-			more = flatten(prefix+name+".", depth+1, element, visit)
-		} else {
-			more = visit(prefix+name, element)
-		}
-		return more
-	})
-	return more
-}
-
 func (f *jsonFile) findColumns(batch []lines.Block) error {
 	// Keys are columns, not data: rows that each have their own would make a table of quadratic size.
 	const mostCellsPerValue, smallTable = 1000, 1 << 20
-	rows, values := 0, 0
 	for _, b := range batch {
 		err := f.eachValue(b, func(_ int, value gjson.Result) error {
-			rows++
-			within := flatten("", 0, value, func(name string, _ gjson.Result) bool {
-				values++
-				if _, known := f.columns[name]; !known {
-					name = strings.Clone(name)
-					f.columns[name], f.names = len(f.names), append(f.names, name)
-				}
-				return len(f.names) <= MaxColumns
-			})
-			if !within {
+			if !f.learn(value) {
 				return tooWide(f.in.name)
 			}
 			return nil
@@ -230,52 +198,26 @@ func (f *jsonFile) findColumns(batch []lines.Block) error {
 			return err
 		}
 	}
-	if rows*len(f.names) > max(smallTable, mostCellsPerValue*values) {
-		return data.Invalid("%s: its first %d rows have %d different keys; write data this sparse as LIBSVM text", f.in.name, rows, len(f.names))
+	if f.settle(); f.rows*len(f.names) > max(smallTable, mostCellsPerValue*f.values) {
+		return data.Invalid("%s: its first %d rows have %d different keys; write data this sparse as LIBSVM text", f.in.name, f.rows, len(f.names))
 	}
 	return nil
 }
 
 func (f *jsonFile) block(b lines.Block) block {
 	return block{strings.Count(b.Text, "\n") + 1, func(visit func(*row) error) error {
-		r := blankRow(0, len(f.names))
+		full := blankRow(0, len(f.names))
+		var r row
 		return f.eachValue(b, func(line int, value gjson.Result) error {
-			if r.line = line; !f.fill(&r, value) {
+			r = row{line, full.texts, full.numbers}
+			cells, known := f.fill(&r, value)
+			if !known {
 				return f.invalid(line, errors.New("the row has a key that no early row has; add it to the first row, as null if need be"))
+			}
+			if f.positional && cells < len(r.texts) {
+				r.texts, r.numbers = r.texts[:cells], r.numbers[:cells]
 			}
 			return visit(&r)
 		})
 	}}
-}
-
-// fill sets the cells of r, and reports whether the keys are in order.
-func (f *jsonFile) fill(r *row, value gjson.Result) bool {
-	for j := range r.texts {
-		r.texts[j], r.numbers[j] = "", math.NaN()
-	}
-	next := 0
-	return flatten("", 0, value, func(name string, v gjson.Result) bool {
-		j, known := next, true
-		if j >= len(f.names) || f.names[j] != name { // most rows repeat the order of the first
-			j, known = f.columns[name]
-		}
-		switch next = j + 1; {
-		case v.Type == gjson.Null:
-		case !known:
-			return !f.strict
-		default:
-			r.setJSON(j, v)
-		}
-		return true
-	})
-}
-
-func (r *row) setJSON(j int, v gjson.Result) {
-	r.texts[j], r.numbers[j] = v.Str, math.NaN()
-	if v.Type != gjson.String && v.Type != gjson.Null {
-		r.texts[j] = v.Raw
-		if x, isNumber := decimal.Parse(v.Raw, '.'); isNumber {
-			r.numbers[j] = x
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/decimal"
 )
 
@@ -18,6 +20,29 @@ type spelling struct {
 	pointInDoubt bool
 	dates        string // the order of day, month and year, or "" where nothing has shown it yet
 	missing      []string
+	sentinels    []float64 // those of missing that are numbers, which match however they are written
+}
+
+// newSpelling takes the markers of missing cells from both the dialect and the schema, which may be nil.
+func newSpelling(d Dialect, schema *data.Schema) spelling {
+	s := spelling{dates: d.Dates, missing: d.Missing}
+	if schema != nil {
+		s.missing = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Missing, schema.Missing))))
+	}
+	for _, marker := range s.missing {
+		if x, ok := decimal.Parse(marker, '.'); ok {
+			s.sentinels = append(s.sentinels, x)
+		}
+	}
+	return s
+}
+
+// known returns x, or NaN if that marks a missing cell.
+func (s *spelling) known(x float64) float64 {
+	if slices.Contains(s.sentinels, x) {
+		return math.NaN()
+	}
+	return x
 }
 
 // missingText reports whether a trimmed cell is missing in a column of
@@ -44,15 +69,11 @@ var missingNumbers = []string{"na", "n/a", "n.a.", "#n/a", "nan", "-nan", "nat",
 
 // quickNumber reads the cells that need no thought, which is nearly all.
 func (s *spelling) quickNumber(cell string) (float64, bool) {
-	switch {
-	case s.missing != nil && slices.Contains(s.missing, cell):
-		return math.NaN(), true
-	case s.mark != 0:
-		return decimal.Parse(cell, s.mark)
-	case s.pointInDoubt && strings.Contains(cell, "."):
+	if s.mark == 0 && s.pointInDoubt && strings.Contains(cell, ".") {
 		return 0, false
 	}
-	return decimal.Parse(cell, '.')
+	x, ok := decimal.Parse(cell, cmp.Or(s.mark, '.'))
+	return s.known(x), ok
 }
 
 // number reads a cell of a numeric column. A missing one is NaN.
@@ -66,10 +87,10 @@ func (s *spelling) number(cell string) (float64, error) {
 	x, withPoint := parseNumber(cell, '.')
 	y, withComma := parseNumber(cell, ',')
 	switch {
-	case withPoint && (s.mark == '.' || s.mark == 0 && (!withComma || x == y || !s.pointInDoubt && !strings.Contains(cell, ","))):
-		return x, nil
+	case withPoint && (s.mark == '.' || s.mark == 0 && (!withComma || x == y || !s.pointInDoubt && !strings.ContainsAny(cell, ","+currencies))):
+		return s.known(x), nil
 	case withComma && (s.mark == ',' || s.mark == 0 && !withPoint):
-		return y, nil
+		return s.known(y), nil
 	case withPoint && withComma:
 		return 0, fmt.Errorf("%q may be %v or %v; give --decimal point or --decimal comma", cell, x, y)
 	case withPoint || withComma:

@@ -249,7 +249,7 @@ func (c *casting) castByPosition(schema *data.Schema) {
 	}
 	width := schema.Inputs()
 	if len(free) != width && (len(free) != width+1 || c.target != nil) {
-		c.fail(" has %d columns, but the model takes %d by position, and then perhaps a target; leave others out with --ignore", len(free), width)
+		c.fail(" has %d columns, but the model takes %d by position, and then perhaps a target; remove the others", len(free), width)
 		return
 	}
 	c.inputs = schemaInputs(schema)

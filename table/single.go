@@ -30,7 +30,7 @@ type Single struct {
 func NewSingle(schema *data.Schema, d Dialect) *Single {
 	s := &Single{
 		Numbers: make([]float64, schema.Width), Text: make([]string, len(schema.Text)),
-		spelling: spelling{dates: d.Dates, missing: d.Missing}, inputs: schemaInputs(schema), position: map[string]int{},
+		spelling: newSpelling(d, schema), inputs: schemaInputs(schema), position: map[string]int{},
 		named: schema.Columns != nil || schema.Width == 0, plain: d.Header+d.Separator+d.Decimal+d.Encoding == "",
 	}
 	for k, f := range s.inputs {

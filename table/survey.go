@@ -10,6 +10,7 @@ import (
 // A tally is what the first batch shows of one column.
 type tally struct {
 	filled         bool
+	grouped        bool // some cell has both a decimal comma and a point
 	kind           kind // of all its cells, or textKind if they differ or leave doubt
 	points, commas int  // cells that only that decimal mark explains
 }
@@ -46,6 +47,7 @@ func survey(blocks []block, s *spelling) ([]tally, error) {
 		for j, t := range part {
 			sum := &total[j]
 			sum.filled, sum.points, sum.commas = sum.filled || t.filled, sum.points+t.points, sum.commas+t.commas
+			sum.grouped = sum.grouped || t.grouped
 			sum.see(t.kind)
 		}
 	}
@@ -92,7 +94,7 @@ func (t *tally) add(cell string, s *spelling) {
 	case !withComma:
 		t.points++
 	case !withPoint && strings.Contains(cell, ","):
-		t.commas++
+		t.commas, t.grouped = t.commas+1, t.grouped || strings.Contains(cell, ".")
 	}
 	t.see(numberKind)
 }

@@ -22,7 +22,7 @@ type Table struct {
 }
 
 // Read reads a whole file, or standard input for the path "-". Rows that lack
-// the target are counted in a notice and left out.
+// the target, and rows of totals, are left out with a notice.
 func Read(ctx context.Context, path string, options Options) (*Table, error) {
 	r, err := Open(ctx, path, options)
 	if err != nil {
@@ -35,6 +35,9 @@ func Read(ctx context.Context, path string, options Options) (*Table, error) {
 		return nil, err
 	case t.Len() == 0:
 		return nil, noRows(r.input.name)
+	}
+	if g, ok := r.format.(*grid); ok && g.freeForm() {
+		t = t.withoutTotals(ctx)
 	}
 	return t.withTargets(ctx)
 }
@@ -63,9 +66,14 @@ func (t *Table) withTargets(ctx context.Context) (*Table, error) {
 		return nil, data.Invalid("%s: no row has a value for the target %s", t.Source, t.Target.Name)
 	}
 	noticeUntargeted(ctx, t.Len()-len(rows), t.Len(), t.Place(firstMissing))
+	return t.subset(rows), nil
+}
+
+// subset returns some rows, as if the file had no others.
+func (t *Table) subset(rows []int) *Table {
 	rest := &Table{Set: t.Subset(rows), Kept: (&data.Set{X: t.X, Text: t.Kept}).Subset(rows).Text}
 	rest.IDs = nil
-	return rest, nil
+	return rest
 }
 
 func noticeUntargeted(ctx context.Context, missing, rows int, first string) {

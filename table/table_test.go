@@ -136,6 +136,7 @@ func TestASchemaFixesNamesAndKinds(t *testing.T) {
 	headerless := schemaOf(t, "1,2,5\n3,4,6\n", table.Options{})
 	sparse := schemaOf(t, "1 1:1 2:1\n", table.Options{})
 	labelled := schemaOf(t, "x,y\n1,Spam\n2,ham\n", table.Options{})
+	marked := schemaOf(t, "x,y\n1,2\n-9,3\n", dialect(table.Dialect{Missing: []string{"-9", "gone"}}))
 	labelled.Classes = []string{"Spam", "ham"}
 	check(t, map[string]reading{
 		"reordered":       {"junk,SIZE,Code\n#REF!,5,007\n\xff,6,8\n", `size=[5 6] code=["007" "8"]`, named},
@@ -150,6 +151,11 @@ func TestASchemaFixesNamesAndKinds(t *testing.T) {
 		"names now":       {"a,b,y\n7,8,9\n", "column1=[7] column2=[8] →y=[9]", headerless},
 		"after LIBSVM":    {"a,b,y\n7,8,9\n", "1=[7] 2=[8] →y=[9]", sparse},
 		"too wide":        {"1,2,3,4\n", "!has 4 columns, but the model takes 2", sparse},
+		"own markers":     {"x\n-9.0\ngone\n4\n", "x=[NaN NaN 4]", marked},
+		"keys' case":      {`{"size":5,"code":"a"}` + "\n" + `{"SIZE":6,"Code":"b"}`, `size=[5 6] code=["a" "b"]`, named},
+		"nested input":    {`{"size":5,"code":"a"}` + "\n" + `{"size":[6],"code":"b"}`, `!line 2, column size: "[6]" is not a number`, named},
+		"short array":     {"[[7,8],[9]]", "!row 2: the row has 1 cells, but the table has 2 columns", headerless},
+		"list in doubt":   {"[7,8]", "!may be one row or several", marked},
 		"labels":          {"x,y\n1,SPAM\n2,Ham\n", `x=[1 2] →y=["Spam" "ham"]`, labelled},
 	})
 }

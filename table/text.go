@@ -48,7 +48,7 @@ func isNumberLabel(name string) bool {
 	return ok && data.NumberLabel(x) == name
 }
 
-// A speller gives the labels that differ only in letter case, or a final period, one spelling.
+// A speller gives the labels that differ only in letter case, spacing or a final period one spelling.
 type speller struct {
 	classes []string // those of the model, or of earlier batches
 }
@@ -75,12 +75,12 @@ func (s *speller) changes(ctx context.Context, count map[string]int) map[string]
 	}
 	commonFirst := slices.Sorted(maps.Keys(count))
 	slices.SortStableFunc(commonFirst, func(a, b string) int { return count[b] - count[a] })
-	changes := map[string]string{}
+	changes, initials := map[string]string{}, areInitials(commonFirst)
 	for _, label := range commonFirst {
 		usual, seen := spelled[foldLabel(label)]
 		switch {
 		case known[label] || label == "":
-		case seen && (known[usual] || isSlip(label, count[label], count[usual])):
+		case seen && (known[usual] || initials || isSlip(label, count[label], count[usual])):
 			changes[label] = usual
 			job.Notice(ctx, "read the label %q as %q in %d rows", label, usual, count[label])
 		default:
@@ -93,7 +93,14 @@ func (s *speller) changes(ctx context.Context, count map[string]int) map[string]
 }
 
 func foldLabel(label string) string {
-	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(label)), ".")
+	return strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(label))), " "), ".")
+}
+
+// areInitials reports whether the labels are those of yes and no, true and false, or male and female.
+func areInitials(labels []string) bool {
+	return slices.ContainsFunc([]string{"yYnN", "tTfF", "mMfF"}, func(letters string) bool {
+		return !slices.ContainsFunc(labels, func(label string) bool { return len(label) > 1 || !strings.Contains(letters, label) })
+	})
 }
 
 // isSlip reports whether a label is its commoner twin, mistyped. Short codes

@@ -1,14 +1,9 @@
 package table
 
 import (
-	"archive/zip"
 	"context"
-	"encoding/xml"
 	"errors"
-	"fmt"
-	"io"
 	"math"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,14 +14,9 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/decimal"
-	"github.com/kernfit/kernfit/internal/lines"
-	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 )
-
-// maxWorkbook is the most bytes that a workbook may unzip to.
-const maxWorkbook = 4 << 30
 
 // A worksheet goes through the rows twice at once: the stored values have all
 // their digits, and only the shown ones tell dates and truth values from numbers.
@@ -35,6 +25,8 @@ type worksheet struct {
 	stored, shown *excelize.Rows
 	from1904      bool
 	line          int
+	*sheetScan
+	merging []merge // those that reach this line
 }
 
 func openWorkbook(ctx context.Context, in *input, o Options) (_ *sheet, err error) {
@@ -43,7 +35,8 @@ func openWorkbook(ctx context.Context, in *input, o Options) (_ *sheet, err erro
 	if err != nil {
 		return nil, err
 	}
-	if err := checkParts(ctx, in.name, content); err != nil {
+	parts, err := scanWorkbook(ctx, in.name, content)
+	if err != nil {
 		return nil, err
 	}
 	book, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: maxWorkbook})
@@ -61,6 +54,12 @@ func openWorkbook(ctx context.Context, in *input, o Options) (_ *sheet, err erro
 		return nil, err
 	}
 	w := &worksheet{in: in, from1904: properties.Date1904 != nil && *properties.Date1904}
+	if w.sheetScan, err = parts.of(book, name); err != nil {
+		return nil, err
+	}
+	if len(w.unsaved) > 0 {
+		job.Notice(ctx, "%s has formulas with no saved result; if their columns are needed, open it in a spreadsheet program and save it", in.name)
+	}
 	for _, rows := range []**excelize.Rows{&w.stored, &w.shown} {
 		if *rows, err = book.Rows(name); err != nil {
 			return nil, err
@@ -68,49 +67,6 @@ func openWorkbook(ctx context.Context, in *input, o Options) (_ *sheet, err erro
 		in.closers = append(in.closers, func() { _ = (*rows).Close() })
 	}
 	return &sheet{next: batches(w.read)}, nil
-}
-
-// checkParts refuses a workbook that unzips to too much, and broken XML, at which the library would end a sheet without a word.
-func checkParts(ctx context.Context, source string, content *io.SectionReader) error {
-	archive, err := zip.NewReader(content, content.Size())
-	if err != nil {
-		return err
-	}
-	var sheets []*zip.File
-	var total, held float64 // sheets are streamed, and the library holds the other parts
-	for _, part := range archive.File {
-		total += float64(part.UncompressedSize64)
-		if isSheet, _ := path.Match("xl/worksheets/*.xml", part.Name); isSheet {
-			sheets = append(sheets, part)
-		} else {
-			held += float64(part.UncompressedSize64)
-		}
-	}
-	if total > maxWorkbook {
-		return fmt.Errorf("it unzips to more than the limit of %d GiB; save it as CSV", maxWorkbook>>30)
-	}
-	const copies = 4 // of a part, while it is unzipped and parsed
-	if err := lines.Afford(ctx, source, copies*held); err != nil {
-		return err
-	}
-	return par.Try(len(sheets), func(k int) error { return checkXML(ctx, sheets[k]) })
-}
-
-func checkXML(ctx context.Context, part *zip.File) error {
-	file, err := part.Open()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	text := &tokenReader{Reader: file}
-	for decoder := xml.NewDecoder(text); ctx.Err() == nil; text.length = 0 {
-		if _, err := decoder.Token(); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", part.Name, err)
-		}
-	}
-	return ctx.Err()
 }
 
 // chooseSheet returns the wanted sheet, or else the first visible one that is not mere notes beside a later one.
@@ -204,6 +160,7 @@ func (w *worksheet) read() (rows []row, err error) {
 			return nil, err
 		}
 		if r := w.row(stored, extend(shown, len(stored))); r.firstFilled() != "" {
+			w.complete(&r)
 			rows, cells, text = append(rows, r), cells+len(stored), text+r.textLength()
 		}
 	}
@@ -227,6 +184,29 @@ func (w *worksheet) row(stored, shown []string) row {
 		}
 	}
 	return r
+}
+
+// complete fills in the cells that the library leaves empty, though a spreadsheet shows something there.
+func (w *worksheet) complete(r *row) {
+	set := func(j int, text string, x float64) {
+		for len(r.texts) <= j {
+			r.texts, r.numbers = append(r.texts, ""), append(r.numbers, math.NaN())
+		}
+		r.texts[j], r.numbers[j] = text, x
+	}
+	for _, j := range w.unsaved[r.line] {
+		set(j, "a formula with no saved result", math.NaN()) // a stray word, if the column is used
+	}
+	w.merging = slices.DeleteFunc(w.merging, func(m merge) bool { return m.lastLine < r.line })
+	for _, m := range w.merging {
+		set(m.column, m.text, m.number)
+	}
+	for _, m := range w.merges[r.line] {
+		if m.column < len(r.texts) {
+			m.text, m.number = r.texts[m.column], r.numbers[m.column]
+			w.merging = append(w.merging, m)
+		}
+	}
 }
 
 // time converts a serial date, to the millisecond that spreadsheets keep.

@@ -73,11 +73,11 @@ func TestNoFailureOrSlipDamagesAFile(t *testing.T) {
 	for _, line := range []string{
 		"fit rows.csv -m svr -o rows.libsvm", "fit rows.csv -m svr -o predicted.csv", "reduce m.kf -o rows.csv", "import m.model -o rows.csv",
 		"predict m.kf rows.csv -o gp.kf", "predict m.kf held-out.csv -o rows.csv", "sample gp.kf -o rows.csv", "cv rows.csv -o rows.libsvm",
-		"export m.kf --format libsvm -o rows.libsvm", "export m.kf --format onnx -o gp.kf", "export m.kf -o m.model --range rows.csv",
+		"export m.kf --format libsvm -o rows.libsvm", "export m.kf --format onnx -o gp.kf", "export m.kf -o m.model --range rows.csv", "predict m.kf rows.csv -o new.xlsx",
 	} {
 		fails(capped(dir, "-c 0", strings.Fields(line)...), "give --force")
 	}
-	for _, line := range []string{"svm-train m.model rows.libsvm", "svm-predict rows.libsvm rows.model m.model", "svm-scale -s rows.libsvm m.model"} {
+	for _, line := range []string{"svm-train m.model rows.libsvm", "svm-predict rows.libsvm rows.model m.model", "svm-scale -s rows.libsvm m.model", "svm-train rows.libsvm rows.csv"} {
 		fails(capped(dir, "-c 0", strings.Fields(line)...), "would replace the rows")
 	}
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)

@@ -50,7 +50,7 @@ func writeUsage(command *cobra.Command) error {
 	}
 	shared := command.Root().PersistentFlags()
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		if shared.Lookup(flag.Name) == nil && flag.Name != "help" {
+		if shared.Lookup(flag.Name) == nil && flag.Name != "help" && !flag.Hidden {
 			add(flag, cmp.Or(strings.Join(flag.Annotations[groupAnnotation], ""), "Flags"))
 		}
 	})

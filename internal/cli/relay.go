@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -59,8 +60,9 @@ type relay struct {
 	path     string // of the state
 	terminal bool   // standard output is one
 	// rows and bad count this run's; unsaved says that the stream has changed since its state was saved.
-	rows, bad int
-	unsaved   bool
+	rows, bad  int
+	firstError error
+	unsaved    bool
 }
 
 // run returns at the end of the input, or when ctx ends.
@@ -109,7 +111,7 @@ func (r *relay) write(ctx context.Context, answers []online.Answer, kept []data.
 	out.Prepend(records.OfText(kept))
 	for _, a := range answers {
 		if r.rows++; a.Err != nil {
-			r.bad++
+			r.bad, r.firstError = r.bad+1, cmp.Or(r.firstError, a.Err)
 		}
 	}
 	_, err := await(ctx, func() (none struct{}, _ error) {

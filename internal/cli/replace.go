@@ -29,8 +29,11 @@ var (
 	libsvmOutput = outputKind{"a LIBSVM model", `^svm_type `, []string{".model"}}
 	rangeOutput  = outputKind{"a range file", `^[xy]\r?\n`, []string{".range"}}
 	// Earlier results have a column that every model of some task gives. Draws from a density look like data.
-	rowsOutput = outputKind{"earlier results", `^(.*,)?"?(prediction(_.*)?|score,novel|log_density|sample_1)"?(,.*)?\r?\n`, nil}
+	rowsOutput = outputKind{"earlier results", `^(.*,)?("?(prediction(_.*)?|score,novel|log_density)"?(,.*)?|sample_1(,sample_\d+)*)\r?\n`, nil}
 )
+
+// otherFormats are the endings under which no program expects CSV.
+var otherFormats = []string{".xlsx", ".xls", ".ods", ".parquet", ".npy", ".json", ".jsonl", ".tsv", ".gz", ".zip"}
 
 // addForceFlag gives --force to a command that writes a file. Pages need none: their names must end as only pages' do.
 func (a *app) addForceFlag(command *cobra.Command) {
@@ -43,6 +46,9 @@ func (a *app) addForceFlag(command *cobra.Command) {
 func (a *app) checkOutput(kind outputKind, output string, inputs ...string) error {
 	if err := a.checkPaths(output, inputs...); err != nil || a.force || a.isReplay() || toStdout(output) {
 		return err
+	}
+	if ending := strings.ToLower(filepath.Ext(output)); kind.name == rowsOutput.name && slices.Contains(otherFormats, ending) {
+		return data.Invalid("-o %s: the rows are written as CSV, and not as %s; choose a name that ends in .csv, or give --force", output, ending)
 	}
 	switch head, err := atomicfile.Replaced(output); {
 	case err != nil:

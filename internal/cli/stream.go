@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os/signal"
 	"runtime"
@@ -102,6 +103,9 @@ func (a *app) stream(ctx context.Context, path string, f streamFlags) error {
 	err = r.run(ctx, arrivals(ctx, path, f.read), f.saveEvery)
 	if err = errors.Join(cmp.Or(err, s.Err()), r.save()); err != nil {
 		return err
+	}
+	if r.bad > 0 && r.bad == r.rows {
+		return fmt.Errorf("no row could be used: %w", r.firstError)
 	}
 	if r.bad > 0 {
 		job.Notice(ctx, "%d of %s could not be used; the column error says why", r.bad, words.Count(r.rows, "row"))

@@ -127,7 +127,8 @@ func checkOutput(output, earlier string, inputs ...string) error {
 		return fmt.Errorf("can't open output file: %w", err)
 	}
 	head, _ := atomicfile.Replaced(output) // LIBSVM replaces a file that it may not read
-	if regexp.MustCompile(`\s\d+:`).MatchString(head) && (earlier == "" || !strings.HasPrefix(head, earlier)) {
+	// Rows are index:value pairs, a table with separators, a workbook or Parquet. No output has any of these but a model.
+	if regexp.MustCompile(`\s\d+:|^.*\S[,;\t]\S|^PK\x03|^PAR1`).MatchString(head) && (earlier == "" || !strings.HasPrefix(head, earlier)) {
 		return fmt.Errorf("writing %s would replace the rows in it; choose another name, or delete it first", output)
 	}
 	return nil
