@@ -26,6 +26,14 @@ func levelOf(m model.Model) (level float64, leveled bool) {
 	return 1, false
 }
 
+// leewayOf returns what a model has added to its scores for want of a calibration. It differs between fits.
+func leewayOf(m model.Model) float64 {
+	if l, ok := model.As[interface{ Leeway() float64 }](m); ok {
+		return l.Leeway()
+	}
+	return 0
+}
+
 // relative is an estimator whose models give their scores in levels.
 type relative struct{ model.Estimator }
 
@@ -45,6 +53,7 @@ func (m relativeModel) Predict(ctx context.Context, d *data.Set, extras ...model
 		return nil, data.Invalid("calibrate: the novelty model gives no score to set a threshold on")
 	}
 	level, _ := levelOf(m.Model)
+	floats.AddConst(-leewayOf(m.Model), p.Score)
 	floats.Scale(1/level, p.Score)
 	return p, nil
 }
@@ -90,7 +99,7 @@ func (m *Model) fitAlarm(ctx context.Context, d *data.Set, splits []model.Split)
 		job.Notice(ctx, "more than %v of the rows are like no other; such rows are flagged, and no others", risk)
 		bound = floor
 	}
-	m.Threshold = bound * level
+	m.Threshold = bound*level + leewayOf(m.Base)
 	return nil
 }
 

@@ -174,5 +174,3 @@ func (c *cascade) solve(ctx context.Context, found sifted) error {
 	}
 	return err
 }
-
-func machinesOf(m model.Model) *Machines { return m.(interface{ machines() *Machines }).machines() }

@@ -76,9 +76,9 @@ func (c *classification) classify(settings model.Estimator, build func(negative,
 		settings = multiclass.OneVsRest{Base: settings}
 	}
 	return &plan{
-		settings, len(c.pairs),
-		func(k int) machine { return build(c.sides(k)) },
-		func(m Machines) model.Model {
+		settings: settings, machines: len(c.pairs),
+		build: func(k int) machine { return build(c.sides(k)) },
+		wrap: func(m Machines) model.Model {
 			return &Classifier{Machines: m, Classes: c.classes, OneVsRest: c.pairs[0][0] == rest}
 		},
 	}

@@ -20,8 +20,11 @@ func (t *Detector) machines() *Machines {
 // Check implements [model.Checker].
 func (t *Detector) Check() error { return t.check(1) }
 
-// Level returns ρ, which the score has had taken off. Scores of different fits compare as multiples of it.
-func (t *Detector) Level() float64 { return -t.Expansion.Bias[0] }
+// Level returns ρ, which the score has had taken off. Less their leeway, scores of different fits compare as multiples of it.
+func (t *Detector) Level() float64 { return t.Leeway() - t.Expansion.Bias[0] }
+
+// Leeway returns what has been added to every score.
+func (t *Detector) Leeway() float64 { return leewayOf(t.Settings) }
 
 // Predict implements [model.Model]. It gives Score and Novel. A row is novel
 // when its score is below 0 by more than the fit's tolerance, so that rows on

@@ -26,6 +26,9 @@ type Machines struct {
 	Widths []float64 `json:"widths"`
 }
 
+// machinesOf takes one of this package's models, which may be a nil pointer.
+func machinesOf(m model.Model) *Machines { return m.(interface{ machines() *Machines }).machines() }
+
 // Estimator implements [model.Model].
 func (m *Machines) Estimator() model.Estimator { return m.Settings }
 
@@ -61,10 +64,10 @@ func (r *run) assemble(results []result) (Machines, error) {
 	m := Machines{Settings: r.settings, Rows: r.Len(), Expansion: &model.Expansion{Kernel: r.kernel, Tolerance: math.Inf(1)}}
 	column, stored := make([]int32, r.Len()), 0
 	for _, res := range results {
-		for _, i := range res.rows {
+		for _, i := range res.Rows {
 			column[i] = 1
 		}
-		stored += len(res.rows)
+		stored += len(res.Rows)
 	}
 	order := slices.Concat(r.members...)
 	if order == nil {
@@ -83,9 +86,9 @@ func (r *run) assemble(results []result) (Machines, error) {
 	for _, res := range results {
 		index, values = appendInOrder(index, values, res, column)
 		starts = append(starts, len(values))
-		m.Expansion.Bias, m.Expansion.Tolerance = append(m.Expansion.Bias, res.bias), min(m.Expansion.Tolerance, res.tolerance)
-		m.Objectives, m.Gaps = append(m.Objectives, res.objective), append(m.Gaps, res.gap)
-		m.Steps, m.Widths = append(m.Steps, res.steps), append(m.Widths, res.width)
+		m.Expansion.Bias, m.Expansion.Tolerance = append(m.Expansion.Bias, res.Reading.Bias), min(m.Expansion.Tolerance, res.Tolerance)
+		m.Objectives, m.Gaps = append(m.Objectives, res.Reading.Objective), append(m.Gaps, res.Reading.Gap)
+		m.Steps, m.Widths = append(m.Steps, res.Steps), append(m.Widths, res.Reading.Width)
 	}
 	var err error
 	m.Expansion.Rows = model.SupportRows(r.Set, support, r.kernel)
@@ -96,16 +99,16 @@ func (r *run) assemble(results []result) (Machines, error) {
 // appendInOrder adds a machine's coefficients by ascending column. They come in
 // two ascending stretches, which overlap for one class against the rest.
 func appendInOrder(index []int32, values []float64, res result, column []int32) ([]int32, []float64) {
-	second := min(1, len(res.rows))
-	for second < len(res.rows) && column[res.rows[second]] > column[res.rows[second-1]] {
+	second := min(1, len(res.Rows))
+	for second < len(res.Rows) && column[res.Rows[second]] > column[res.Rows[second-1]] {
 		second++
 	}
-	for a, b := 0, second; a < second || b < len(res.rows); {
+	for a, b := 0, second; a < second || b < len(res.Rows); {
 		next := &a
-		if a == second || (b < len(res.rows) && column[res.rows[b]] < column[res.rows[a]]) {
+		if a == second || (b < len(res.Rows) && column[res.Rows[b]] < column[res.Rows[a]]) {
 			next = &b
 		}
-		index, values = append(index, column[res.rows[*next]]), append(values, res.coefficients[*next])
+		index, values = append(index, column[res.Rows[*next]]), append(values, res.Coefficients[*next])
 		*next++
 	}
 	return index, values

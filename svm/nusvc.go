@@ -1,11 +1,14 @@
 package svm
 
 import (
-	"cmp"
 	"context"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
@@ -18,7 +21,9 @@ import (
 type NuSVC struct {
 	// Nu is at least the share of margin errors, and at most that of support
 	// vectors. It cannot exceed twice the share of the smaller class in any
-	// pair. It defaults to half of that limit.
+	// pair. It defaults to half of that limit or, where the classes overlap by
+	// more, to the ν of [SVC]'s default. If no one ν leaves a margin for every
+	// pair, as when a class is rare, each takes its own, and Nu stays left out.
 	Nu          float64           `json:"nu,omitempty"`
 	Kernel      kernel.Kernel     `json:"kernel,omitempty"`
 	ClassWeight multiclass.Weight `json:"class_weight,omitzero"`
@@ -73,7 +78,18 @@ func (s NuSVC) plan(t *training) (*plan, error) {
 		return nil, err
 	}
 	limit, tightest := t.largestNu(weights)
-	s.Nu, s.Kernel, s.Solver, s.Start = cmp.Or(s.Nu, kernel.Tidy(limit/2)), t.kernel, t.solver, nil
+	s.Kernel, s.Solver, s.Start = t.kernel, t.solver, nil
+	thinnest := math.Inf(-1)
+	var review func(context.Context, *run, []result) (model.Model, error)
+	if s.Nu == 0 {
+		s.Nu, thinnest = kernel.Tidy(limit/2), 1/(hardestCost*t.unitCost())
+		review = func(ctx context.Context, r *run, results []result) (model.Model, error) {
+			if slices.ContainsFunc(results, func(res result) bool { return res.Reading.Width < thinnest }) {
+				return s.widen(ctx, r, weights, limit)
+			}
+			return r.accept(results)
+		}
+	}
 	if t.partial { // by chance, a share of the rows may allow less than all do
 		s.Nu = min(s.Nu, 0.9*limit)
 	}
@@ -81,31 +97,76 @@ func (s NuSVC) plan(t *training) (*plan, error) {
 		return nil, data.Invalid("nusvc: nu is %v, but can be at most %.6g here: the limit is twice the smaller class's share, and is set by %s",
 			s.Nu, limit, tightest)
 	}
-	return t.classify(s, func(negative, positive []int32) machine {
+	tol := t.tol
+	if floats.Sum(weights) > firstLayer {
+		tol *= largeShare
+	}
+	p := t.classify(s, func(negative, positive []int32) machine {
 		p := signedProblem(negative, positive, func(i int32) float64 { return weights[i] })
-		total := 0.0
-		for _, i := range p.Rows {
+		return marginMachine(p, s.Nu*sumOver(weights, negative, positive)/2, thinnest, tol)
+	})
+	p.review = review
+	return p, nil
+}
+
+// The objective is divided by the squared margin, so it is only as exact as the tolerance, and not
+// as its square. On rows that a [cascade] may fit, largeShare of it makes the two fits agree to 10⁻⁴.
+const largeShare = 0.125
+
+// The default ν must leave the margin that a cost of hardestCost times the default would. A thinner one is fitted to noise.
+const hardestCost = 100
+
+// widen replaces a default ν that left too thin a margin. The machines of
+// [SVC] always have one, and each is the ν-machine whose ν is Σ|β|/(C·n).
+func (s NuSVC) widen(ctx context.Context, r *run, weights []float64, limit float64) (model.Model, error) {
+	const reach = 0.95 // of the limit, where the smaller class would be all margin errors
+	c := r.unitCost()
+	plain, results, err := r.retry(ctx, SVC{C: c, ClassWeight: s.ClassWeight, Tol: s.Tol, Gap: s.Gap, Solver: s.Solver})
+	if err != nil {
+		return nil, err
+	}
+	for k, res := range results {
+		negative, positive := r.sides(k)
+		sum := floats.Norm(res.Coefficients, 1)
+		s.Nu = max(s.Nu, math.Ceil(100*sum/(c*sumOver(weights, negative, positive)*limit))/100*limit)
+		results[k].Reading.Objective, results[k].Reading.Width = res.Reading.Objective+sum, 1/c
+	}
+	if s.Nu = kernel.Tidy(s.Nu); s.Nu <= reach*limit && r.compress == nil {
+		if plain, results, err = r.retry(ctx, s); err != nil {
+			return nil, err
+		}
+		return plain.accept(results)
+	}
+	job.Notice(ctx, "nusvc: no one nu leaves a margin here, so each pair of classes has that of svc(c=%v); class_weight=balanced helps a rare class", c)
+	s.Nu = 0
+	r.settings = r.classify(s, nil).settings
+	return r.accept(results)
+}
+
+func sumOver(weights []float64, sides ...[]int32) (total float64) {
+	for _, rows := range sides {
+		for _, i := range rows {
 			total += weights[i]
 		}
-		return marginMachine(p, s.Nu*total/2, t.tol)
-	}), nil
+	}
+	return total
 }
 
 // marginMachine minimises ½βᵀKβ where each class's coefficients sum to ±sum.
 // The two multipliers are the levels of K·β on the two margins, and dividing
-// by half their distance puts the margins at ±1.
-func marginMachine(p qp.Problem, sum, tol float64) machine {
+// by half their distance puts the margins at ±1. A margin below thinnest is found only roughly.
+func marginMachine(p qp.Problem, sum, thinnest, tol float64) machine {
 	margin := func(multipliers [2]float64) float64 { return (multipliers[1] - multipliers[0]) / 2 }
 	p.Sums = []float64{-sum, sum}
-	p.Tolerance = func(multipliers [2]float64) float64 { return tol * margin(multipliers) }
-	return machine{p, func(sol *qp.Solution) outcome {
+	p.Tolerance = func(multipliers [2]float64) float64 { return tol * max(margin(multipliers), thinnest) }
+	return machine{p, func(sol *qp.Solution) reading {
 		r := margin(sol.Multipliers)
 		if !(r > 0) {
-			return outcome{}
+			return reading{}
 		}
-		return outcome{
-			scale: 1 / r, bias: -(sol.Multipliers[0] + sol.Multipliers[1]) / (2 * r),
-			objective: sol.Objective / (r * r), gap: sol.Gap / (r * r), width: r,
+		return reading{
+			Scale: 1 / r, Bias: -(sol.Multipliers[0] + sol.Multipliers[1]) / (2 * r),
+			Objective: sol.Objective / (r * r), Gap: sol.Gap / (r * r), Width: r,
 		}
 	}, func(why qp.Outcome) (string, bool) {
 		if why == qp.TooFine {

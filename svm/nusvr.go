@@ -65,17 +65,21 @@ func (s NuSVR) plan(t *training) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.C, s.Nu, s.Kernel, s.Solver, s.Start = r.c, cmp.Or(s.Nu, 0.5), t.kernel, t.solver, nil
-	return r.plan(s, func() machine {
+	s.Nu, s.Kernel, s.Solver, s.Start = cmp.Or(s.Nu, 0.5), t.kernel, t.solver, nil
+	withC := func(c float64) formulation {
+		other := s
+		other.C = c
+		return other
+	}
+	return r.plan(withC, func() machine {
 		// Each sign's variables sum to half of C·ν·n. Where that is more than the
 		// coefficients need, both of a row's variables take the rest, and ε is 0.
-		p, sum := r.problem(0), s.C*s.Nu*t.totalWeight()/2
+		p, sum := r.problem(0), r.c*s.Nu*t.totalWeight()/2
 		width := func(multipliers [2]float64) float64 { return max(0, (multipliers[1]-multipliers[0])/2) }
 		p.Sums, p.Split = []float64{sum, -sum}, len(p.Rows)
 		p.Tolerance = func(multipliers [2]float64) float64 { return r.tolerance(width(multipliers)) }
-		return machine{p, func(sol *qp.Solution) outcome {
-			bias := r.mean - (sol.Multipliers[0]+sol.Multipliers[1])/2
-			return outcome{scale: 1, bias: bias, objective: sol.Objective, gap: sol.Gap, width: width(sol.Multipliers)}
+		return machine{p, func(sol *qp.Solution) reading {
+			return r.read(&p, sol, (sol.Multipliers[0]+sol.Multipliers[1])/2, width(sol.Multipliers))
 		}, adviseScaling}
 	}), nil
 }

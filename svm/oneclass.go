@@ -26,7 +26,11 @@ type OneClass struct {
 	Tol    float64       `json:"tol,omitempty"`
 	Gap    float64       `json:"gap,omitempty"`
 	Solver Solver        `json:"solver,omitempty"`
-	Start  *Detector     `json:"-" spec:"-"`
+	// Leeway is added to every score, which moves the boundary out. Many of a few
+	// rows lie on it, and as many new ones would fall beyond it. So where the Gaussian
+	// kernel's width is left out too, it defaults to what leaves about a share Nu of new rows outside.
+	Leeway *float64  `json:"leeway,omitempty"`
+	Start  *Detector `json:"-" spec:"-"`
 }
 
 // Task implements [model.Estimator].
@@ -75,6 +79,7 @@ func (s OneClass) plan(t *training) (*plan, error) {
 	if s.C != 0 && s.Nu != 0 {
 		return nil, data.Invalid("oneclass: give nu or c, not both")
 	}
+	written := s.Kernel
 	if s.Kernel, s.Solver, s.Start = t.kernel, t.solver, nil; s.C == 0 {
 		s.Nu = cmp.Or(s.Nu, 0.05)
 	}
@@ -90,11 +95,15 @@ func (s OneClass) plan(t *training) (*plan, error) {
 			p.Target, level = slices.Repeat([]float64{1}, t.Len()), func([2]float64) float64 { return 1 }
 		}
 		p.Tolerance = func(multipliers [2]float64) float64 { return t.tol * levelShare * math.Abs(level(multipliers)) }
-		return machine{p, func(sol *qp.Solution) outcome {
-			return outcome{scale: 1, bias: -level(sol.Multipliers), objective: sol.Objective, gap: sol.Gap}
+		return machine{p, func(sol *qp.Solution) reading {
+			return reading{Scale: 1, Bias: -level(sol.Multipliers), Objective: sol.Objective, Gap: sol.Gap}
 		}, adviseOneClass}
 	}
-	return &plan{s, 1, build, func(m Machines) model.Model { return &Detector{m} }}, nil
+	return novelty{nu: s.Nu, leeway: s.Leeway, written: written, wrap: func(m Machines, leeway *float64) model.Model {
+		s.Leeway = leeway
+		m.Settings = s
+		return &Detector{m}
+	}}.plan(t, s, build)
 }
 
 func adviseOneClass(why qp.Outcome) (advice string, invalid bool) {

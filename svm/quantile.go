@@ -55,11 +55,16 @@ func (s Quantile) plan(t *training) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Tau, s.C, s.Kernel, s.Solver, s.Start = cmp.Or(s.Tau, 0.5), r.c, t.kernel, t.solver, nil
-	return r.plan(s, func() machine {
+	s.Tau, s.Kernel, s.Solver, s.Start = cmp.Or(s.Tau, 0.5), t.kernel, t.solver, nil
+	withC := func(c float64) formulation {
+		other := s
+		other.C = c
+		return other
+	}
+	return r.plan(withC, func() machine {
 		p := newProblem(data.Positions[int32](0, t.Len()), t.Len())
 		for i, y := range t.Target.Values {
-			p.Target[i], p.Lower[i], p.Upper[i] = y-r.mean, s.C*t.Weight(i)*(s.Tau-1), s.C*t.Weight(i)*s.Tau
+			p.Target[i], p.Lower[i], p.Upper[i] = y-r.mean, r.c*t.Weight(i)*(s.Tau-1), r.c*t.Weight(i)*s.Tau
 		}
 		return r.machine(p, 0)
 	}), nil

@@ -1,9 +1,12 @@
 package svm
 
 import (
+	"context"
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/qp"
@@ -12,8 +15,10 @@ import (
 // A regression holds what the regressors share.
 type regression struct {
 	*training
-	c            float64
-	mean, spread float64 // of the target
+	name                string
+	c                   float64
+	leftOut, indefinite bool    // c, and the kernel
+	mean, spread        float64 // of the target
 }
 
 func newRegression(name string, t *training, c float64) (*regression, error) {
@@ -23,7 +28,7 @@ func newRegression(name string, t *training, c float64) (*regression, error) {
 	if t.Target.Labels != nil {
 		return nil, data.Invalid("%s: the target holds labels such as %q, and %s predicts numbers; use a classifier such as svc", t.Place(0), t.Target.Labels[0], name)
 	}
-	r := &regression{training: t, c: c}
+	r := &regression{training: t, name: name, c: c, leftOut: c == 0, indefinite: indefinite(t.kernel)}
 	r.mean, r.spread, _ = kernel.TargetMoments(t.Set)
 	const widest = 1e30 // coefficients have the target's size, and the solver holds them in float32
 	if !(r.spread < widest) || t.Target.VariesBelow(1/widest) {
@@ -52,9 +57,21 @@ func (r *regression) problem(epsilon float64) qp.Problem {
 // machine completes a problem whose tube is known: its coefficients sum to 0, and the multiplier is the bias.
 func (r *regression) machine(p qp.Problem, epsilon float64) machine {
 	p.Sums, p.Tolerance = []float64{0}, fixedTolerance(r.tolerance(epsilon))
-	return machine{p, func(sol *qp.Solution) outcome {
-		return outcome{scale: 1, bias: r.mean - sol.Multipliers[0], objective: sol.Objective, gap: sol.Gap, width: epsilon}
-	}, adviseScaling}
+	return machine{p, func(sol *qp.Solution) reading { return r.read(&p, sol, sol.Multipliers[0], epsilon) }, adviseScaling}
+}
+
+// read takes the solution's K·β less level as the distance from the mean.
+func (r *regression) read(p *qp.Problem, sol *qp.Solution, level, epsilon float64) reading {
+	o := reading{Scale: 1, Bias: r.mean - level, Objective: sol.Objective, Gap: sol.Gap, Width: epsilon}
+	if r.indefinite || simd.Dot(sol.Coefficients, sol.Product) < 0 {
+		loss, meanLoss := 0.0, math.SmallestNonzeroFloat64
+		for v, t := range p.Target {
+			miss := t - (sol.Product[v%len(p.Rows)] - level)
+			loss, meanLoss = loss+max(miss*p.Lower[v], miss*p.Upper[v]), meanLoss+max(t*p.Lower[v], t*p.Upper[v])
+		}
+		o.Misfit = loss / meanLoss
+	}
+	return o
 }
 
 // tolerance follows the target's spread. A narrow tube asks for a closer fit,
@@ -63,8 +80,57 @@ func (r *regression) tolerance(epsilon float64) float64 {
 	return r.tol * min(r.spread, max(100*epsilon, r.spread/10))
 }
 
-func (r *regression) plan(settings model.Estimator, build func() machine) *plan {
-	return &plan{settings, 1, func(int) machine { return build() }, func(m Machines) model.Model { return &Regressor{m} }}
+// plan takes the complete settings as a function of c.
+func (r *regression) plan(with func(c float64) formulation, build func() machine) *plan {
+	return &plan{
+		settings: with(r.c), machines: 1,
+		build: func(int) machine { return build() },
+		wrap:  func(m Machines) model.Model { return &Regressor{m} },
+		review: func(ctx context.Context, first *run, results []result) (model.Model, error) {
+			return r.review(ctx, first, results, with)
+		},
+	}
+}
+
+// A left-out c is divided by costStep at a time, at most costSteps times.
+const costStep, costSteps = 3, 16
+
+// review deals with a kernel that is not positive definite. Past some c the coefficients run to their
+// bounds along its negative curvature, and the loss, which would otherwise fall as c rises, grows without limit.
+func (r *regression) review(ctx context.Context, best *run, results []result, with func(c float64) formulation) (model.Model, error) {
+	misfit := func() float64 { return results[0].Reading.Misfit }
+	for c, step := r.c, 0; r.leftOut && misfit() > 0 && step < costSteps; step++ {
+		c = kernel.Tidy(c / costStep)
+		next, tried, err := best.retry(ctx, with(c))
+		if err != nil {
+			return nil, err
+		}
+		if misfit() <= 1 && tried[0].Reading.Misfit >= misfit() {
+			break
+		}
+		best, results = next, tried
+	}
+	if misfit() > 1+misfitSlack {
+		return nil, data.Invalid("%s: the kernel is not positive definite, and at this c the fit is worse than the mean on its own rows, "+
+			"with %.3g times the loss; lower c or leave it out, or use a kernel such as rbf", r.name, misfit())
+	}
+	return best.accept(results)
+}
+
+// misfitSlack passes a fit that is all but constant.
+const misfitSlack = 0.05
+
+// indefinite reports whether k has a part that is known not to be positive definite.
+func indefinite(k kernel.Kernel) bool {
+	switch k := k.(type) {
+	case kernel.Tanh, kernel.Box:
+		return true
+	case kernel.Embedding:
+		return indefinite(k.Inner())
+	case kernel.Composite:
+		return slices.ContainsFunc(k.Parts(), indefinite)
+	}
+	return false
 }
 
 func checkCost(name string, c float64) error {

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/model"
@@ -159,6 +161,7 @@ func slacks(ctx context.Context, m model.Model, d *data.Set) ([]float64, error) 
 	}
 	r, regresses := m.(*Regressor)
 	if !regresses {
+		floats.AddConst(-leewayOf(m.Estimator()), p.Score)
 		return p.Score, nil
 	}
 	for i, y := range d.Target.Values {

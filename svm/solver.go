@@ -73,13 +73,13 @@ func (l LowRank) prepare(ctx context.Context, r *run) error {
 	slices.SortFunc(order, func(a, b int32) int { return r.compareRows(pivots[a], pivots[b]) })
 	r.compress = func(res *result) {
 		w := make([]float64, rank)
-		for k, i := range res.rows {
-			x.Row(int(i)).AddTo(w, res.coefficients[k])
+		for k, i := range res.Rows {
+			x.Row(int(i)).AddTo(w, res.Coefficients[k])
 		}
 		coefficients := root.Backward(w)
-		res.rows, res.coefficients = nil, nil
+		res.Rows, res.Coefficients = nil, nil
 		for _, k := range order {
-			res.rows, res.coefficients = append(res.rows, int32(pivots[k])), append(res.coefficients, coefficients[k])
+			res.Rows, res.Coefficients = append(res.Rows, int32(pivots[k])), append(res.Coefficients, coefficients[k])
 		}
 	}
 	r.matrix, err = gram.New(ctx, kernel.Linear{}, &data.Set{X: x}, gram.Options{})

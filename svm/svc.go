@@ -88,8 +88,8 @@ func (s SVC) plan(t *training) (*plan, error) {
 			p.Target[v] = math.Copysign(1, float64(v-len(negative)))
 		}
 		p.Sums, p.Tolerance = []float64{0}, fixedTolerance(t.tol)
-		return machine{p, func(sol *qp.Solution) outcome {
-			return outcome{scale: 1, bias: -sol.Multipliers[0], objective: sol.Objective, gap: sol.Gap}
+		return machine{p, func(sol *qp.Solution) reading {
+			return reading{Scale: 1, Bias: -sol.Multipliers[0], Objective: sol.Objective, Gap: sol.Gap}
 		}, adviseScaling}
 	}), nil
 }
@@ -99,11 +99,11 @@ func (s SVC) plan(t *training) (*plan, error) {
 // classes overlap, namely distance 0, so the failure shows quickly.
 func hardMargin(negative, positive []int32, tol float64) machine {
 	p := signedProblem(negative, positive, func(int32) float64 { return math.Inf(1) })
-	m := marginMachine(p, 1, tol)
+	m := marginMachine(p, 1, math.Inf(-1), tol)
 	read := m.read
-	m.read = func(sol *qp.Solution) outcome {
+	m.read = func(sol *qp.Solution) reading {
 		o := read(sol)
-		o.objective = -o.objective // ½‖w‖² − Σα, where Σα = ‖w‖²
+		o.Objective = -o.Objective // ½‖w‖² − Σα, where Σα = ‖w‖²
 		return o
 	}
 	m.advise = func(why qp.Outcome) (string, bool) {

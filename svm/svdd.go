@@ -25,7 +25,9 @@ type SVDD struct {
 	Tol    float64       `json:"tol,omitempty"`
 	Gap    float64       `json:"gap,omitempty"`
 	Solver Solver        `json:"solver,omitempty"`
-	Start  *Ball         `json:"-" spec:"-"`
+	// Leeway is as in [OneClass]. It adds to R².
+	Leeway *float64 `json:"leeway,omitempty"`
+	Start  *Ball    `json:"-" spec:"-"`
 }
 
 // Task implements [model.Estimator].
@@ -72,6 +74,7 @@ func (s SVDD) plan(t *training) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	written := s.Kernel
 	s.Nu, s.Kernel, s.Solver, s.Start = cmp.Or(s.Nu, 0.05), t.kernel, t.solver, nil
 	sum := s.Nu * t.totalWeight()
 	build := func(int) machine {
@@ -80,12 +83,17 @@ func (s SVDD) plan(t *training) (*plan, error) {
 			p.Target[i], p.Upper[i] = sum*k/2, t.Weight(i)
 		}
 		p.Sums, p.Tolerance = []float64{sum}, fixedTolerance(t.tol*levelShare*sum*t.spread(diagonal)/2)
-		return machine{p, func(sol *qp.Solution) outcome {
+		return machine{p, func(sol *qp.Solution) reading {
 			bias, centre := -2*sol.Multipliers[0]/sum, simd.Dot(sol.Coefficients, sol.Product)/(sum*sum)
-			return outcome{scale: 2 / sum, bias: bias, objective: sol.Objective, gap: sol.Gap, width: max(0, bias+centre)}
+			return reading{Scale: 2 / sum, Bias: bias, Objective: sol.Objective, Gap: sol.Gap, Width: max(0, bias+centre)}
 		}, adviseScaling}
 	}
-	return &plan{s, 1, build, func(m Machines) model.Model { return &Ball{m} }}, nil
+	return novelty{nu: s.Nu, leeway: s.Leeway, written: written, self: 1, wrap: func(m Machines, leeway *float64) model.Model {
+		s.Leeway = leeway
+		m.Settings = s
+		m.Widths[0] += leewayOf(s)
+		return &Ball{m}
+	}}.plan(t, s, build)
 }
 
 // spread estimates the rows' variance in the kernel's space, from some pairs of them.
@@ -114,6 +122,9 @@ func (b *Ball) Check() error { return b.check(1) }
 
 // Radius returns R.
 func (b *Ball) Radius() float64 { return math.Sqrt(b.Widths[0]) }
+
+// Leeway returns what has been added to R², and so to every score.
+func (b *Ball) Leeway() float64 { return leewayOf(b.Settings) }
 
 // Predict implements [model.Model]. It gives Score and Novel, as [Detector.Predict] does.
 func (b *Ball) Predict(ctx context.Context, d *data.Set, _ ...model.Extra) (*model.Prediction, error) {

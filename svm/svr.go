@@ -68,6 +68,11 @@ func (s SVR) plan(t *training) (*plan, error) {
 	if !(epsilon >= 0) || math.IsInf(epsilon, 1) {
 		return nil, data.Invalid("svr: epsilon is %v; it must be a finite number, 0 or more", epsilon)
 	}
-	s.C, s.Epsilon, s.Kernel, s.Solver, s.Start = r.c, &epsilon, t.kernel, t.solver, nil
-	return r.plan(s, func() machine { return r.machine(r.problem(epsilon), epsilon) }), nil
+	s.Epsilon, s.Kernel, s.Solver, s.Start = &epsilon, t.kernel, t.solver, nil
+	withC := func(c float64) formulation {
+		other := s
+		other.C = c
+		return other
+	}
+	return r.plan(withC, func() machine { return r.machine(r.problem(epsilon), epsilon) }), nil
 }

@@ -30,7 +30,7 @@ func sweep(ctx context.Context, s model.Sweep) error {
 		_, low := formulationOf(e).options().solver.(LowRank)
 		return low
 	}
-	if len(s.Candidates) == 0 || slices.ContainsFunc(s.Candidates, lowRank) || s.Data.CheckFinite() != nil {
+	if len(s.Candidates) == 0 || slices.ContainsFunc(s.Candidates, lowRank) || s.Data.X.IsHollow() || s.Data.CheckFinite() != nil {
 		return s.RunSeparately(ctx)
 	}
 	groups := byKernel(s.Candidates)
@@ -181,12 +181,12 @@ func (c *chain) run(ctx context.Context, s model.Sweep, matrix *gram.Matrix, inM
 		if !last {
 			r.keep = func(k int, sol *qp.Solution) { previous[k] = sol }
 		}
-		machines, err := r.solve(ctx)
+		results, err := r.solve(ctx)
 		if err != nil {
 			clear(previous) // which machines were solved before one failed depends on the threads
 			return nil, err
 		}
-		return r.wrap(machines), nil
+		return r.finish(ctx, results)
 	}
 	for at, candidate := range c.candidates {
 		m, err := try(candidate, at == len(c.candidates)-1)

@@ -19,15 +19,11 @@ type solving struct {
 // Room is all there is, since a task's cache takes what it can, and its loops all threads.
 func (solving) Room() int64 { return 1 << 62 }
 
-// solved is a [result] as a task gives it.
+// solved is what a task gives for one machine.
 type solved struct {
-	Machine                            int
-	Scale, Bias, Objective, Gap, Width float64
-	Rows                               []int32
-	Coefficients                       []float64
-	Tolerance                          float64
-	Steps                              int
-	Failure                            *task.Failure
+	Machine int
+	Result  result
+	Failure *task.Failure
 }
 
 func (w solving) Do(ctx context.Context, part int) ([]solved, error) {
@@ -51,16 +47,16 @@ func (w solving) Do(ctx context.Context, part int) ([]solved, error) {
 	par.For(len(all), func(at int) {
 		k := int(order[part+at*w.Tasks])
 		res, err := r.solveMachine(ctx, k)
-		all[at] = solved{k, res.scale, res.bias, res.objective, res.gap, res.width, res.rows, res.coefficients, res.tolerance, res.steps, task.FailureOf(err)}
+		all[at] = solved{k, res, task.FailureOf(err)}
 	})
 	return all, nil
 }
 
 // solveInTasks is [run.solve] at the context's site.
-func (r *run) solveInTasks(ctx context.Context, s statement) (Machines, error) {
+func (r *run) solveInTasks(ctx context.Context, s statement) ([]result, error) {
 	rows, err := task.Put(ctx, task.Pack(r.Set))
 	if err != nil {
-		return Machines{}, err
+		return nil, err
 	}
 	// Each row is in a machine for every other class. With one against the rest, it is in all.
 	work := task.Effort(r.Set, r.Len())
@@ -69,17 +65,13 @@ func (r *run) solveInTasks(ctx context.Context, s statement) (Machines, error) {
 	}
 	w := solving{s, rows, max(1, min(r.machines, int(work)))}
 	results := make([]result, r.machines)
-	err = task.Each(ctx, "training", w, w.Tasks, func(_ int, part []solved) error {
+	return results, task.Each(ctx, "training", w, w.Tasks, func(_ int, part []solved) error {
 		for _, m := range part {
 			if m.Failure != nil {
 				return m.Failure.Err()
 			}
-			results[m.Machine] = result{outcome{m.Scale, m.Bias, m.Objective, m.Gap, m.Width}, m.Rows, m.Coefficients, m.Tolerance, m.Steps}
+			results[m.Machine] = m.Result
 		}
 		return nil
 	})
-	if err != nil {
-		return Machines{}, err
-	}
-	return r.assemble(results)
 }

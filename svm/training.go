@@ -2,6 +2,7 @@ package svm
 
 import (
 	"cmp"
+	"context"
 	"math"
 
 	"github.com/kernfit/kernfit/data"
@@ -59,21 +60,25 @@ type plan struct {
 	machines int
 	build    func(k int) machine
 	wrap     func(Machines) model.Model
+	// review, if set, takes the place of [run.accept]. It settles the defaults that only a solution shows.
+	review func(ctx context.Context, r *run, results []result) (model.Model, error)
 }
 
 // A machine is one problem, whose Rows are positions among the training rows, and how to read its solution.
 type machine struct {
 	qp.Problem
-	read func(*qp.Solution) outcome
+	read func(*qp.Solution) reading
 	// advise says what to change after a failure, and whether that is the input's fault.
 	advise func(qp.Outcome) (advice string, invalid bool)
 }
 
-// An outcome turns a solution β into the score scale·K·β + bias.
-type outcome struct {
-	scale, bias    float64
-	objective, gap float64
-	width          float64 // see Machines.Widths
+// A reading turns a solution β into the score Scale·K·β + Bias.
+type reading struct {
+	Scale, Bias    float64
+	Objective, Gap float64
+	Width          float64 // see Machines.Widths
+	// Misfit is a regression's loss on its rows, as a share of the mean's. It is 0 unless the kernel is, or has proved to be, indefinite.
+	Misfit float64
 }
 
 func newTraining(task model.Task, d *data.Set, oneVsRest bool) (*training, error) {

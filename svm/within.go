@@ -15,16 +15,11 @@ func FitWithin(ctx context.Context, e model.Estimator, d *data.Set, violation fl
 	if !ok || !(violation > 0) {
 		return nil, data.Invalid("FitWithin needs a support vector machine and a violation above 0, not %T and %v", e, violation)
 	}
-	m, err := fit[fitted](ctx, within{f, violation}, d, false)
+	m, err := fit[model.Model](ctx, within{f, violation}, d, false)
 	if err != nil {
 		return nil, err
 	}
-	return m.machines(), nil
-}
-
-type fitted interface {
-	model.Model
-	machines() *Machines
+	return machinesOf(m), nil
 }
 
 // within is a formulation with a cap on its tolerance.
@@ -38,6 +33,7 @@ func (w within) plan(t *training) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.review = nil // LIBSVM takes a solution as it comes
 	build := p.build
 	p.build = func(k int) machine {
 		m := build(k)

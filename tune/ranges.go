@@ -81,6 +81,8 @@ func newDial(owner reflect.Value, key string, weightScale float64) dial {
 		return dial{[]float64{1, 2, 3, 4, 5, 6}, true}
 	case key == "offset" && standard == 0: // as for tanh, which is nearest to definite below 0
 		return dial{values: []float64{0.5, 0.25, 0, -0.25, -0.5, -1, -2}}
+	case key == "nu" && isNumber && standard == 0: // as for nusvc, where each pair of classes took its own
+		standard = 0.1
 	case !isNumber || standard == 0 || math.IsInf(standard, 0):
 		return dial{}
 	case key == "c": // the defaults take weights for repeated rows, but they may be shares or a survey's
