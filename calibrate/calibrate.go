@@ -39,7 +39,7 @@ type Calibrate struct {
 	Precision float64 `json:"precision,omitempty"`
 	// Recall is the least share of the rows of class Positive that are to be labelled so.
 	Recall float64 `json:"recall,omitempty"`
-	// Positive defaults to the later of two classes.
+	// Positive defaults, of two classes, to that of [metrics.Positive].
 	Positive string `json:"positive,omitempty"`
 
 	// Coverage is the share of new targets that a regressor's intervals hold.

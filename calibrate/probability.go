@@ -7,6 +7,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/job"
+	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -24,12 +25,16 @@ func (m *Model) fitProbabilities(ctx context.Context, d *data.Set, splits []mode
 	if err != nil {
 		return err
 	}
-	m.Classes, _ = trained.Target.Classes()
-	if len(m.Classes) < 2 {
+	var class []int
+	if m.Classes, class = trained.Target.Classes(); len(m.Classes) < 2 {
 		return data.Invalid("calibrate: every row is of class %s; probabilities need at least two classes", m.Classes[0])
 	}
 	if m.Settings.Positive == "" && m.Settings.wantsThreshold() && len(m.Classes) == 2 {
-		m.Settings.Positive = m.Classes[1]
+		rows := make([]float64, 2)
+		for i, c := range class {
+			rows[c] += trained.Weight(i)
+		}
+		m.Settings.Positive = m.Classes[metrics.Positive(m.Classes, rows)]
 	}
 	if _, err := m.rule(); err != nil {
 		return err

@@ -176,6 +176,22 @@ func TestCopiesStayWithTheirOriginal(t *testing.T) {
 	}
 }
 
+func TestTheCountsOfOneKindOfRowStayTogether(t *testing.T) {
+	var rows [][]float64
+	outcome := &data.Target{}
+	for i := range 20 {
+		rows, outcome.Labels = append(rows, []float64{float64(i / 2)}), append(outcome.Labels, []string{"ill", "well"}[i%2])
+	}
+	d, _ := data.FromRows(rows)
+	d.Target, d.Weights = outcome, perRow(d, func(i int) float64 { return float64(10 + i) })
+	splits, _ := split(t, folds.Plan{}, d)
+	for i, fold := 0, foldOf(t, d, splits); i < len(fold); i += 2 {
+		if fold[i] != fold[i+1] {
+			t.Errorf("the ill and the well of kind %d are in different folds", i/2)
+		}
+	}
+}
+
 func TestRowsThatRepeatByChanceAreParted(t *testing.T) {
 	// Were equal rows kept together, no model could predict any of them.
 	var rows [][]float64

@@ -33,9 +33,16 @@ func (t *table) units(ctx context.Context) ([][]int, error) {
 	if len(t.rows) < 2 {
 		return nil, data.Invalid("cross-validation needs at least 2 rows")
 	}
-	if copies := t.copies(); copies != nil {
-		job.Notice(ctx, "%d of %d rows are copies of other rows; each stays in the fold of its original", len(t.rows)-len(copies), len(t.rows))
-		return copies, nil
+	runs, disagreements := t.runs()
+	switch repeats := len(t.rows) - len(runs); {
+	case float64(repeats) < minCopyShare*float64(len(t.rows)):
+	case len(runs) >= minOriginals && float64(disagreements) <= maxDisagreement*float64(repeats):
+		job.Notice(ctx, "%d of %d rows are copies of other rows; each stays in the fold of its original", repeats, len(t.rows))
+		return runs, nil
+	case t.Weights != nil && disagreements == repeats && len(runs) > 1:
+		// In a table of counts, to hold out the ill of some kind would leave only the well of that kind to learn from.
+		job.Notice(ctx, "the rows are a table of counts; those with equal inputs stay in one fold")
+		return runs, nil
 	}
 	return slices.Collect(slices.Chunk(t.rows, 1)), nil
 }
@@ -49,10 +56,9 @@ const (
 	maxDisagreement = 0.01
 )
 
-// copies returns the runs of rows with equal inputs, or nil unless they look like copies.
-func (t *table) copies() [][]int {
-	var runs [][]int
-	start, disagreements := 0, 0
+// runs returns those of rows with equal inputs, and how often the target changes within one.
+func (t *table) runs() (runs [][]int, disagreements int) {
+	start := 0
 	for k, i := range t.rows {
 		if k+1 == len(t.rows) || t.compareInputs(i, t.rows[k+1]) != 0 {
 			runs, start = append(runs, t.rows[start:k+1]), k+1
@@ -60,11 +66,7 @@ func (t *table) copies() [][]int {
 			disagreements++
 		}
 	}
-	repeats := float64(len(t.rows) - len(runs))
-	if repeats < minCopyShare*float64(len(t.rows)) || len(runs) < minOriginals || float64(disagreements) > maxDisagreement*repeats {
-		return nil
-	}
-	return runs
+	return runs, disagreements
 }
 
 // pack places whole units, the largest first. Each goes where it adds least to

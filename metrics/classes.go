@@ -51,10 +51,22 @@ func looseName(label string) string {
 	return strings.ToLower(label)
 }
 
-// overClasses returns f of the later of two classes, and otherwise the mean of f where it is defined.
+// Positive returns which of two sorted classes is the one sought, given their numbers of rows. It is the later
+// one where the names say so, as in 0 and 1 or no and yes, and otherwise unless the earlier is clearly rarer.
+func Positive(classes []string, rows []float64) int {
+	const clearly = 1.5
+	_, err := strconv.ParseFloat(classes[1], 64)
+	says := err == nil || slices.Contains([]string{"true", "yes", "y", "positive", "pos"}, strings.ToLower(classes[1]))
+	if !says && rows[0] > 0 && clearly*rows[0] < rows[1] {
+		return 0
+	}
+	return 1
+}
+
+// overClasses returns f of the [Positive] one of two classes, and otherwise the mean of f where it is defined.
 func (s *sample) overClasses(f func(k int) float64) float64 {
 	if len(s.p.Classes) == 2 {
-		return f(1)
+		return f(Positive(s.p.Classes, s.confusion.actual))
 	}
 	return definedMean(len(s.confusion.Classes), f)
 }

@@ -76,7 +76,7 @@ type Metric struct {
 	measure func(*sample) (value, baseline float64)
 }
 
-// The metrics. Where a figure belongs to a class, it is that of the later of
+// The metrics. Where a figure belongs to a class, it is that of the [Positive] one of
 // two classes, and the plain mean over more.
 var (
 	// Accuracy is the share of rows that get their own class.

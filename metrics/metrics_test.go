@@ -160,6 +160,20 @@ func TestAnUnseenClassIsWrongAndAMissingOneIsSkipped(t *testing.T) {
 	wantValues(t, p, labels("a", "b", "c", ""), 2.0/3, 2.0/3, 2.0/3, 0.75, 0.5, 52*math.Ln2/3, 1.0/3)
 }
 
+func TestF1IsThatOfTheClassThatIsSought(t *testing.T) {
+	// One of the two rows of the earlier class is found, and the six others are right.
+	for _, c := range []struct {
+		earlier, later string
+		f1             float64
+	}{{"sepsis", "well", 2.0 / 3}, {"0", "1", 12.0 / 13}, {"no", "yes", 12.0 / 13}} {
+		p := &model.Prediction{Rows: 8, Classes: []string{c.earlier, c.later}, Class: []int{0, 1, 1, 1, 1, 1, 1, 1}}
+		truth := labels(append([]string{c.earlier, c.earlier}, slices.Repeat([]string{c.later}, 6)...)...)
+		if got, err := metrics.F1.Score(p, truth); err != nil || !near(got, c.f1) {
+			t.Errorf("%s and %s: F1 is %v (%v), want %v", c.earlier, c.later, got, err, c.f1)
+		}
+	}
+}
+
 func TestLabelsMatchWhateverTheirSpelling(t *testing.T) {
 	classes, class := metrics.TrueClasses([]string{"-1", "1", "007", "7", "yes"}, labels("+1", "-1.0", "1e0", "007", "7", "7.0", "YES", "").Target)
 	if want := []int{1, 0, 1, 2, 3, 5, 4, -1}; !slices.Equal(class, want) || classes[5] != "7.0" {

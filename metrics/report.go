@@ -31,6 +31,8 @@ type Report struct {
 	// Confusion and Classes describe a classifier.
 	Confusion *Confusion
 	Classes   []ClassReport
+	// Positive is the class that the F1 and the PR area are for, where there are two.
+	Positive string
 }
 
 // A ClassReport sets one class against the rest. Nil marks a figure that the rows do not define.
@@ -64,6 +66,9 @@ func Evaluate(p *model.Prediction, truth *data.Set) (*Report, error) {
 	}
 	if task == model.Classification {
 		report.Classes = s.classReports()
+	}
+	if task == model.Classification && len(p.Classes) == 2 {
+		report.Positive = p.Classes[Positive(p.Classes, s.confusion.actual)]
 	}
 	return report, nil
 }

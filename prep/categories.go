@@ -25,7 +25,7 @@ const (
 // named column=category. A missing cell, or an unseen category, is 0 in all.
 type Categories struct {
 	Column string `json:"column"`
-	// Names are sorted, in lower case, with single spaces.
+	// Names are sorted, in lower case, with single spaces. Genotypes such as AA, Aa and aa keep their case.
 	Names []string `json:"names"`
 	// FlagUnseen adds a column that is 0 but for unseen categories, so that a model without a target finds them novel.
 	FlagUnseen bool `json:"flag_unseen,omitempty"`
@@ -86,8 +86,28 @@ func distinctCells(cells []string) map[string]int {
 	for cell, count := range written {
 		counts[string(appendCategory(nil, cell))] += count
 	}
-	delete(counts, "")
+	if delete(counts, ""); len(counts) == 1 && areGenotypes(written) {
+		clear(counts)
+		for cell, count := range written {
+			counts[strings.TrimSpace(cell)] += count
+		}
+		delete(counts, "")
+	}
 	return counts
+}
+
+// areGenotypes reports whether cells that differ only in letter case are meant to, as AA, Aa and aa are: their letters come in pairs.
+func areGenotypes(written map[string]int) bool {
+	for cell := range written {
+		cell = strings.ToLower(strings.TrimSpace(cell))
+		for len(cell) >= 2 && cell[0] == cell[1] {
+			cell = cell[2:]
+		}
+		if cell != "" {
+			return false
+		}
+	}
+	return len(written) > 1
 }
 
 // encodeCategories replaces the given text columns of d by 0/1 columns, after the numeric ones.
@@ -164,8 +184,11 @@ func (c Categories) width() int {
 	return len(c.Names)
 }
 
-// find returns the column of a normalized cell.
-func (c Categories) find(name []byte) (k int, known bool) {
+// find returns the column of a cell, which is given as written and normalized.
+func (c Categories) find(cell string, name []byte) (k int, known bool) {
+	if k, known = slices.BinarySearch(c.Names, strings.TrimSpace(cell)); known {
+		return k, true
+	}
 	k = sort.Search(len(c.Names), func(k int) bool { return c.Names[k] >= string(name) })
 	return k, k < len(c.Names) && c.Names[k] == string(name)
 }
@@ -173,7 +196,7 @@ func (c Categories) find(name []byte) (k int, known bool) {
 // position returns the column of a cell, or −1, and records it if it is unseen.
 func (c Categories) position(cell string, unseen map[string]bool) int {
 	name := appendCategory(nil, cell)
-	if k, known := c.find(name); known {
+	if k, known := c.find(cell, name); known {
 		return k
 	}
 	if len(name) == 0 {

@@ -31,7 +31,8 @@ type Encoding struct {
 	Used []int `json:"used,omitempty"`
 	// Fill has the value of a missing cell for each numeric feature. It is nil
 	// for numbered rows, which cannot have missing cells.
-	Fill []float64 `json:"fill,omitempty"`
+	Fill   []float64 `json:"fill,omitempty"`
+	Extent Extent    `json:"extent,omitzero"`
 	// Categories has an entry for each text column that is not free text.
 	Categories []Categories `json:"categories,omitempty"`
 }
@@ -74,7 +75,7 @@ func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error
 	if d.Numbering == data.Fixed && (!d.X.IsHollow() || d.CheckFinite() != nil) { // the means take a number for each column
 		encoding.Fill, err = from.after(features, &Encoding{Input: encoding.Input, Used: encoding.Used}).means(ctx)
 	}
-	if from.shards == nil { // a sample does not show that
+	if encoding.Extent = extentOf(features); from.shards == nil { // a sample does not show that
 		noticeConstants(ctx, features)
 	}
 	return encoding, err
@@ -134,6 +135,7 @@ func (e *Encoding) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
 	if len(e.Used) > 0 {
 		d = selectColumns(d, e.Used)
 	}
+	e.Extent.noticeStrays(ctx, d)
 	if d, err = fillMissing(d, e.Fill); err != nil {
 		return nil, err
 	}

@@ -41,6 +41,28 @@ func TestCategories(t *testing.T) {
 	expect(t, "oak", column(got, 1), 1, 0, 0, 0)
 }
 
+func TestGenotypesKeepTheirCase(t *testing.T) {
+	got, _ := prepare(t, prep.Encode{}, texts("AA", "Aa", "aa", "Aa "), texts("aa", "AA"))
+	if names(got) != "t=AA,t=Aa,t=aa" {
+		t.Fatalf("the columns are %s", names(got))
+	}
+	expect(t, "aa", row(got, 0), 0, 0, 1)
+	expect(t, "AA", row(got, 1), 1, 0, 0)
+}
+
+func TestAColumnInAnotherUnitOrEmptyIsNamed(t *testing.T) {
+	train := table(9, "share pay", func(i int) []float64 { return []float64{float64(i) / 10, 20000 + 9000.5*float64(i)} })
+	train = train.WithTarget(&data.Target{Values: make([]float64, 9)})
+	for want, cells := range map[string][]float64{
+		"": {1.5, 9000}, "column share lies far outside": {50, 45000}, "column pay lies far outside": {0.5, 45}, "column pay is empty": {0.5, math.NaN()},
+	} {
+		_, notices := prepare(t, prep.Encode{}, train, table(3, "share pay", func(int) []float64 { return cells }))
+		if !strings.Contains(notices, want) || want == "" && notices != "" {
+			t.Errorf("%v gives the notices %q, want %q", cells, notices, want)
+		}
+	}
+}
+
 func TestManyCategoriesAreSparse(t *testing.T) {
 	d := withText(skewed(1000), "town", func(i int) string { return fmt.Sprint("town", i%400) })
 	if x := prepared(t, prep.Encode{}, d).X; x.Width() != 403 || x.Stored() > 4000 {

@@ -32,14 +32,17 @@ const (
 // hintOf judges a name by its last word or, for axes, by any.
 func hintOf(name string) hint {
 	words := nameWords(name)
+	if name == "#" || name == "№" {
+		return saysLabel
+	}
 	if len(words) == 0 || name == "X" || len(words) == 1 && words[0] == "column" {
 		return unnamed
 	}
 	switch words[len(words)-1] {
-	case "id", "uid", "uuid", "guid", "identifier", "userid", "rowid":
+	case "id", "uid", "uuid", "guid", "identifier", "userid", "rowid", "mrn", "ssn", "pid":
 		return saysID
 	case "no", "nr", "num", "number", "index", "idx", "key", "code", "serial", "ref", "name",
-		"row", "record", "case", "sample", "patient", "subject", "customer", "user", "account":
+		"row", "obs", "record", "case", "sample", "patient", "subject", "customer", "user", "account":
 		if !slices.ContainsFunc(words, isAxis) {
 			return saysLabel
 		}
@@ -196,7 +199,7 @@ func SharedIDs(d *data.Set) (names []string) {
 	}
 	consider := func(name string, count func() (distinct, cells int)) {
 		h, words := hintOf(name), nameWords(name)
-		if h != saysID && (h != saysLabel || !slices.Contains([]string{"patient", "subject", "customer", "user", "account"}, words[0])) {
+		if h != saysID && (h != saysLabel || len(words) == 0 || !slices.Contains([]string{"patient", "subject", "customer", "user", "account"}, words[0])) {
 			return
 		}
 		if distinct, cells := count(); cells >= fewRows && saysID.namedAsID(distinct, cells) && !nearlyUnique(distinct, cells) {

@@ -48,7 +48,7 @@ func (b *rowBuilder) vector() data.Vector {
 // Before implements [RowTransform].
 func (Raw) Before(next model.RowFunc, _ []string) model.RowFunc { return next }
 
-// Before implements [RowTransform]. It leaves a row with an unseen category to Apply, which gives notice of it.
+// Before implements [RowTransform]. It leaves a row with an unseen category or a far cell to Apply, which gives notice of it.
 // The text that it passes on still has all the columns.
 func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 	width, indicators, cells := e.numeric(), 0, make([]int, len(e.Categories))
@@ -67,7 +67,9 @@ func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 			x = pickColumns(used, x, e.Used)
 		}
 		b.reset(x.Index != nil || len(x.Values) < width || indicators > denseIndicators)
-		b.add(x, width)
+		if b.add(x, width); e.Extent.strays(x, e.Input.Columns) {
+			return nil
+		}
 		for k, value := range b.row.Values {
 			if j := b.vector().Column(k); math.IsInf(value, 0) {
 				return nil
@@ -77,7 +79,7 @@ func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 		}
 		for k, c := range e.Categories {
 			name = appendCategory(name[:0], text[cells[k]])
-			switch position, known := c.find(name); {
+			switch position, known := c.find(text[cells[k]], name); {
 			case known:
 				one.Index[0] = int32(position)
 				b.add(one, c.width())

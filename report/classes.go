@@ -49,13 +49,13 @@ func (s *study) addConfusion(context.Context) error {
 	return nil
 }
 
-// curveClasses returns the later of two classes, or else the hardest few, with a note if that leaves some out.
+// curveClasses returns the positive one of two classes, or else the hardest few, with a note if that leaves some out.
 func (s *study) curveClasses() (classes []int, note string) {
 	const mostCurves = 6
 	reports := s.Scores.Classes
 	classes = slices.DeleteFunc(upTo(len(s.prediction.Classes)), func(k int) bool { return reports[k].PRArea == nil })
 	if len(s.prediction.Classes) == 2 {
-		return slices.DeleteFunc(classes, func(k int) bool { return k == 0 }), ""
+		return slices.DeleteFunc(classes, func(k int) bool { return s.classes[k] != s.Scores.Positive }), ""
 	}
 	if len(classes) > mostCurves {
 		note = fmt.Sprintf("The %d hardest of %s", mostCurves, words.Count(len(classes), "class"))
@@ -99,8 +99,8 @@ func (s *study) addCurves(ctx context.Context) error {
 	roc.Line([]float64{0, 1}, []float64{0, 1}, named(guideStyle, "baseline"))
 	subject := "each class against the rest"
 	if len(s.prediction.Classes) == 2 {
-		subject = "the class " + s.classes[1]
-		s.markDecision(roc, pr)
+		subject = "the class " + s.Scores.Positive
+		s.markDecision(roc, pr, classes[0])
 	}
 	s.add("roc", "ROC curve", roc, "For "+subject+": how many of its rows are found, against how many others are taken for it, as the threshold moves. The top left corner is perfect.")
 	s.add("pr", "Precision and recall", pr, "For "+subject+": how many of the rows taken for it are right, against how many of its rows are found. The top right corner is perfect.")
@@ -108,13 +108,13 @@ func (s *study) addCurves(ctx context.Context) error {
 }
 
 // markDecision shows where on the curves of two classes the model's own labels are.
-func (s *study) markDecision(roc, pr *chart.Chart) {
+func (s *study) markDecision(roc, pr *chart.Chart, positive int) {
 	var found, all, mistaken, others float64
 	for k, counts := range s.Scores.Confusion.Counts {
-		if k == 1 {
-			found, all = counts[1], floats.Sum(counts)
+		if k == positive {
+			found, all = counts[positive], floats.Sum(counts)
 		} else {
-			mistaken, others = mistaken+counts[1], others+floats.Sum(counts)
+			mistaken, others = mistaken+counts[positive], others+floats.Sum(counts)
 		}
 	}
 	style := chart.Style{Name: "as it decides", Colour: chart.Ink, Shape: chart.Diamond}

@@ -55,6 +55,10 @@ func AddScores(ctx context.Context, r *Account, heading string, scores *metrics.
 		}
 	case model.Classification:
 		figures.Note = "The baseline " + baseline(scores) + "."
+		if scores.Positive != "" {
+			r.Set("positive", scores.Positive)
+			figures.Note += " The positive class is " + scores.Positive + "."
+		}
 		describeClasses(r, scores.Classes)
 		describeConfusion(r, scores.Confusion)
 		if unseen := scores.Confusion.Unseen(); len(unseen) > 0 {
