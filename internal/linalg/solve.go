@@ -70,9 +70,12 @@ func (c *Cholesky) SolveRows(ctx context.Context, m *Dense) error {
 }
 
 // ForwardRows replaces each row b of m by L⁻¹·b. It is fastest from 256 rows on, and a few
-// rows take the time of reading L. A row gets the same bits whatever the other rows are.
+// rows take the time of reading L. On the CPU, a row gets the same bits whatever the other rows are.
 func (c *Cholesky) ForwardRows(ctx context.Context, m *Dense) error {
 	mustMatch(m.columns, c.n)
+	if on := deviceFor(ctx, float64(m.rows)*float64(c.n*c.n/2), c.n*(c.n/2+2*m.rows)); on != nil {
+		return on.Forward(ctx, m.stored.export(m.rows, c.n), c.stored.export(c.n, c.n))
+	}
 	x := m.stored
 	if m.rows <= fewRows {
 		x.few = m.rows
