@@ -100,11 +100,19 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 	}
 }
 
+// useGPU is replaced under the build tag cuda.
+var useGPU = func(context.Context) (context.Context, error) {
+	return nil, data.Invalid("this build of kernfit has no GPU back end; use cpu or auto")
+}
+
 func (a *app) configure(ctx context.Context) (context.Context, error) {
 	switch strings.ToLower(a.device) {
 	case "cpu", "auto":
 	case "cuda":
-		return nil, data.Invalid("--device cuda: this build of kernfit has no GPU back end; use cpu or auto")
+		var err error
+		if ctx, err = useGPU(ctx); err != nil {
+			return nil, fmt.Errorf("--device cuda: %w", err)
+		}
 	default:
 		return nil, data.Invalid("--device %s: use cpu, cuda or auto", a.device)
 	}
