@@ -58,9 +58,9 @@ def script(name: str, *args: str | Path) -> str:
     return run(sys.executable, HERE / name, *args).output
 
 
-def kernfit_json(*command: str | Path) -> Record:
+def kernfit_json(*command: str | Path, device: str = "cpu") -> Record:
     """Returns the JSON that a kernfit command prints, with its peak memory and its whole time added."""
-    result = run(*command, "--json", "--device", "cpu")
+    result = run(*command, "--json", "--device", device)
     return {**json.loads(result.output), "peak_mb": result.peak_mb, "wall_s": result.seconds}
 
 
