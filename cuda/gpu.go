@@ -105,13 +105,7 @@ func firstCard(d driver) (card int32, err error) {
 	); err != nil {
 		return 0, err
 	}
-	var release, update, capability int32
-	if _, err := fmt.Sscanf(ptx[strings.Index(ptx, "release "):], "release %d.%d", &release, &update); err != nil {
-		return 0, err
-	}
-	if _, err := fmt.Sscanf(ptx[strings.Index(ptx, ".target "):], ".target sm_%d", &capability); err != nil {
-		return 0, err
-	}
+	release, update, capability := needs()
 	switch {
 	case version < 1000*release+10*update:
 		return 0, data.Invalid("NVIDIA's driver is too old: it supports CUDA %d.%d, and kernfit needs %d.%d", version/1000, version%1000/10, release, update)
@@ -119,6 +113,16 @@ func firstCard(d driver) (card int32, err error) {
 		return 0, data.Invalid("the GPU is too old: it has compute capability %d.%d, and kernfit needs %d.%d", major, minor, capability/10, capability%10)
 	}
 	return card, nil
+}
+
+// needs returns the version of CUDA that made the PTX, and the compute capability that it was made for, from its header.
+func needs() (release, update, capability int32) {
+	_, header, _ := strings.Cut(ptx, "release ")
+	_, target, _ := strings.Cut(header, ".target sm_")
+	// A header that does not parse leaves the check to the driver.
+	_, _ = fmt.Sscanf(header, "%d.%d", &release, &update)
+	_, _ = fmt.Sscanf(target, "%d", &capability)
+	return release, update, capability
 }
 
 func failedWith(err error, result int32) bool {
