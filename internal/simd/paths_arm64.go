@@ -7,7 +7,7 @@ import "golang.org/x/sys/cpu"
 // Every arm64 processor has NEON. The routines replace their twins one by one, so one without a NEON form is merely slower.
 func vectorPaths() []*Path {
 	neon := plainPath()
-	neon.Name, neon.update = "neon", columnRoutines{rescale64x2, tally64x2, vote64x2}, update64x2
+	neon.Name, neon.columns, neon.update = "neon", columnRoutines{rescale64x2, tally64x2, vote64x2}, update64x2
 
 	s := &neon.single
 	s.Dots, s.Distances, s.Bits, s.SparseDots = dots32x4, distances32x4, bits32x4, sparseDots32x4
