@@ -99,10 +99,7 @@ func newDescent(s *solver, x *data.Matrix) *descent {
 		}
 	}
 	d.value += simd.Dot(d.w, d.w) / 2
-	d.order, d.low, d.high = make([]int32, len(s.beta)), math.Inf(-1), math.Inf(1)
-	for v := range d.order {
-		d.order[v] = int32(v)
-	}
+	d.order, d.low, d.high = data.Positions[int32](0, len(s.beta)), math.Inf(-1), math.Inf(1)
 	return d
 }
 
@@ -155,14 +152,11 @@ type sweep struct {
 	moved     int
 }
 
-// pass steps along each active coordinate in a new random order, and drops
-// those pressed against a bound. Where the rows do not fit in the processor's
-// caches it shuffles stretches of them, since a jump costs more than ten steps.
+// pass steps along each active coordinate in a new random order, and drops those pressed against a bound.
+// Where the rows do not fit in the processor's caches it shuffles stretches of them, since a jump costs several steps.
 func (d *descent) pass(ctx context.Context) (s sweep) {
-	stretch := 1
-	if len(d.order) > 1<<14 && len(d.coordinates) > 1<<16 {
-		stretch = 32
-	}
+	const cachedRows, longest = 2500, 32
+	stretch := min(longest, 1+len(d.order)/cachedRows)
 	d.shuffle((len(d.order) + stretch - 1) / stretch)
 	for k, at := range d.stretches {
 		if k%1024 == 0 && ctx.Err() != nil {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -40,17 +42,25 @@ type point struct {
 	multiplier             [2]float64
 }
 
-// interiorSteps is about three times what hard problems take.
-const interiorSteps = 200
+const (
+	// interiorSteps is about three times what hard problems take.
+	interiorSteps = 200
+	// closedGap is a share of the objective. It is below rounding, so that a variable with a low price also reaches its bound.
+	closedGap = 1e-19
+	// warmMargin is how far a point near the optimum is moved off its bounds, as a share of its mean size. It then takes about 8 steps.
+	warmMargin = 0.003
+	// A step stops short of the nearest bound by a share between these, which is the less the more the predictor gained.
+	leastShortfall, mostShortfall = 1e-5, 0.005
+)
 
-// solveInterior sets β to the optimum, and reports whether it got there.
-func (s *solver) solveInterior(ctx context.Context) (bool, error) {
+// solveInterior sets β to the optimum, and reports whether it got there. A point that is near it may be given.
+func (s *solver) solveInterior(ctx context.Context, near []float64) (bool, error) {
 	system, err := s.newSystem(ctx)
 	if err != nil {
 		return false, err
 	}
 	m := &interior{solver: s, system: system, residual: make([]float64, len(s.beta)), stiffness: make([]float64, len(s.beta))}
-	if err := m.begin(ctx); err != nil {
+	if err := m.begin(ctx, near); err != nil {
 		return false, err
 	}
 	first, share := m.complementarity(), 1.0 // share is what is left of the first residual
@@ -60,11 +70,11 @@ func (s *solver) solveInterior(ctx context.Context) (bool, error) {
 			return false, err
 		}
 		gap := m.complementarity()
-		if (gap <= 1e-15*math.Abs(objective) && share < 1e-15) || gap < 1e-40*first || step == interiorSteps-1 {
+		if (gap <= closedGap*math.Abs(objective) && share < 1e-15) || gap < 1e-40*first || step == interiorSteps-1 {
 			break
 		}
 		if s.Progress != nil {
-			s.Progress(min(1, math.Log(first/gap)/math.Log(first/(1e-15*math.Abs(objective)))))
+			s.Progress(min(1, math.Log(first/gap)/math.Log(first/(closedGap*math.Abs(objective)))))
 		}
 		if factored, err := m.factor(ctx); !factored {
 			return false, err
@@ -79,17 +89,19 @@ func (s *solver) solveInterior(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// begin starts in the middle of the bounds, with prices of the size of the gradient there.
-func (m *interior) begin(ctx context.Context) error {
-	n := len(m.beta)
-	m.value = make([]float64, n)
-	mass := 0.0
+// begin starts in the middle of the bounds or, given a point near the optimum, just within them, with prices of the size of the gradient there.
+func (m *interior) begin(ctx context.Context, near []float64) error {
+	n, mass := len(m.beta), 0.0
 	for _, sum := range m.Sums {
 		mass += math.Abs(sum) / float64(n)
 	}
+	margin := warmMargin * floats.Norm(near, 1) / float64(n)
+	m.value = make([]float64, n)
 	for v := range n {
 		lower, upper := m.Lower[v], m.Upper[v]
-		switch {
+		switch within := min(margin, (upper-lower)/4); {
+		case margin > 0:
+			m.value[v] = min(max(near[v], lower+within), upper-within)
 		case math.IsInf(upper, 1):
 			m.value[v] = lower + mass
 		case math.IsInf(lower, -1):
@@ -105,8 +117,11 @@ func (m *interior) begin(ctx context.Context) error {
 		}
 	}
 	_, err := m.measure(ctx)
-	size := math.Sqrt(simd.Dot(m.residual, m.residual)/float64(n)) + m.system.size()*m.distance[0]
-	m.price = slices.Repeat([]float64{size}, len(m.bounds))
+	nearest := slices.Min(m.distance)
+	size := math.Sqrt(simd.Dot(m.residual, m.residual)/float64(n)) + m.system.size()*nearest
+	for _, distance := range m.distance {
+		m.price = append(m.price, size*nearest/distance)
+	}
 	return err
 }
 
@@ -160,7 +175,7 @@ func (m *interior) advance(mean float64) float64 {
 		aim[k] = centre - length*predictor.distance[k]*predictor.price[k]
 	}
 	step := m.direction(aim)
-	length = 0.995 * m.longest(step)
+	length = (1 - min(mostShortfall, max(leastShortfall, gain))) * m.longest(step)
 	simd.AddScaled(m.value, step.value, length)
 	simd.AddScaled(m.distance, step.distance, length)
 	simd.AddScaled(m.price, step.price, length)
@@ -217,12 +232,12 @@ func (m *interior) longest(step point) float64 {
 }
 
 // settle hands β to the solver, with the variables put on their bound that are
-// within rounding of it, or so near that the move is nothing beside the bound's price.
+// within rounding of it, or so near that the move is little beside the bound's price.
 func (m *interior) settle() {
 	copy(m.beta, m.value)
 	near := 1e-11 * max(slices.Max(m.value), -slices.Min(m.value))
 	for k, b := range m.bounds {
-		if m.distance[k] < near || m.distance[k]*m.system.size() < 1e-9*m.price[k] {
+		if m.distance[k] < near || m.distance[k]*m.system.size() < 0.1*m.price[k] {
 			if m.beta[b.v] = m.Lower[b.v]; b.sign < 0 {
 				m.beta[b.v] = m.Upper[b.v]
 			}

@@ -14,7 +14,7 @@ func (s *solver) approachLinear(ctx context.Context) (err error) {
 	n, width := len(s.Rows), x.Width()
 	depth := x.Stored() / x.Len()
 	switch {
-	case width <= newtonWidth && n >= max(newtonRows, 4*width, depth*depth/2):
+	case width <= newtonWidth && n >= max(newtonRows, 4*width, depth*depth/8):
 		err = s.newton(ctx, x)
 	case n >= descentRows || (x.IsSparse() && n >= descentRows/8):
 		err = s.descend(ctx, x)

@@ -19,7 +19,8 @@ const (
 	// SMO never does.
 	SMO
 	// Interior is the interior-point method. A step costs the cube of the rows
-	// or, where K is X·Xᵀ, the rows times the square of X's columns.
+	// or, where K is X·Xᵀ, the rows times the square of X's columns. Of many
+	// rows it takes only those that Automatic does not find pressed against a bound.
 	Interior
 )
 
@@ -28,7 +29,12 @@ func (s *solver) approach(ctx context.Context) error {
 	if s.Method != Interior {
 		return s.approachLinear(ctx)
 	}
-	solved, err := s.solveInterior(ctx)
+	return s.requireInterior(ctx, nil)
+}
+
+// requireInterior is solveInterior where the user has asked for it.
+func (s *solver) requireInterior(ctx context.Context, near []float64) error {
+	solved, err := s.solveInterior(ctx, near)
 	if err == nil && !solved {
 		return data.Invalid("the interior-point solver needs a kernel that is positive semidefinite and finite on this data; use solver=smo")
 	}
@@ -98,7 +104,7 @@ func (s *solver) patience(ctx context.Context) int {
 
 // rescue replaces β by the interior-point method's, if that finds one.
 func (s *solver) rescue(ctx context.Context) error {
-	if solved, err := s.solveInterior(ctx); !solved {
+	if solved, err := s.solveInterior(ctx, nil); !solved {
 		return err
 	}
 	s.adopt()

@@ -1,6 +1,7 @@
 package qp
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -26,9 +27,12 @@ type newton struct {
 	width, size   int // of w and of u
 	sigma         float64
 	u, sums       []float64 // sums is (Xᵀβ, −Σβ), a value for each of u
-	outer         []float64 // the free variables' outer products, of which the lower triangle is used
 	anchor, z, dz []float64 // by variable
 	isFree        []bool
+	// outer sums the outer products of the free variables, and hessian is room.
+	outer, hessian *linalg.Symmetric
+	// entered and left list the variables that outer has yet to gain and to lose.
+	entered, left []int32
 }
 
 // Measured on adult, shuttle and elevators.
@@ -42,7 +46,7 @@ func (s *solver) newton(ctx context.Context, x *data.Matrix) error {
 	n, size := len(s.beta), x.Width()+len(s.Sums)
 	m := &newton{
 		solver: s, x: x, width: x.Width(), size: size,
-		u: make([]float64, size), sums: make([]float64, size), outer: make([]float64, size*size),
+		u: make([]float64, size), sums: make([]float64, size), outer: linalg.NewSymmetric(size), hessian: linalg.NewSymmetric(size),
 		anchor: slices.Clone(s.beta), z: slices.Clone(s.Target), dz: make([]float64, n), isFree: make([]bool, n),
 	}
 	start := slices.Clone(s.beta)
@@ -78,6 +82,9 @@ func (m *newton) run(ctx context.Context) (solved bool, err error) {
 			return false, err
 		}
 		moved, gap, violation := m.refresh()
+		if err := m.updateOuter(ctx); err != nil {
+			return false, err
+		}
 		direction, decrement := m.direction(ctx)
 		if direction == nil {
 			return false, ctx.Err()
@@ -147,35 +154,48 @@ func (m *newton) change(v int, b float64, isFree bool) {
 	if m.beta[v] = b; isFree == m.isFree[v] {
 		return
 	}
-	sign := -1.0
 	if m.isFree[v] = isFree; isFree {
-		sign = 1
+		m.entered = append(m.entered, int32(v))
+	} else {
+		m.left = append(m.left, int32(v))
 	}
-	row := m.x.Row(i)
-	for k, x := range row.Values {
-		if row.Index == nil {
-			simd.AddScaled(m.outer[k*m.size:], row.Values[:k+1], sign*x)
-			continue
+}
+
+func (m *newton) updateOuter(ctx context.Context) error {
+	m.hessian.Zero()
+	err := cmp.Or(m.addOuter(ctx, m.outer, m.entered), m.addOuter(ctx, m.hessian, m.left))
+	m.outer.Add(m.hessian, -1)
+	m.entered, m.left = m.entered[:0], m.left[:0]
+	return err
+}
+
+// addOuter adds the outer products of some variables' (xᵢ, −1) to sum.
+func (m *newton) addOuter(ctx context.Context, sum *linalg.Symmetric, variables []int32) error {
+	if !m.x.IsSparse() {
+		return sum.AddSquares(ctx, len(variables), func(k int, x []float64) {
+			row, multiplier := m.variable(int(variables[k]))
+			if copy(x, m.x.Row(row).Values); multiplier < m.size {
+				x[multiplier] = -1
+			}
+		})
+	}
+	var x data.Vector
+	for _, v := range variables {
+		row, multiplier := m.variable(int(v))
+		if x = m.x.Row(row).CopyInto(x); multiplier < m.size {
+			x.Index, x.Values = append(x.Index, int32(multiplier)), append(x.Values, -1)
 		}
-		outer := m.outer[int(row.Index[k])*m.size:]
-		for at, j := range row.Index[:k+1] {
-			outer[j] += sign * x * row.Values[at]
-		}
+		sum.AddSparseOuter(x.Index, x.Values, 1)
 	}
-	if multiplier < m.size {
-		row.AddTo(m.outer[multiplier*m.size:], -sign)
-		m.outer[multiplier*m.size+multiplier] += sign
-	}
+	return nil
 }
 
 // direction returns Newton's step and the decrease that it promises, or nil if rounding has spoiled the Hessian.
 func (m *newton) direction(ctx context.Context) (step []float64, decrement float64) {
-	hessian, descent := linalg.NewSymmetric(m.size), make([]float64, m.size)
-	for i := range m.size {
-		for j, product := range m.outer[i*m.size:][:i+1] {
-			hessian.Set(i, j, m.sigma*product)
-		}
-		diagonal := hessian.At(i, i)
+	hessian, descent := m.hessian, make([]float64, m.size)
+	hessian.Zero()
+	hessian.Add(m.outer, m.sigma)
+	for i, diagonal := range hessian.Diagonal() {
 		if i < m.width {
 			diagonal, descent[i] = diagonal+1, m.sums[i]-m.u[i]
 		} else {

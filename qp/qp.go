@@ -90,12 +90,21 @@ func Solve(ctx context.Context, k *gram.Matrix, p Problem) (*Solution, error) {
 }
 
 func solve(ctx context.Context, k *gram.Matrix, p Problem) (*Solution, error) {
+	refined := p.Method == Interior && len(p.Rows) > wholeRows
+	if refined {
+		p.Method, p.Gap = Automatic, 0
+	}
 	s := newSolver(k, p)
 	defer s.release()
 	if err := s.start(ctx); err != nil {
 		return nil, err
 	}
 	outcome, err := s.run(ctx)
+	if refined && err == nil && outcome != NotFinite {
+		if err = s.refine(ctx); err == nil {
+			outcome, err = s.run(ctx)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ func (s *solver) thin() bool {
 // interiorBytes is the memory of the interior-point method's matrices.
 func (s *solver) interiorBytes() int64 {
 	if s.thin() {
-		return (thinParts + 1) * linalg.SymmetricBytes(s.matrix.Factor().Width())
+		return 2 * linalg.SymmetricBytes(s.matrix.Factor().Width())
 	}
 	return 2 * linalg.SymmetricBytes(len(s.Rows))
 }
@@ -118,9 +118,6 @@ type thinSystem struct {
 	root    *linalg.Cholesky
 }
 
-// The rows are summed in at most thinParts tasks, thinBlock rows at a time.
-const thinParts, thinBlock = 16, 256
-
 func newThinSystem(x *data.Matrix, rows []int32) *thinSystem {
 	t := &thinSystem{x: x, rows: rows, inverse: make([]float64, len(rows))}
 	for _, i := range rows {
@@ -136,41 +133,13 @@ func (t *thinSystem) factor(ctx context.Context, diagonal []float64) (bool, erro
 	for k, d := range diagonal {
 		t.inverse[k] = 1 / (d + 100*damping*t.mean) // the identity loses as many digits as D is below K
 	}
-	n, width := len(t.rows), t.x.Width()
-	grain := simd.RoundUp(1+n/thinParts, thinBlock)
-	parts := make([]*linalg.Symmetric, (n+grain-1)/grain)
-	err := par.TryRanges(n, grain, func(from, to int) (err error) {
-		parts[from/grain], err = t.outerProducts(ctx, from, to)
-		return err
-	})
-	if err != nil {
-		return false, err
-	}
-	inner := linalg.NewSymmetric(width)
+	inner := linalg.NewSymmetric(t.x.Width())
 	inner.Shift(1)
-	for _, part := range parts {
-		inner.Add(part, 1)
+	err := inner.AddSquares(ctx, len(t.rows), func(k int, x []float64) { t.x.AddRow(int(t.rows[k]), x, math.Sqrt(t.inverse[k])) })
+	if err == nil {
+		t.root, err = cholesky(ctx, inner)
 	}
-	t.root, err = cholesky(ctx, inner)
-	return t.root != nil, err
-}
-
-// outerProducts returns Xᵀ·D⁻¹·X over some of the rows.
-func (t *thinSystem) outerProducts(ctx context.Context, from, to int) (*linalg.Symmetric, error) {
-	width := t.x.Width()
-	sum, block, scaled := linalg.NewSymmetric(width), linalg.NewDense(thinBlock, width), make([]float64, width)
-	for first := from; first < to; first += thinBlock {
-		for k := range thinBlock {
-			if clear(scaled); first+k < to {
-				t.x.AddRow(int(t.rows[first+k]), scaled, math.Sqrt(t.inverse[first+k]))
-			}
-			block.SetRow(k, scaled)
-		}
-		if err := sum.AddProduct(ctx, 1, block.T(), block); err != nil {
-			return nil, err
-		}
-	}
-	return sum, nil
+	return err == nil && t.root != nil, err
 }
 
 func (t *thinSystem) solve(b []float64) []float64 {

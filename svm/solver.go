@@ -23,9 +23,9 @@ type SMO struct{}
 
 func (SMO) method() qp.Method { return qp.SMO }
 
-// Interior is a primal-dual interior-point method. Choose it for high accuracy,
-// a very large C or unscaled columns. It takes time n³ and 8·n² bytes, except
-// with the linear kernel, and needs a positive semidefinite kernel.
+// Interior is a primal-dual interior-point method, which solves to all digits. Beyond 100 rows, the default
+// solver first finds those that are pressed against a bound, and it takes the other m, in time m³ and 8·m² bytes.
+// It needs a positive semidefinite kernel.
 type Interior struct{}
 
 func (Interior) method() qp.Method { return qp.Interior }
@@ -61,8 +61,8 @@ func (l LowRank) prepare(ctx context.Context, r *run) error {
 	}
 	values := simd.Make[float64](r.Len() * rank)
 	par.Ranges(r.Len(), par.Grain(rank), func(from, to int) {
-		for at := from * rank; at < to*rank; at++ {
-			values[at] = f.Factor.At(at/rank, at%rank)
+		for i := from; i < to; i++ {
+			f.Factor.CopyRow(values[i*rank:][:rank], i)
 		}
 	})
 	x, err := data.NewDense(r.Len(), rank, values)

@@ -13,7 +13,13 @@ import (
 )
 
 func TestTheThreeSolversAgree(t *testing.T) {
-	const n, tol = 150, 1e-6
+	t.Run("few rows, which the interior-point method takes whole", func(t *testing.T) { compareSolvers(t, 100) })
+	t.Run("more, of which it takes a part", func(t *testing.T) { compareSolvers(t, 240) })
+}
+
+func compareSolvers(t *testing.T, n int) {
+	t.Helper()
+	const tol = 1e-6
 	classes, numbers := blobs(n, 3, 1.5), wave(n)
 	for _, k := range []kernel.Kernel{gaussian, kernel.Poly{Degree: 2, Gamma: 0.5}} {
 		all := func(s svm.Solver) []model.Estimator {
@@ -36,11 +42,22 @@ func TestTheThreeSolversAgree(t *testing.T) {
 					got := train(t, all(solver)[at], d)
 					near(t, "objective", []float64{got.Summary().Optimum.Objective / want.Summary().Optimum.Objective}, []float64{1}, 1e-6)
 					near(t, "outputs", outputs(predict(t, got, d, model.Pairwise)), outputs(predict(t, want, d, model.Pairwise)), 1e-3)
-					if steps, machines := got.Summary().Optimum.Steps, max(1, len(got.Summary().Classes)); steps > 150*machines {
+					if steps, machines := got.Summary().Optimum.Steps, max(1, len(got.Summary().Classes)); n <= 100 && steps > 150*machines {
 						t.Errorf("%d steps show that SMO did the work", steps)
 					}
 				})
 			}
+		}
+	}
+}
+
+func TestTheInteriorSolverGetsAllDigitsAtTheDefaultTolerance(t *testing.T) {
+	for _, e := range []model.Estimator{
+		svm.SVC{C: 100, Kernel: gaussian, Solver: svm.Interior{}}, svm.SVC{C: 10, Kernel: gaussian, Solver: svm.LowRank{Rank: 30}},
+		svm.NuSVC{Nu: 0.6, Kernel: gaussian, Solver: svm.Interior{}}, svm.SVC{C: 1, Kernel: kernel.Linear{}, Solver: svm.Interior{}},
+	} {
+		if o := train(t, e, blobs(2500, 2, 1.5)).Summary().Optimum; o.DualityGap > 1e-8*math.Abs(o.Objective) {
+			t.Errorf("%+v: the gap is %v of %v", e, o.DualityGap, o.Objective)
 		}
 	}
 }
@@ -72,7 +89,7 @@ func TestTheInteriorSolverRefusesWhatItCannotDo(t *testing.T) {
 	_, err := svm.SVC{Kernel: kernel.Tanh{Gamma: 1, Offset: -1}, Solver: svm.Interior{}}.Fit(t.Context(), d)
 	refused(t, err, "positive semidefinite")
 	for _, solver := range []svm.Solver{svm.Interior{}, svm.LowRank{}} {
-		_, err = svm.SVC{Solver: solver}.Fit(job.WithMemory(t.Context(), 1<<20), d)
+		_, err = svm.SVC{Solver: solver}.Fit(job.WithMemory(t.Context(), 1<<14), d)
 		refused(t, err, "memory budget")
 	}
 	_, err = svm.SVC{C: math.Inf(1), Kernel: kernel.Linear{}, Solver: svm.Interior{}}.Fit(t.Context(), d)

@@ -27,6 +27,20 @@ func (s *Symmetric) AddSquares(ctx context.Context, count int, fill func(k int, 
 	return err
 }
 
+// AddSparseOuter adds weight·x·xᵀ to s, where x has the given values at ascending places, and 0 elsewhere.
+func (s *Symmetric) AddSparseOuter(places []int32, values []float64, weight float64) {
+	values = values[:len(places)]
+	for k, i := range places {
+		lane, factor := s.Panel(int(i) / Lanes)[i%Lanes:], weight*values[k]
+		for at, j := range places {
+			if int(j)*Lanes >= len(lane) {
+				break
+			}
+			lane[j*Lanes] += factor * values[at]
+		}
+	}
+}
+
 // addSquares takes the vectors from first to end, most at a time.
 func (s *Symmetric) addSquares(ctx context.Context, first, end, most int, fill func(k int, x []float64)) error {
 	room := NewDense(s.n, min(end-first, most))
