@@ -73,6 +73,19 @@ func Resolve(k Kernel, d *data.Set) (Kernel, error) {
 	return k, nil
 }
 
+// Narrow returns d without its empty columns, and those that it kept, where they are so many that work must not go by the
+// width and k takes no notice of them. Otherwise it returns d and nil. Factors for all would be too many, so the rows are not rescaled.
+func Narrow(k Kernel, d *data.Set) (narrow *data.Set, used []int) {
+	f, byValue := k.(Formula)
+	if d.Columns != nil || !d.X.IsHollow() || d.X.Stored() == 0 || (k != nil && !(byValue && f.Form().Of <= SquaredDistance)) {
+		return d, nil
+	}
+	used = d.X.UsedColumns()
+	narrow = d.WithX(d.X.Select(used), nil)
+	narrow.Prepared = true
+	return narrow, used
+}
+
 // Check reports a kernel that lacks a part, as one from a damaged file may.
 func Check(k Kernel) error {
 	for _, inner := range inside(k) {

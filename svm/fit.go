@@ -18,7 +18,7 @@ func fit[M model.Model](ctx context.Context, f formulation, d *data.Set, oneVsRe
 		return none, err
 	}
 	var used []int
-	t.Set, used = narrowed(t.Set, f.options().kernel)
+	t.Set, used = kernel.Narrow(f.options().kernel, t.Set)
 	s, err := state(f, t)
 	if err != nil {
 		return none, err
@@ -77,17 +77,4 @@ func (s statement) solve(ctx context.Context, r *run) (model.Model, error) {
 	rows := machinesOf(m).Expansion.Rows
 	rows.X = rows.X.Compact() // a model neither pins nor shares the caller's storage
 	return m, nil
-}
-
-// narrowed returns d without its empty columns where they are so many that work must not go by
-// the width, and the columns that it kept. Factors for all would be too many, so the rows are not rescaled.
-func narrowed(d *data.Set, k kernel.Kernel) (narrow *data.Set, used []int) {
-	f, byValue := k.(kernel.Formula)
-	if d.Columns != nil || !d.X.IsHollow() || d.X.Stored() == 0 || (k != nil && !(byValue && f.Form().Of <= kernel.SquaredDistance)) {
-		return d, nil
-	}
-	used = d.X.UsedColumns()
-	narrow = d.WithX(d.X.Select(used), nil)
-	narrow.Prepared = true
-	return narrow, used
 }
