@@ -1,7 +1,6 @@
 package table_test
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/kernfit/kernfit/table"
@@ -9,10 +8,7 @@ import (
 
 func TestTotalsAreKnownByTheirSums(t *testing.T) {
 	const header, totals = "k,a,y\n", "45,450.0\n"
-	var body string
-	for i := 1; i <= 9; i++ {
-		body += fmt.Sprintf("r,%d,%d\n", i, 10*i)
-	}
+	const body = "r,1,10\nr,2,20\nr,3,30\nr,4,40\nr,5,50\nr,6,60\nr,7,70\nr,8,80\nr,9,90\n"
 	o := table.Options{Ignore: []string{"k"}}
 	clean := describe(read(t.Context(), header+body, o))
 	check(t, map[string]reading{
