@@ -12,7 +12,6 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/folds"
 	"github.com/kernfit/kernfit/job"
-	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/pipeline"
@@ -21,10 +20,9 @@ import (
 )
 
 // A Recipe fits a support vector machine, or ridge regression where that does better, with
-// nothing to set. A classifier
-// gives probabilities, a regressor 95% intervals, and a novelty model false
-// alarms on 1% of normal rows. The model's Estimator is the ordinary pipeline
-// that won, to refit or to change. [For] picks the Goal from the data.
+// nothing to set. It forecasts dated numbers with a Gaussian process. A classifier gives probabilities,
+// a regressor 95% intervals, and a novelty model false alarms on 1% of normal rows. The model's
+// Estimator is the ordinary pipeline that won, to refit or to change. [For] picks the Goal from the data.
 type Recipe struct {
 	// Goal is the task. Left out, it is classification.
 	Goal model.Task `json:"task,omitempty"`
@@ -58,12 +56,11 @@ func (r Recipe) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	noticeSeries(ctx, d)
 	m, err := s.fit(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	if m.Validation.Rows <= nestedRows && !nearlyExact(m.Validation) {
+	if m.Validation.Rows <= nestedRows && !nearlyExact(m.Validation) && d.Clocks() == nil {
 		err = s.validate(ctx, d, &m.Validation)
 	}
 	return model.Trained(m, err)
@@ -97,8 +94,8 @@ func (r Recipe) search(ctx context.Context, d *data.Set) (search, error) {
 		err = s.suitClasses(d)
 	} else if d.Target.Labels != nil {
 		err = data.Invalid("%s: the target holds labels such as %q, and regression predicts numbers", d.Place(0), d.Target.Labels[0])
-	} else if _, _, s.wild = kernel.TargetMoments(d); s.wild {
-		s.metric, s.reported = metrics.MAE, metrics.MAE // the RMSE would be that of those few rows, whatever the model
+	} else {
+		err = s.suitNumbers(ctx, d)
 	}
 	if err == nil && r.Metric != "" {
 		s.metric, err = metrics.Named(r.Metric)

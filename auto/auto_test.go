@@ -209,6 +209,10 @@ func TestWildTargetsDoNotSpoilARegression(t *testing.T) {
 	if mae := score(t, metrics.MAE, must(auto.Fit(t.Context(), train)), test); mae > 0.2 {
 		t.Errorf("the MAE is %v, for a noise of 0.1", mae)
 	}
+	copy(train.Target.Values, slices.Repeat([]float64{99999}, 30))
+	if _, err := auto.Fit(t.Context(), train); !errors.Is(err, data.ErrInvalid) {
+		t.Errorf("with too many of them for any interval, the error is %v", err)
+	}
 }
 
 // sensors returns readings of a clock and two closely tied columns that wander slowly, from the given time on.

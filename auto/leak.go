@@ -1,57 +1,19 @@
 package auto
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
-	"github.com/kernfit/kernfit/prep"
+	"github.com/kernfit/kernfit/tune"
 )
 
-// Guard deals with two faults that make any validation look too good. Where rows
-// share a subject's id and have no groups or times, it returns them grouped by
-// that id. It also warns of an input that is the target under another name or coding.
+// Guard deals with two faults that make any validation look too good. It returns the rows as
+// [tune.GroupByID] does, and warns of an input that is the target under another name or coding.
 func Guard(ctx context.Context, d *data.Set) *data.Set {
 	noticeCopies(ctx, d)
-	ids := prep.SharedIDs(d)
-	if d.Groups != nil || d.Times != nil || ids == nil {
-		return d
-	}
-	job.Notice(ctx, "rows that share their %s are kept in one fold, so that scores hold for new ones; to part them, ignore that column", ids[0])
-	grouped := *d
-	grouped.Groups = make([]string, d.Len())
-	text := slices.IndexFunc(d.Text, func(c data.TextColumn) bool { return c.Name == ids[0] })
-	number := slices.IndexFunc(d.Columns, func(c data.Column) bool { return c.Name == ids[0] })
-	for i := range grouped.Groups {
-		id := ""
-		if text >= 0 {
-			id = strings.ToLower(strings.TrimSpace(d.Text[text].Values[i]))
-		} else if x := d.X.Row(i).At(number); !math.IsNaN(x) {
-			id = data.NumberLabel(x)
-		}
-		grouped.Groups[i] = cmp.Or(id, " "+strconv.Itoa(i)) // a row without an id is on its own
-	}
-	return &grouped
-}
-
-// noticeSeries says what a score means for rows in order of a date. Filling gaps
-// and forecasting call for different models, and the rows cannot tell which is wanted.
-func noticeSeries(ctx context.Context, d *data.Set) {
-	for j, column := range d.Columns {
-		ordered := column.Kind == data.Date && d.Times == nil && d.Groups == nil
-		for i := 1; ordered && i < d.Len(); i++ {
-			ordered = !(d.X.Row(i).At(j) < d.X.Row(i-1).At(j))
-		}
-		if ordered {
-			job.Notice(ctx, "the model and its estimate are for dates among those of column %s; to predict later ones, give --time %[1]q", column.Name)
-			return
-		}
-	}
+	return tune.GroupByID(ctx, d)
 }
 
 func noticeCopies(ctx context.Context, d *data.Set) {

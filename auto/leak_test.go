@@ -45,17 +45,3 @@ func TestRowsThatShareAnIDAreGrouped(t *testing.T) {
 		}
 	}
 }
-
-func TestTheEstimateForASeriesSaysThatItIsNoForecast(t *testing.T) {
-	var rows [][]float64
-	var y []float64
-	for day := range 40 {
-		rows, y = append(rows, []float64{19000 + float64(day)}), append(y, float64(day)/3)
-	}
-	d, heard := must(data.FromRows(rows)).WithTarget(&data.Target{Values: y}), ""
-	d.Columns = []data.Column{{Name: "day", Kind: data.Date}}
-	must(auto.Fit(job.WithNotices(t.Context(), func(message string) { heard += message }), d))
-	if !strings.Contains(heard, `--time "day"`) {
-		t.Errorf("the notices are %q", heard)
-	}
-}

@@ -43,13 +43,20 @@ const (
 	classificationRows, regressionRows = 50_000, 6000
 )
 
-// fit narrows the choice in up to three rounds, on ever more rows: the approach,
-// its c and its kernel's width, and the score of that winner on all rows.
 func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 	d, err := d.ForTraining(true)
 	if err != nil {
 		return nil, err
 	}
+	if clocks := d.Clocks(); clocks != nil {
+		return s.forecast(ctx, d, clocks)
+	}
+	return s.choose(ctx, d)
+}
+
+// choose narrows the choice in up to three rounds, on ever more rows: the approach,
+// its c and its kernel's width, and the score of that winner on all rows.
+func (s search) choose(ctx context.Context, d *data.Set) (*tune.Model, error) {
 	list, err := approaches(ctx, d)
 	if err != nil {
 		return nil, err

@@ -1,11 +1,14 @@
 package auto
 
 import (
+	"context"
 	"maps"
 	"math"
 	"slices"
 
+	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
 )
@@ -90,5 +93,21 @@ func (s *search) suitClasses(d *data.Set) error {
 	case d.Len() <= nestedRows:
 		s.metric = metrics.ROCArea
 	}
+	return nil
+}
+
+// suitNumbers sets the metrics of a regression with wild targets, which a support vector machine
+// resists. It refuses so many of them that the intervals would have to reach them.
+func (s *search) suitNumbers(ctx context.Context, d *data.Set) error {
+	wild := d.Target.Wild()
+	if s.wild = wild != nil; !s.wild {
+		return nil
+	}
+	if float64(len(wild)+1) > (1-calibrate.DefaultCoverage)*float64(d.Len()) {
+		return d.CheckTame("a spec in full")
+	}
+	s.metric, s.reported = metrics.MAE, metrics.MAE // the RMSE would be that of those few rows, whatever the model
+	job.Notice(ctx, "%s: the target is %s, far from nearly all others; such rows swell the estimate of error, so correct any that are slips",
+		d.Place(wild[0]), data.NumberLabel(d.Target.Values[wild[0]]))
 	return nil
 }

@@ -49,7 +49,9 @@ def co2(bench: Bench, name: str) -> bool:
     test.write_text(header + "".join(row for row in rows if row >= "1996"))
     r = fit_and_score(bench, train, test, CO2_SPEC)
     holds = r["log_marginal_likelihood"] >= -853 and r["rmse"] < 4
-    return report(name, f"{describe(r)} (goals: likelihood -853, RMSE 4)", holds)
+    report(name, f"{describe(r)} (goals: likelihood -853, RMSE 4)", holds)
+    r = fit_and_score(bench, train, test, "gp")
+    return report(f"{name}-default", f"{describe(r)} (goals: RMSE 2, coverage 0.9)", r["rmse"] < 2 and r["coverage95"] >= 0.9) and holds
 
 
 def measure(bench: Bench, name: str) -> bool:

@@ -119,6 +119,15 @@ func (m *Matrix) Stored() int {
 	return total
 }
 
+// Column returns a copy of column j.
+func (m *Matrix) Column(j int) []float64 {
+	cells := make([]float64, m.rows)
+	for i := range cells {
+		cells[i] = m.Row(i).At(j)
+	}
+	return cells
+}
+
 // Subset returns a view of the given rows, in the given order.
 func (m *Matrix) Subset(rows []int) *Matrix {
 	subset := *m

@@ -30,6 +30,8 @@ type Plan struct {
 	// Count is the number of folds. It is lowered, with a notice, to what the data allows.
 	Count int
 	Seed  uint64
+	// Recent holds out only the later half of rows that have times, so that each fit is more like one to all rows.
+	Recent bool
 }
 
 // Split returns one split per fold, with the rows of each in ascending order.
@@ -50,7 +52,7 @@ func (p Plan) Split(ctx context.Context, d *data.Set, task model.Task) ([]model.
 	}
 	var splits []model.Split
 	if d.Times != nil {
-		splits, err = t.forward(count)
+		splits, err = t.forward(count, p.Recent)
 	} else {
 		splits, err = t.across(ctx, count)
 	}

@@ -10,7 +10,8 @@ import (
 
 // forward cuts time into count+1 periods of about as many rows each, never
 // between equal times, and predicts each but the first from all before it.
-func (t *table) forward(count int) ([]model.Split, error) {
+// If recent is set, the first period has half of the rows.
+func (t *table) forward(count int, recent bool) ([]model.Split, error) {
 	rows := slices.SortedFunc(slices.Values(t.rows), func(i, j int) int { return cmp.Compare(t.Times[i], t.Times[j]) })
 	var steps []int // where time moves on
 	for k := 1; k < len(rows); k++ {
@@ -24,7 +25,11 @@ func (t *table) forward(count int) ([]model.Split, error) {
 	cuts := []int{0}
 	for left := min(count, len(steps)); left > 0; left-- {
 		last := cuts[len(cuts)-1]
-		k := nearest(steps[:len(steps)-left+1], last+(len(rows)-last)/(left+1))
+		want := last + (len(rows)-last)/(left+1)
+		if recent {
+			want = max(want, len(rows)/2)
+		}
+		k := nearest(steps[:len(steps)-left+1], want)
 		cuts, steps = append(cuts, steps[k]), steps[k+1:]
 	}
 	cuts = append(cuts, len(rows))

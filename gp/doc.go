@@ -8,7 +8,8 @@
 //
 // Regression and Classification share these settings:
 //
-//   - Kernel defaults to a Gaussian on rescaled columns.
+//   - Kernel defaults to a Gaussian on rescaled columns. For a Regression on rows that have
+//     [data.Set.Clocks] and are not Prepared, it is a trend and seasons, which forecast.
 //   - Mean is the prior mean. It defaults to [Constant].
 //   - Inducing makes the process sparse, with at most that many inducing rows, and
 //     Exact rules that out. With neither, the size of the data and [job.Memory] decide.

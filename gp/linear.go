@@ -85,7 +85,10 @@ func (l *Linear) prepare(ctx context.Context, d *data.Set) (e *linearEvidence, e
 	learned := countLearned([]kernel.Parameter{{Fixed: l.Variance > 0}, {Fixed: l.Noise != nil}})
 	l.Widen = cmp.Or(l.Widen, widening(d, learned))
 	e = &linearEvidence{input: d.Schema()}
-	if e.gaussian, err = newGaussian(d, level); err != nil {
+	if e.gaussian, err = newGaussian(d, level); err == nil && learned > 0 {
+		err = d.CheckTame("variance and noise")
+	}
+	if err != nil {
 		return nil, err
 	}
 	if e.rows, err = l.features(d); err != nil {

@@ -78,7 +78,11 @@ func (t *training) announce(ctx context.Context) {
 // learningRows returns the most rows whose exact evidence a search can afford.
 func (t *training) learningRows(ctx context.Context) int {
 	const fewRows = 64
-	return largest(t.rows.Len(), func(n int) bool {
+	most := t.rows.Len()
+	if t.guessed != nil {
+		most = min(most, seriesRows)
+	}
+	return largest(most, func(n int) bool {
 		return n <= fewRows || t.exactStep*math.Pow(float64(n), 3) <= stepWork && 2*t.exactBytes(n)-t.dataBytes() <= job.Memory(ctx)
 	})
 }

@@ -71,6 +71,9 @@ func (r Regression) regressor(t *training, g gaussian) *Regressor {
 	return &Regressor{Settings: settings, KnownNoise: g.known}
 }
 
+// allWritten is what a process must be given to take wild targets as they are.
+const allWritten = "the noise and all the kernel's numbers"
+
 // prepare checks the settings and the rows, and resolves r.Mean.
 func (r *Regression) prepare(d *data.Set) (t *training, g gaussian, err error) {
 	t = &training{settings: settings{r.Inducing, r.Exact, r.Bounds, r.Priors, r.Restarts, r.Seed}, cost: regressionCost}
@@ -92,11 +95,22 @@ func (r *Regression) prepare(d *data.Set) (t *training, g gaussian, err error) {
 		}
 		t.prior.mean = []kernel.Kernel{plane}
 	}
+	noise, err := g.noise(r.Noise)
+	if err = cmp.Or(err, checkWiden(r.Widen)); err != nil {
+		return nil, g, err
+	}
 	if level == nil {
 		r.Kernel = kernel.Even(r.Kernel, t.rows)
 	}
-	noise, err := g.noise(r.Noise)
-	return t, g, cmp.Or(err, checkWiden(r.Widen), t.start(r.Kernel, g.moment, noise))
+	if clocks := t.rows.Clocks(); r.Kernel == nil && clocks != nil && !t.rows.Prepared {
+		err = t.startSeries(clocks[0], g.moment, noise)
+	} else {
+		err = t.start(r.Kernel, g.moment, noise)
+	}
+	if err == nil && countLearned(t.parameters) > 0 {
+		err = t.rows.CheckTame(allWritten)
+	}
+	return t, g, err
 }
 
 func (m *Regressor) fitExact(ctx context.Context, t *training, g gaussian) error {

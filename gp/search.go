@@ -34,6 +34,11 @@ const (
 
 func newSearch(t *training) (*search, error) {
 	s, err := newSpace(t.parameters, t.bounds, t.priors)
+	for i := range s.axes {
+		if a := &s.axes[i]; a.spread == 0 && slices.Contains(t.guessed, a.position) {
+			a.centre, a.spread = a.level(a.Value), guessSpread
+		}
+	}
 	return &search{training: t, space: s}, err
 }
 
@@ -93,6 +98,9 @@ func (s *search) climb(ctx context.Context, rows *data.Set, stagesLeft int) erro
 	within, goal := s.space, tolerance(rows.Len())
 	if stagesLeft > 0 {
 		within, goal = s.guided(), roughTolerance(rows.Len())
+	}
+	if s.guessed != nil {
+		goal = seriesTolerance
 	}
 	failures := make([]error, len(s.points))
 	s.eachPoint(ctx, rows, func(k int, e evidence) {
@@ -172,6 +180,9 @@ func (s *search) starts() []point {
 func (s *search) restartCount() int {
 	if s.restarts != nil {
 		return *s.restarts
+	}
+	if s.guessed != nil {
+		return seriesRestarts
 	}
 	parts := slices.CompactFunc(slices.Clone(s.axes), func(a, b axis) bool { return a.Name == b.Name && a.ordinal == b.ordinal })
 	return min(2*len(parts)-1, 24)

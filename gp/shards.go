@@ -48,7 +48,7 @@ func (r Regression) TrainShards(ctx context.Context, s *shard.Set) (model.Model,
 	if err := c.reset(ctx, t.prior, 0); err != nil {
 		return nil, err
 	}
-	pass := summing{t.prior.covariance(), c.inducing, g.origin, g.floor(t.prior.noise)}
+	pass := summing{t.prior.covariance(), c.inducing, g.origin, g.floor(t.prior.noise), countLearned(t.parameters) > 0}
 	c.weights = newBelief(len(inducing))
 	sums, part := moments{Features: make([]float64, len(inducing))}, linalg.NewSymmetric(len(inducing))
 	err = shard.Each(ctx, "training", s, pass, func(p partial) error {
@@ -88,6 +88,8 @@ type summing struct {
 	Covariance    kernel.Kernel
 	Inducing      *data.Set
 	Origin, Noise float64
+	// Tame refuses wild targets, which the sample may have missed.
+	Tame bool
 }
 
 // A partial is what some rows add to the moments, and to the weights' shift and precision.
@@ -97,7 +99,11 @@ type partial struct {
 }
 
 func (p summing) Over(ctx context.Context, d *data.Set) (partial, error) {
-	if err := d.CheckFinite(); err != nil {
+	err := d.CheckFinite()
+	if err == nil && p.Tame {
+		err = d.CheckTame(allWritten)
+	}
+	if err != nil {
 		return partial{}, err
 	}
 	c := &collapsed{gaussian: gaussian{origin: p.Origin}, features: features{inducing: p.Inducing}, rows: d, tally: countedTally(d)}

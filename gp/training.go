@@ -104,6 +104,8 @@ type training struct {
 	prior prior
 	// parameters are in the order of [prior.with].
 	parameters []kernel.Parameter
+	// guessed lists the positions of those whose start is a good guess, and so the median of a prior.
+	guessed []int
 	// stalled says that the search ran out of steps.
 	stalled bool
 }
@@ -152,8 +154,14 @@ func (t *training) settle(ctx context.Context) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.learn(ctx); err != nil || most == 0 {
+	if err := s.learn(ctx); err != nil {
 		return nil, err
+	}
+	if most == 0 {
+		if t.guessed != nil {
+			t.prior.kernel = withoutIdle(t.prior.kernel, t.prior.noise)
+		}
+		return nil, nil
 	}
 	if t.inducing == 0 {
 		if err := t.chooseInducing(ctx, most); err != nil {

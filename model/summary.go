@@ -103,6 +103,8 @@ type Validation struct {
 	Rows  int `json:"rows"`
 	// Nested says that the search itself was repeated without the held-out rows, so its choice does not flatter Score.
 	Nested bool `json:"nested,omitempty"`
+	// Forward says that the held-out rows were predicted from earlier ones only.
+	Forward bool `json:"forward,omitempty"`
 	// SearchMetric is that of the candidates' scores, where it is not Metric.
 	SearchMetric string `json:"search_metric,omitempty"`
 }

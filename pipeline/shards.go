@@ -26,8 +26,8 @@ func (p Pipeline) TrainShards(ctx context.Context, s *shard.Set) (model.Model, e
 		return nil, err
 	}
 	plan := p.plan(d)
-	transforms, _, err := plan.run(ctx, d, func(step prep.Step, _ *data.Set, before []prep.Transform) (prep.Transform, error) {
-		return prep.FitShards(ctx, step, after(s, before))
+	transforms, _, err := plan.run(ctx, d, func(step prep.Step, sample *data.Set, before []prep.Transform) (prep.Transform, error) {
+		return prep.FitShards(ctx, step, after(s, before), sample)
 	})
 	if err != nil {
 		return nil, err

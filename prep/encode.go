@@ -17,6 +17,8 @@ import (
 type Encode struct {
 	// Keep names columns to use even if they look like identifiers or, for an alarm, times.
 	Keep []string `json:"keep,omitempty"`
+	// Drop names numeric columns or dates to leave out.
+	Drop []string `json:"drop,omitempty"`
 	// Alarms says that the model promises a rate of false alarms on later rows, so that their times are left out. A pipeline fills it in.
 	Alarms bool `json:"-" spec:"-"`
 	// Readers are those that will take text as it is. A pipeline fills it in.
@@ -44,7 +46,7 @@ func (e Encode) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 
 func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error) {
 	d := from.Set
-	if err := e.checkKeep(d); err != nil {
+	if err := e.checkNames(d); err != nil {
 		return nil, err
 	}
 	encoding, features := &Encoding{}, new(*d)
@@ -81,10 +83,15 @@ func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error
 	return encoding, err
 }
 
-func (e Encode) checkKeep(d *data.Set) error {
+func (e Encode) checkNames(d *data.Set) error {
 	for _, name := range e.Keep {
 		if !slices.Contains(d.Schema().Text, name) && !slices.ContainsFunc(columnsOf(d), func(c data.Column) bool { return c.Name == name }) {
 			return data.Invalid("encode: keep names %s, but the data has no such column", name)
+		}
+	}
+	for _, name := range e.Drop {
+		if !slices.ContainsFunc(d.Columns, func(c data.Column) bool { return c.Name == name }) {
+			return data.Invalid("encode: drop names %s, but the data has no such column of numbers or dates", name)
 		}
 	}
 	return nil

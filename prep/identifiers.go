@@ -108,6 +108,7 @@ func (e Encode) numericFeatures(ctx context.Context, d *data.Set) []int {
 	clocks := e.clocks(d)
 	for j := range d.X.Width() {
 		switch {
+		case slices.Contains(e.Drop, d.ColumnName(j)):
 		case slices.Contains(clocks, j):
 			job.Notice(ctx, "column %s is left out, as every later time would be novel; to use it, start the spec with encode(keep=%[1]q)", d.ColumnName(j))
 		case d.Target != nil && isEmpty(d.X, j):

@@ -20,14 +20,10 @@ type gatherer interface {
 }
 
 // FitShards fits a step to rows in shards. Means, ranges, correlations, categories and
-// terms are those of all the rows. [Tame], [ICA] and users' own steps learn from a [shard.Set.Sample].
-func FitShards(ctx context.Context, step Step, s *shard.Set) (Transform, error) {
-	if step == nil || s == nil {
-		return nil, data.Invalid("fitting to shards needs a step and the shards")
-	}
-	sample, err := s.Sample(ctx, 0)
-	if err != nil {
-		return nil, err
+// terms are those of all the rows. [Tame], [ICA] and users' own steps learn from sample, a [shard.Set.Sample] of s.
+func FitShards(ctx context.Context, step Step, s *shard.Set, sample *data.Set) (Transform, error) {
+	if step == nil || s == nil || sample == nil {
+		return nil, data.Invalid("fitting to shards needs a step, the shards and a sample of them")
 	}
 	if g, ok := step.(gatherer); ok && sample.Len() < s.Len() {
 		return g.gather(ctx, source{sample, s})

@@ -45,6 +45,9 @@ func CrossValidate(ctx context.Context, e model.Estimator, d *data.Set, plan fol
 	if err != nil {
 		return nil, err
 	}
+	if e.Task().Supervised() {
+		NoticeDates(ctx, d)
+	}
 	predictions, err := model.Sweep{Data: d, Splits: splits}.Predictions(ctx, e, job.Steps(ctx, "cross-validating", len(splits)))
 	if err != nil {
 		return nil, err
@@ -54,6 +57,13 @@ func CrossValidate(ctx context.Context, e model.Estimator, d *data.Set, plan fol
 		Rows: l.rows, Truth: l.truth, Fold: l.fold, Prediction: l.pool(predictions), Splits: splits,
 		predictions: predictions, data: d,
 	}, nil
+}
+
+// NoticeDates says what a score means where dated rows are held out among the others.
+func NoticeDates(ctx context.Context, d *data.Set) {
+	if clocks := d.Clocks(); clocks != nil && d.Times == nil {
+		job.Notice(ctx, "the score is for dates among those of column %s; for later ones, give --time %[1]q", d.ColumnName(clocks[0]))
+	}
 }
 
 // classesOf returns the classes of a classifier's data, and nil for other tasks.

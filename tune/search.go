@@ -148,6 +148,7 @@ func (c *contest) crown(ctx context.Context, entries []*entry, train func(model.
 
 func (c *contest) validation(e *entry) model.Validation {
 	v := model.Validation{Metric: c.metric.Name, Score: e.figure.Value, Folds: len(c.splits), Rows: len(c.layout(len(c.splits)).rows)}
+	v.Forward = c.data.Times != nil
 	if e.figure.Baseline != nil {
 		v.Baseline = *e.figure.Baseline
 	}

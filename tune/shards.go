@@ -23,5 +23,8 @@ func (s Search) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, 
 	if sample.Len() < rows.Len() {
 		job.Notice(ctx, "the %d rows do not fit in memory, so the search scores its candidates on %d of them, and fits the best to all", rows.Len(), sample.Len())
 	}
+	if s.Task().Supervised() {
+		sample = GroupByID(ctx, sample)
+	}
 	return model.Trained(s.fit(ctx, sample, func(e model.Estimator) (model.Model, error) { return shard.Train(ctx, e, rows) }))
 }

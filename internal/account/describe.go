@@ -173,6 +173,9 @@ func (d Description) validation(r *Account) {
 	if v.Nested {
 		b.Note = fmt.Sprintf("This is from %d-fold cross-validation of the whole search, on %s.", v.Folds, words.Count(v.Rows, "row"))
 	}
+	if v.Forward && v.Folds > 0 {
+		b.Note += fmt.Sprintf(" It holds for forecasts of up to %s ahead.", words.Count(v.Rows/v.Folds, "row"))
+	}
 	if against != "" && !m.Better(v.Score, v.Baseline) {
 		b.Note += " The model does not beat the baseline; check the target and the inputs."
 	}
