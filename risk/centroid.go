@@ -34,7 +34,7 @@ func (c Centroid) Fit(ctx context.Context, d *data.Set) (*Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, input := t.Len(), t.Schema()
+	rows := t.Len()
 	if _, linear := kernel.AsLinear(t.kernel); linear {
 		if t, err = t.ofMeans(); err != nil {
 			return nil, err
@@ -44,7 +44,7 @@ func (c Centroid) Fit(ctx context.Context, d *data.Set) (*Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Classifier{Solution{Settings: Centroid{t.kernel}, Expansion: e, Rows: rows, Input: input}, t.classes}, nil
+	return &Classifier{Solution{Settings: Centroid{t.kernel}, Expansion: e, Rows: rows, Input: t.input}, t.classes}, nil
 }
 
 // ofMeans returns the classes' mean rows, which stand for all where the features are affine in the columns.

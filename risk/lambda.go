@@ -4,39 +4,74 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 )
 
-func errNoClosedForm() error {
-	return data.Invalid("ridge: leaving one out needs the factored matrix, which is too large here; allow more memory, give a rank, or cross-validate")
+// standardLambda returns a tenth of the usual k(x, x).
+func (t *training) standardLambda() (float64, error) {
+	size, err := t.kernelSize()
+	if err == nil && (math.IsInf(size, 0) || math.IsNaN(size)) {
+		err = errTooLarge()
+	}
+	if !(size > 0) {
+		size = 1
+	}
+	return kernel.Tidy(size / 10), err
 }
 
-// leftOut returns ridge's leave-one-out errors, for one target after another.
-func (t *training) leftOut(ctx context.Context, lambda float64) ([]float64, error) {
-	p, units, err := t.leastSquares(lambda)
+// weightedLambda is the standard λ for rows of the mean weight.
+func (t *training) weightedLambda() (float64, error) {
+	standard, err := t.standardLambda()
+	return standard * floats.Sum(t.weights) / float64(t.Len()), err
+}
+
+// measurements is the most columns that are taken to have units of their own. More are words or pixels.
+const measurements = 200
+
+// kernelSize returns the mean of k(x, x). For the linear kernel it is taken about the
+// mean, and as if raw columns all had the finest one's unit, so that λ smothers none.
+func (t *training) kernelSize() (float64, error) {
+	if !t.isLinear() {
+		diagonal, err := gram.Diagonal(t.kernel, t.Set)
+		if err != nil {
+			return 0, err
+		}
+		return stat.Mean(diagonal, t.weights), nil
+	}
+	size := kernel.Spread(t.Set, kernel.SquaredDistance)
+	if t.Prepared || t.X.Width() > measurements {
+		return size, nil
+	}
+	resolved, err := kernel.Rescale{Kernel: t.kernel}.Resolve(t.Set)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	n, failure, err := t.solve(ctx, p)
-	if err != nil {
-		return nil, err
+	rescale, _ := resolved.(kernel.Rescale)
+	_, variance := t.X.Moments(t.Weights)
+	free, finest := 0.0, slices.Max(rescale.Factor)
+	for j, factor := range rescale.Factor {
+		free += variance[j] * factor * factor
 	}
-	if failure != "" {
-		return nil, t.stalled(failure, Solution{})
+	if finest == 0 {
+		return size, nil
 	}
-	loss, _ := p.loss.(squares)
-	misses, err := n.leftOut(ctx, n.at, loss)
-	for k := 0; err == nil && k < len(units); k++ {
-		floats.Scale(units[k].Scale, misses[k*t.Len():][:t.Len()])
+	return min(size, free/(finest*finest)), nil
+}
+
+// lambda returns the written λ, or else the standard one.
+func (t *training) lambda(written *float64) (float64, error) {
+	if written != nil {
+		return *written, nil
 	}
-	return misses, err
+	return t.standardLambda()
 }
 
 // A trial is a λ and how it did on held-out rows.
@@ -58,21 +93,37 @@ func (t *training) ridgeLambda(ctx context.Context) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	best, err := s.chooseLambda(ctx, func(ctx context.Context, lambda float64) (tried trial, err error) {
-		if s.Groups == nil && s.Times == nil {
-			tried.weights = s.weights
-			tried.misses, err = s.leftOut(ctx, lambda)
-		} else {
-			tried, err = s.crossValidate(ctx, func(train *training) (*Regressor, error) { return train.ridge(ctx, lambda, nil) })
+	best, err := s.chooseLambda(ctx, s.tryRidge)
+	clocks := s.Clocks()
+	if _, linear := kernel.AsLinear(t.kernel); err != nil || linear || clocks == nil || s.Times != nil {
+		return best.lambda, err
+	}
+	// New rows will lie beyond the last date, where leaving one out never looks.
+	// So λ goes below the standard one only as far as that also helps to predict later rows from earlier ones.
+	standard, err := s.weightedLambda()
+	if err != nil || best.lambda >= standard {
+		return best.lambda, err
+	}
+	dated := *s.Set
+	dated.Groups, dated.Times = nil, s.X.Column(clocks[0])
+	s = s.on(&dated)
+	forward, err := s.chooseLambda(ctx, s.tryRidge)
+	return max(best.lambda, min(forward.lambda, kernel.Tidy(standard))), err
+}
+
+func (t *training) tryRidge(ctx context.Context, lambda float64) (tried trial, err error) {
+	if t.Groups == nil && t.Times == nil {
+		tried.weights = t.weights
+		tried.misses, err = t.leftOut(ctx, lambda)
+	} else {
+		tried, err = t.crossValidate(ctx, func(train *training) (*Regressor, error) { return train.ridge(ctx, lambda, nil) })
+	}
+	for k, target := range t.Target.All() {
+		if spread := stat.PopStdDev(target.Values, t.weights); spread > 0 && err == nil {
+			tried.score += tried.squares(k, spread, math.Inf(1))
 		}
-		for k, target := range s.Target.All() {
-			if spread := stat.PopStdDev(target.Values, s.weights); spread > 0 && err == nil {
-				tried.score += tried.squares(k, spread, math.Inf(1))
-			}
-		}
-		return tried, err
-	})
-	return best.lambda, err
+	}
+	return tried, err
 }
 
 // squares returns the weighted sum of target k's squared errors, in units of scale and cut off at limit units.
@@ -93,8 +144,7 @@ const fewestRows = 3
 // is wild just beyond them. Each decade below the first must therefore gain its price.
 func (t *training) chooseLambda(ctx context.Context, try func(ctx context.Context, lambda float64) (trial, error)) (trial, error) {
 	const mostDecades, gain, price = 8, 1e-5, 0.005
-	standard, err := t.standardLambda()
-	standard *= floats.Sum(t.weights) / float64(t.Len())
+	standard, err := t.weightedLambda()
 	best, bestAt, step := trial{lambda: standard, score: math.Inf(1)}, 0.0, job.Steps(ctx, "choosing lambda", mostDecades+4)
 	score := func(at float64) float64 {
 		if err != nil || math.Abs(at) > mostDecades {

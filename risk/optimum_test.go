@@ -70,6 +70,7 @@ func TestEveryLossReachesItsOptimumOnEveryPath(t *testing.T) {
 		"landmarks streamed":    {d: waves(5, 1100, 3), kernel: rbf, rank: 45, megabytes: 0.6},
 		"many landmarks":        {d: waves(6, 600, 4), kernel: rbf, rank: 500},
 		"dense columns":         {d: waves(7, 1100, 6), kernel: kernel.Linear{}},
+		"many dense columns":    {d: waves(11, 700, 200), kernel: kernel.Linear{}},
 		"more columns than row": {d: waves(8, 40, 90), kernel: kernel.Linear{}},
 		"sparse features":       {d: words(10, 2600, 500), kernel: kernel.Rescale{Kernel: kernel.Linear{}}},
 		"sparse columns":        {d: words(9, 3000, 5000), kernel: kernel.Linear{}},

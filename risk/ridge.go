@@ -18,6 +18,7 @@ import (
 type Ridge struct {
 	// Lambda defaults to the value with the least leave-one-out error, on a sample where
 	// the data is large. Rows with groups or times are held out by those instead.
+	// A [data.Target.Wild] value is an error unless Lambda is set.
 	Lambda    *float64      `json:"lambda,omitempty"`
 	Intercept *bool         `json:"intercept,omitempty"`
 	Kernel    kernel.Kernel `json:"kernel,omitempty"`
@@ -70,6 +71,31 @@ func (r Ridge) LeaveOneOut(ctx context.Context, d *data.Set) (*model.Prediction,
 		}
 	}
 	return p, nil
+}
+
+func errNoClosedForm() error {
+	return data.Invalid("ridge: leaving one out needs the factored matrix, which is too large here; allow more memory, give a rank, or cross-validate")
+}
+
+// leftOut returns ridge's leave-one-out errors, for one target after another.
+func (t *training) leftOut(ctx context.Context, lambda float64) ([]float64, error) {
+	p, units, err := t.leastSquares(lambda)
+	if err != nil {
+		return nil, err
+	}
+	n, failure, err := t.solve(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	if failure != "" {
+		return nil, t.stalled(failure, Solution{})
+	}
+	loss, _ := p.loss.(squares)
+	misses, err := n.leftOut(ctx, n.at, loss)
+	for k := 0; err == nil && k < len(units); k++ {
+		floats.Scale(units[k].Scale, misses[k*t.Len():][:t.Len()])
+	}
+	return misses, err
 }
 
 func (r Ridge) prepare(ctx context.Context, d *data.Set) (t *training, lambda float64, err error) {

@@ -63,7 +63,7 @@ func (t *training) crossValidate(ctx context.Context, fit func(train *training) 
 	misses := make([][]float64, len(t.Target.More)+1)
 	for _, split := range splits {
 		train, test := t.on(t.Subset(split.Train)), t.on(t.Subset(split.Test))
-		train.origin = nil // the test rows have been centred too
+		train.origin, train.used = nil, nil // the test rows have been centred and narrowed too
 		m, err := fit(train)
 		if err != nil {
 			return trial{}, err

@@ -37,6 +37,10 @@ func (r Ridge) TrainShards(ctx context.Context, s *shard.Set) (model.Model, erro
 	if err != nil {
 		return nil, err
 	}
+	if t.used != nil { // other shards use other columns
+		t = t.on(typical)
+		t.origin, t.used = nil, nil
+	}
 	pass, err := t.summing(ctx, s)
 	if err != nil {
 		return nil, err
@@ -58,7 +62,7 @@ func (r Ridge) TrainShards(ctx context.Context, s *shard.Set) (model.Model, erro
 		return nil, err
 	}
 	f := (&primal{design: d}).terms(theta)
-	solution := Solution{Rows: s.Len(), Input: t.Schema(), Optimum: &model.Optimum{Converged: true, Steps: 1}}
+	solution := Solution{Rows: s.Len(), Input: t.input, Optimum: &model.Optimum{Converged: true, Steps: 1}}
 	for k, u := range pass.Units {
 		u.restore(f, k)
 		solution.Optimum.Objective += objective[k] * u.Scale * u.Scale

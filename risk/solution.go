@@ -98,7 +98,9 @@ func (t *training) expansion(rows *data.Set, coefficients *data.Matrix, bias []f
 	if err != nil {
 		return nil, err
 	}
-	e.Rows.X = e.Rows.X.Compact()
+	if e.Rows.X = e.Rows.X.Compact(); t.used != nil {
+		e.Rows.X = e.Rows.X.Move(t.input.Width, func(j int) int { return t.used[j] })
+	}
 	return e, e.Check()
 }
 

@@ -7,10 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/kernfit/kernfit/data"
-	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 )
@@ -50,6 +47,9 @@ type training struct {
 	weights   []float64
 	// origin, if not nil, has been taken off the rows of the linear kernel.
 	origin []float64
+	// input describes the caller's columns. If used is not nil, the rows have only those of them.
+	input data.Schema
+	used  []int
 }
 
 // newTraining takes rows that have passed [data.Set.ForTraining].
@@ -57,11 +57,16 @@ func newTraining(d *data.Set, o options) (*training, error) {
 	if err := cmp.Or(o.check(), d.CheckFinite()); err != nil {
 		return nil, err
 	}
+	input := d.Schema()
+	d, used := kernel.Narrow(o.kernel, d)
 	resolved, err := kernel.Resolve(o.kernel, d)
 	if err != nil {
 		return nil, err
 	}
-	t := &training{name: o.name, kernel: resolved, intercept: o.intercept == nil || *o.intercept, rank: o.rank, tol: cmp.Or(o.tol, 1e-6), seed: o.seed}
+	t := &training{
+		name: o.name, kernel: resolved, intercept: o.intercept == nil || *o.intercept,
+		rank: o.rank, tol: cmp.Or(o.tol, 1e-6), seed: o.seed, input: input, used: used,
+	}
 	if t.isLinear() && t.intercept {
 		d, t.origin = centred(d)
 	}
@@ -95,59 +100,6 @@ func centred(d *data.Set) (_ *data.Set, origin []float64) {
 		return d, nil
 	}
 	return d.WithX(d.X.Affine(origin, slices.Repeat([]float64{1}, len(origin))), d.Columns), origin
-}
-
-// standardLambda returns a tenth of the usual k(x, x).
-func (t *training) standardLambda() (float64, error) {
-	size, err := t.kernelSize()
-	if err == nil && (math.IsInf(size, 0) || math.IsNaN(size)) {
-		err = errTooLarge()
-	}
-	if !(size > 0) {
-		size = 1
-	}
-	return kernel.Tidy(size / 10), err
-}
-
-// measurements is the most columns that are taken to have units of their own. More are words or pixels.
-const measurements = 200
-
-// kernelSize returns the mean of k(x, x). For the linear kernel it is taken about the
-// mean, and as if raw columns all had the finest one's unit, so that λ smothers none.
-func (t *training) kernelSize() (float64, error) {
-	if !t.isLinear() {
-		diagonal, err := gram.Diagonal(t.kernel, t.Set)
-		if err != nil {
-			return 0, err
-		}
-		return stat.Mean(diagonal, t.weights), nil
-	}
-	size := kernel.Spread(t.Set, kernel.SquaredDistance)
-	if t.Prepared || t.X.Width() > measurements {
-		return size, nil
-	}
-	resolved, err := kernel.Rescale{Kernel: t.kernel}.Resolve(t.Set)
-	if err != nil {
-		return 0, err
-	}
-	rescale, _ := resolved.(kernel.Rescale)
-	_, variance := t.X.Moments(t.Weights)
-	free, finest := 0.0, slices.Max(rescale.Factor)
-	for j, factor := range rescale.Factor {
-		free += variance[j] * factor * factor
-	}
-	if finest == 0 {
-		return size, nil
-	}
-	return min(size, free/(finest*finest)), nil
-}
-
-// lambda returns the written λ, or else the standard one.
-func (t *training) lambda(written *float64) (float64, error) {
-	if written != nil {
-		return *written, nil
-	}
-	return t.standardLambda()
 }
 
 // A problem is a risk to minimise on a training's rows.
@@ -201,7 +153,7 @@ func (t *training) fit(ctx context.Context, p problem, units []unit, settings fu
 		return Solution{}, err
 	}
 	n.restoreOptimum(units)
-	s := Solution{Rows: t.Len(), Input: t.Schema(), Optimum: new(n.optimum)}
+	s := Solution{Rows: t.Len(), Input: t.input, Optimum: new(n.optimum)}
 	if settings != nil {
 		s.Settings = settings()
 	}
