@@ -56,6 +56,9 @@ func (t *training) newSpace(ctx context.Context, p problem) (space, error) {
 		return t.primalOrError(ctx, f, err, p)
 	case p.lambda < negligible*trace:
 		return t.factoredSpace(ctx, p)
+	case t.whole != nil:
+		t.whole.lambda, t.whole.builtFor = p.lambda, nil
+		return t.whole, nil
 	}
 	return t.exactSpace(ctx, p, &dual{originals: t.Set, rows: embedded, kernel: core, lambda: p.lambda, intercept: t.intercept})
 }
@@ -113,7 +116,9 @@ func (t *training) exactSpace(ctx context.Context, p problem, d *dual) (space, e
 	switch {
 	case keep:
 		d.matrix = linalg.NewSymmetric(n)
-		err = basis.Fill(ctx, d.matrix)
+		if err = basis.Fill(ctx, d.matrix); d.near == nil {
+			t.whole = d
+		}
 	case p.outputs == 1:
 		d.fused, err = gram.New(ctx, d.kernel, d.rows, gram.Options{})
 	default:

@@ -50,6 +50,8 @@ type training struct {
 	// input describes the caller's columns. If used is not nil, the rows have only those of them.
 	input data.Schema
 	used  []int
+	// whole is the dual of an earlier fit, if that holds all of K. It serves any other λ.
+	whole *dual
 }
 
 // newTraining takes rows that have passed [data.Set.ForTraining].
@@ -75,7 +77,7 @@ func newTraining(d *data.Set, o options) (*training, error) {
 
 // on returns the same settings for other rows.
 func (t training) on(d *data.Set) *training {
-	if t.Set, t.weights = d, d.Weights; d.Weights == nil {
+	if t.Set, t.weights, t.whole = d, d.Weights, nil; d.Weights == nil {
 		t.weights = slices.Repeat([]float64{1}, d.Len())
 	}
 	return &t
