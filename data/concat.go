@@ -6,24 +6,21 @@ import (
 )
 
 // CopyRow returns a set of row i alone, which keeps none of the other rows' memory alive.
-// It has the row's inputs and ID, and no target or weight.
-func (s *Set) CopyRow(i int) *Set {
-	one := &struct { // in one allocation, since streams call this for most rows
-		set    Set
-		x      Matrix
-		starts [2]int
-		id     [1]int
-	}{id: [1]int{s.ID(i)}}
-	row := s.X.Row(i).CopyInto(Vector{})
-	one.x = Matrix{rows: 1, columns: s.X.Width(), values: row.Values, index: row.Index}
-	if s.X.IsSparse() {
-		one.starts[1], one.x.starts = len(row.Values), one.starts[:]
+// It has the row's inputs and ID, and no target or weight. It overwrites old, an earlier result, unless that is nil.
+func (s *Set) CopyRow(i int, old *Set) *Set {
+	if old == nil {
+		old = &Set{X: new(Matrix)}
 	}
-	one.set = Set{X: &one.x, Columns: s.Columns, Numbering: s.Numbering, Prepared: s.Prepared, IDs: one.id[:], Header: s.Header, Missing: s.Missing}
+	x, starts := old.X, old.X.starts[:0]
+	row := s.X.Row(i).CopyInto(Vector{x.values, x.index})
+	if *x = (Matrix{rows: 1, columns: s.X.Width(), values: row.Values, index: row.Index}); s.X.IsSparse() {
+		x.starts = append(starts, 0, len(row.Values))
+	}
+	*old = Set{X: x, Columns: s.Columns, Numbering: s.Numbering, Prepared: s.Prepared, IDs: append(old.IDs[:0], s.ID(i)), Header: s.Header, Missing: s.Missing}
 	for _, column := range s.Text {
-		one.set.Text = append(one.set.Text, TextColumn{column.Name, []string{strings.Clone(column.Values[i])}})
+		old.Text = append(old.Text, TextColumn{column.Name, []string{strings.Clone(column.Values[i])}})
 	}
-	return &one.set
+	return old
 }
 
 // Concat returns the rows of several sets with the same columns, at least one, in new memory. It keeps

@@ -3,131 +3,80 @@ package online
 import (
 	"context"
 	"iter"
-	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/kernfit/kernfit/data"
-	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/job"
-	"github.com/kernfit/kernfit/kernel"
-	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 )
 
-// An opening is the rows that a machine starts from, and what they say of its settings.
-type opening struct {
-	*data.Set
-	kernel  kernel.Kernel // resolved
-	unit    float64       // the usual k(x, x)
-	classes []string      // as they first come, so that no tie depends on their names
+// A fitting is a machine with all its rows at hand. They are checked once, and need no answers.
+type fitting struct {
+	*machine
+	rows  *data.Set
+	class []int // the output of each row's class
+	// evicts says that a full budget drops the oldest term, as in a stream.
+	evicts bool
 }
 
-// open evens the columns of a linear kernel if the model is free to: it has an intercept, and no written rate.
-func open(e Estimator, k kernel.Kernel, free bool, d *data.Set) (o opening, err error) {
-	if o.Set, err = usableRows(e, d); err != nil {
-		return o, err
+// startFit returns a new machine with its rows, which unlike a stream's first rows must have two classes.
+func startFit(e Estimator, start func(*data.Set) (*machine, error), d *data.Set, ordered bool) (f fitting, err error) {
+	if f.rows, err = usableRows(e, d); err != nil {
+		return f, err
 	}
-	if e.Task() == model.Classification {
-		if o.classes, err = classesOf(o.Set); err != nil {
-			return o, err
+	if f.machine, err = start(f.rows); err != nil {
+		return f, err
+	}
+	if t, ok := f.basis.(*terms); ok {
+		if f.evicts = ordered || !t.merge; !f.evicts {
+			t.slots = map[int]int{}
 		}
 	}
-	if free {
-		k = kernel.Even(k, o.Set)
-	}
-	resolve := kernel.Resolve
-	if e.Task() == model.Novelty {
-		resolve = kernel.ResolveForNovelty
-	}
-	if o.kernel, err = resolve(k, o.Set); err != nil {
-		return o, err
-	}
-	diagonal, err := gram.Diagonal(o.kernel, o.Set)
-	o.unit = usualSize(diagonal)
-	if !(o.unit <= largest*largest) {
-		return o, data.Invalid("the kernel is not finite on these rows; their values may be too large")
-	}
-	if o.unit = kernel.Tidy(o.unit); o.unit == 0 {
-		o.unit = 1
-	}
-	return o, err
-}
-
-// usualSize is the mean size of some values, where a wild one, which would shrink every step, counts as a hundred medians.
-func usualSize(values []float64) (mean float64) {
-	for i, x := range values {
-		values[i] = math.Abs(x)
-	}
-	sorted, most := slices.Sorted(slices.Values(values)), math.Inf(1)
-	if n := len(sorted); n > 0 && sorted[n/2] > 0 && sorted[n-1] <= largest*largest {
-		most = 100 * sorted[n/2]
-	}
-	for _, size := range values {
-		mean += min(size, most) / float64(len(values))
-	}
-	return mean
-}
-
-func classesOf(d *data.Set) (classes []string, err error) {
-	const manyClasses = 20
-	names, class := d.Target.Classes()
-	fractional := slices.ContainsFunc(d.Target.Values, func(y float64) bool { return y != math.Trunc(y) })
-	if len(names) > multiclass.MaxClasses || fractional && len(names) > manyClasses {
-		return nil, data.Invalid("the target has %d different values, which are too many to be classes; to predict a number, use norma(loss=%s)", len(names), Squared)
-	}
-	seen := make([]bool, len(names))
-	for _, c := range class {
-		if !seen[c] {
-			seen[c], classes = true, append(classes, names[c])
+	for i := range f.rows.Len() {
+		if err := CheckRow(f.rows, i, false); err != nil {
+			return f, err
 		}
 	}
-	return classes, nil
+	if f.class = make([]int, f.rows.Len()); f.loss != Hinge {
+		return f, nil
+	}
+	names, class, err := multiclass.Classes(f.rows)
+	for i, c := range class {
+		f.class[i] = f.output[names[c]]
+	}
+	return f, err
 }
 
-// machine returns one that has learned nothing, and so gives the same bias at every row.
-func (o opening) machine(settings descent, level, bias float64) (*machine, error) {
-	outputs := max(1, len(o.classes))
-	p := Progress{Classes: o.classes, Coefficients: make([][]float64, outputs), Scale: 1, Bias: slices.Repeat([]float64{bias}, outputs), Unit: o.unit}
-	p.Level, p.Drift.Start = level, bias
-	for c := 0; c < outputs && isLinear(o.kernel); c++ {
-		p.Coefficients[c] = make([]float64, o.X.Width())
+// forgets reports whether old terms are being dropped.
+func (f fitting) forgets() bool { return f.evicts && f.Truncation > 0 }
+
+// pass learns from the given rows.
+func (f fitting) pass(ctx context.Context, rows []int) (err error) {
+	for k, i := range rows {
+		if k%rowsPerLook == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err = f.evaluate(f.rows, i); err == nil {
+			err = f.learn(f.rows, i, f.class[i])
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return newMachine(settings, sampleOf(o.Set), o.Slice(0, 0), p)
+	return nil
 }
 
-// learner turns the result of a start method into that of Start.
-func learner[L Learner](l L, err error) (Learner, error) {
-	if err != nil {
-		return nil, err
-	}
-	return l, nil
-}
-
-// startFit returns a new machine and the rows to fit it to, which unlike a stream's first rows must have two classes.
-func startFit(e Estimator, start func(*data.Set) (*machine, error), d *data.Set) (*machine, *data.Set, error) {
-	d, err := usableRows(e, d)
-	if err != nil {
-		return nil, nil, err
-	}
-	m, err := start(d)
-	if err == nil && len(m.Classes) == 1 {
-		_, _, err = multiclass.Classes(d)
-	}
-	return m, d, err
-}
-
-// passes yields the rows count times, shuffled anew each time unless they are ordered.
+// orders yields the positions of the rows count times, shuffled anew each time unless they are ordered.
 // A file that is sorted by its target would otherwise be learned as its last rows.
-func passes(ctx context.Context, d *data.Set, count int, ordered bool, seed uint64) iter.Seq2[int, *data.Set] {
-	return func(yield func(int, *data.Set) bool) {
+func (f fitting) orders(ctx context.Context, count int, ordered bool, seed uint64) iter.Seq2[int, []int] {
+	return func(yield func(int, []int) bool) {
 		random, step := rand.New(rand.NewPCG(seed, 0)), job.Steps(ctx, "learning", count)
 		for pass := range count {
-			rows := d
+			order := data.Positions[int](0, f.rows.Len())
 			if !ordered {
-				rows = d.Subset(random.Perm(d.Len()))
+				random.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
 			}
-			if !yield(pass, rows) {
+			if !yield(pass, order) {
 				return
 			}
 			step()
@@ -145,5 +94,3 @@ func checkPasses(name string, passes int) error {
 	}
 	return nil
 }
-
-func unlessFalse(setting *bool) bool { return setting == nil || *setting }

@@ -14,6 +14,7 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
 )
 
@@ -55,13 +56,15 @@ type Answer struct {
 	Value float64
 	// Score is as in [model.Prediction]. With more than two classes it is the lead of Label over the next best.
 	Score float64
-	// Err says why the row could not be used. The learner is then as it was.
+	// Err says why the row could not be used. Nothing is learned from it.
 	Err error
 }
 
+// rowsPerLook is how often a learner looks at its context.
+const rowsPerLook = 16
+
 // each is Learn, given the step for one row that has passed [CheckRow].
 func each(ctx context.Context, input data.Schema, d *data.Set, step func(d *data.Set, i int) (Answer, error)) ([]Answer, error) {
-	const rowsPerLook = 16
 	d, err := input.Align(d)
 	if err != nil {
 		return nil, err
@@ -105,20 +108,18 @@ func CheckRow(d *data.Set, i int, allowMissing bool) error {
 	return nil
 }
 
-// Pass has l learn from each row of d in order, and stops at a row that it cannot use.
+// Pass has l learn from each row of d in order, and stops at a row that it cannot use, unless only its target is wild.
 func Pass(ctx context.Context, l Learner, d *data.Set) error {
 	const batch = 4096 // bounds the memory of the answers
 	for from := 0; from < d.Len(); from += batch {
-		rows := d.Slice(from, min(from+batch, d.Len()))
-		if rows.X.IsSparse() { // shuffled rows arrive from memory far faster in one copy than a step at a time
-			rows = rows.WithX(rows.X.Compact(), rows.Columns)
-		}
-		answers, err := l.Learn(ctx, rows)
+		answers, err := l.Learn(ctx, d.Slice(from, min(from+batch, d.Len())))
 		if err != nil {
 			return err
 		}
 		for _, a := range answers {
-			if a.Err != nil {
+			if errors.Is(a.Err, errWild) {
+				job.Notice(ctx, "%v", a.Err)
+			} else if a.Err != nil {
 				return a.Err
 			}
 		}

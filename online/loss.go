@@ -73,7 +73,7 @@ func (m *machine) enclose(rate float64) {
 const widthRate = 0.05
 
 // regress sets the step for a residual. No step carries f past the target, so that no rate or row makes it diverge.
-func (m *machine) regress(residual, rate, self float64) {
+func (m *machine) regress(residual, rate float64) {
 	size := math.Abs(residual)
 	switch outside := size > m.Level; {
 	case m.loss == Squared:
@@ -88,7 +88,7 @@ func (m *machine) regress(residual, rate, self float64) {
 			m.Level = max(1/largest, m.Level*math.Exp(widthRate*surplus))
 		}
 	}
-	if reach := self + m.constant(); reach > 0 {
+	if reach := m.self + m.constant(); reach > 0 {
 		m.steps[0] = math.Copysign(min(rate, size/reach), residual)
 	}
 }

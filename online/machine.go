@@ -49,6 +49,8 @@ type Progress struct {
 	Rows int `json:"rows"`
 	// Drift is followed by a regression whose kernel may not be a Mercer kernel.
 	Drift Drift `json:"drift,omitzero"`
+	// Guard is kept with the squared loss, unless the rate was written.
+	Guard *Guard `json:"guard,omitempty"`
 	model.Learning
 }
 
@@ -57,6 +59,7 @@ func (p Progress) clone() Progress {
 	for c, list := range p.Coefficients {
 		p.Coefficients[c] = slices.Clone(list)
 	}
+	p.Guard = p.Guard.clone()
 	return p
 }
 
@@ -72,6 +75,8 @@ type machine struct {
 	first    string         // the class that sorts first
 	// outputs and steps have a value for each output, at the current row.
 	outputs, steps []float64
+	self           float64  // k(x, x) there
+	average        *average // in a perceptron's fit only
 }
 
 // newMachine returns a machine whose terms have the given rows.
@@ -111,42 +116,59 @@ func errWords(t *data.Target) error {
 	return data.Invalid("the target %s holds words, and regression needs numbers; to predict a class, use loss=%s", t.Name, Hinge)
 }
 
-func (m *machine) step(d *data.Set, i int) (Answer, error) {
-	self, err := m.basis.evaluate(m.outputs, m.Coefficients, d, i)
-	if err != nil {
-		return Answer{}, err
+func (m *machine) step(d *data.Set, i int) (a Answer, err error) {
+	if err := m.evaluate(d, i); err != nil {
+		return a, err
 	}
-	size := math.Abs(self)
+	a, class := m.answer(), 0
+	switch {
+	case d.Weight(i) == 0, m.loss != Novelty && (d.Target == nil || d.Target.Missing(i)):
+		return a, nil
+	case m.loss == Hinge:
+		class, err = m.outputOf(d, i)
+	case m.Guard != nil:
+		err = m.Guard.admit(d, i, a.Value)
+	}
+	if err != nil {
+		return a, err
+	}
+	return a, m.learn(d, i, class)
+}
+
+// evaluate sets the outputs and self at row i of d.
+func (m *machine) evaluate(d *data.Set, i int) (err error) {
+	if m.self, err = m.basis.evaluate(m.outputs, m.Coefficients, d, i); err != nil {
+		return err
+	}
+	size := math.Abs(m.self)
 	for c, sum := range m.outputs {
 		m.outputs[c] = m.Scale*sum + m.Bias[c]
 		size += math.Abs(m.outputs[c])
 	}
 	if !(size <= largest*largest) {
-		return Answer{}, data.Invalid("%s: the kernel is not finite at this row; its values may be too large", d.Place(i))
+		return data.Invalid("%s: the kernel is not finite at this row; its values may be too large", d.Place(i))
 	}
-	answer, rate := m.answer(), m.rate*d.Weight(i)
-	if rate == 0 || m.loss != Novelty && (d.Target == nil || d.Target.Missing(i)) {
-		return answer, nil
-	}
+	return nil
+}
+
+// learn takes the step for the row that was last evaluated. A classifier needs the output of its class.
+func (m *machine) learn(d *data.Set, i, class int) error {
 	clear(m.steps)
-	switch m.loss {
+	switch rate := m.rate * d.Weight(i); m.loss {
 	case Hinge:
-		class, err := m.outputOf(d, i)
-		if err != nil {
-			return Answer{}, err
-		}
 		m.classify(class, rate)
 	case Novelty:
 		m.enclose(rate)
 	default:
-		if !m.proven && m.Drift.diverges(d.Target.Values[i], answer.Value) {
-			return Answer{}, data.Invalid("%s: %w, as it can where the kernel is not a Mercer kernel (see check-kernel); use another kernel, or a larger lambda", d.Place(i), errDiverged)
+		y := d.Target.Values[i]
+		if !m.proven && m.Drift.diverges(y, m.outputs[0]) {
+			return data.Invalid("%s: %w", d.Place(i), errDiverged)
 		}
-		m.regress(m.residual(d.Target.Values[i], answer.Value), rate, self)
+		m.regress(m.residual(y, m.outputs[0]), rate)
 	}
 	m.descend(d, i)
-	m.Radius = max(m.Radius, math.Sqrt(max(0, self)+m.constant()))
-	return answer, nil
+	m.Radius = max(m.Radius, math.Sqrt(max(0, m.self)+m.constant()))
+	return nil
 }
 
 // residual returns the error to learn from. Where a far cell may have thrown the prediction, it is at most that of knowing nothing.
@@ -233,5 +255,9 @@ func (m *machine) descend(d *data.Set, i int) {
 	m.Updates, m.Margin = m.Updates+1, nil
 	floats.AddScaled(m.Bias, m.constant(), m.steps)
 	floats.Scale(1/m.Scale, m.steps)
-	m.Truncation += m.Scale * m.basis.add(m.Coefficients, m.steps, d, i)
+	place := m.basis.admit(d, i)
+	m.Truncation += m.Scale * m.basis.add(m.Coefficients, m.steps, place)
+	if m.average != nil {
+		m.average.follow(m, place)
+	}
 }

@@ -100,7 +100,7 @@ func (m *Model) Check() error {
 		length = m.Expansion.Rows.X.Width()
 	}
 	if kernel.Check(r.kernel) != nil || (len(m.Classes) > 0) != (r.loss == Hinge) || len(p.Classes) != len(m.Classes) ||
-		len(p.Bias) != outputs || len(p.Coefficients) != outputs || !(p.Scale > 0) || !simd.Finite(p.Bias) ||
+		len(p.Bias) != outputs || len(p.Coefficients) != outputs || !(p.Scale > 0) || p.Guard.damaged() || !simd.Finite(p.Bias) ||
 		slices.ContainsFunc(p.Coefficients, func(list []float64) bool { return len(list) != length || !simd.Finite(list) }) {
 		return errDamaged
 	}
@@ -173,4 +173,10 @@ func flagNegative(p *model.Prediction, scores []float64) {
 	for i, score := range scores {
 		p.Novel[i] = score < 0
 	}
+}
+
+// matrixOf copies lists of one length into a matrix.
+func matrixOf(rows [][]float64) *data.Matrix {
+	m, _ := data.NewDense(len(rows), len(rows[0]), slices.Concat(rows...)) // the shape is right by construction
+	return m
 }

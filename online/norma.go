@@ -25,6 +25,7 @@ type NORMA struct {
 	Loss Loss `json:"loss,omitempty"`
 	// Budget is the most terms that are kept. It defaults to 500, or in Fit to 4000.
 	// The oldest term makes room for a new one; [model.Learning] bounds the error from that.
+	// In a Fit that shuffles and merges, it is the new one that goes.
 	Budget int `json:"budget,omitempty"`
 	// Merge, which defaults to true, projects a term that has to go onto the most similar one that stays.
 	Merge *bool `json:"merge,omitempty"`
@@ -117,12 +118,17 @@ func (n NORMA) start(d *data.Set) (*machine, error) {
 	if n.Nu != 0 && n.Task() != model.Regression {
 		decay = min(budgetFade*n.Nu/float64(budget), 0.5)
 	}
+	guarded := n.Loss == Squared && n.Rate == 0
 	n.Rate = cmp.Or(n.Rate, kernel.Tidy(step/o.unit))
 	n.Lambda = cmp.Or(n.Lambda, new(kernel.Tidy(decay/n.Rate)))
 	if err := n.Check(); err != nil {
 		return nil, err
 	}
-	return o.machine(n, level, bias)
+	m, err := o.machine(n, level, bias)
+	if err == nil && guarded {
+		m.Guard = newGuard(o.Target.Values)
+	}
+	return m, err
 }
 
 // startRegression fills in Epsilon, and returns the default step, the first width and the first bias.
@@ -153,31 +159,40 @@ func (n NORMA) rule() rule {
 	return r
 }
 
-// Fit passes over d. If the rows are shuffled, it lowers the rate towards 0 on the way, while the budget lasts.
+// Fit passes over d. If the rows are shuffled, it lowers the rate towards 0 on the way.
 func (n NORMA) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 	if !isLinear(n.Kernel) {
 		n.Budget = cmp.Or(n.Budget, fitBudget)
 	}
-	m, d, err := startFit(n, n.start, d)
+	f, err := startFit(n, n.start, d, n.Ordered)
+	if err == nil && f.Guard != nil {
+		err = f.rows.CheckTame("rate")
+	}
 	if err != nil {
 		return nil, err
 	}
-	n = m.settings.(NORMA)
-	n.Passes = cmp.Or(n.Passes, passesFor(d.Len(), 50_000, 20))
+	n, rows := f.settings.(NORMA), f.rows.Len()
+	n.Passes = cmp.Or(n.Passes, passesFor(rows, 50_000, 20))
 	const stages = 10
-	for pass, rows := range passes(ctx, d, n.Passes, n.Ordered, n.Seed) {
+	for pass, order := range f.orders(ctx, n.Passes, n.Ordered, n.Seed) {
 		for stage := range stages {
 			// Cooling takes the noise out of the last steps. But where the budget leaves only those, they must not be faint.
-			if m.rate = n.Rate; !n.Ordered && (m.Truncation == 0 || d.Len() <= n.Budget) {
-				m.rate *= 1 - float64(pass*stages+stage)/float64(n.Passes*stages)
+			if f.rate = n.Rate; !n.Ordered && !f.forgets() {
+				f.rate *= 1 - float64(pass*stages+stage)/float64(n.Passes*stages)
 			}
-			if err := Pass(ctx, m, rows.Slice(stage*d.Len()/stages, (stage+1)*d.Len()/stages)); err != nil {
+			if err := f.pass(ctx, order[stage*rows/stages:(stage+1)*rows/stages]); err != nil {
 				return nil, err
 			}
 		}
 	}
-	m.settings, m.Rows, m.Passes = n, d.Len(), n.Passes
-	return m.model(), nil
+	f.settings, f.Rows, f.Passes = n, rows, n.Passes
+	m := f.model()
+	if !f.proven && n.Task() == model.Regression {
+		if err := f.Drift.check(ctx, m, f.rows); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
 }
 
 // Train implements [model.Estimator].

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
@@ -280,6 +282,73 @@ func TestARegressionThatDivergesFails(t *testing.T) {
 	for _, k := range []kernel.Kernel{kernel.Tanh{}, kernel.Box{}} {
 		if _, err := (online.NORMA{Loss: online.Squared, Kernel: k}).Fit(t.Context(), d); err == nil || !strings.Contains(err.Error(), "diverged") {
 			t.Errorf("with %T the error is %v", k, err)
+		}
+	}
+	short := online.NORMA{Loss: online.Squared, Kernel: kernel.Tanh{Gamma: 0.5, Offset: -1}, Passes: 1}
+	if _, err := short.Fit(t.Context(), wave.rows(t, 40)); err == nil || !strings.Contains(err.Error(), "diverged") {
+		t.Errorf("after a short fit the error is %v", err)
+	}
+}
+
+// A sixth of the labels are flipped, so a perceptron's last f is anywhere, and a budget is soon full.
+func TestAFitLearnsNoisyClassesWithinAnyBudget(t *testing.T) {
+	noisy := source(func(random *rand.Rand, i int) ([]float64, float64) {
+		x := normal(random, 4)
+		return x, math.Copysign(1, x[0]+x[1]) * math.Copysign(1, random.Float64()-1.0/6)
+	}).rows(t, 3000)
+	for _, e := range []model.Estimator{
+		online.Perceptron{Passes: 3}, online.Perceptron{Passes: 3, Budget: 100}, online.Perceptron{Passes: 3, Kernel: kernel.Linear{}}, online.NORMA{Passes: 3, Budget: 100},
+	} {
+		wrong := 0
+		for i, score := range must(must(e.Train(t.Context(), noisy))(t).Predict(t.Context(), noisy))(t).Score {
+			if x := noisy.X.Row(i).Values; score*(x[0]+x[1]) < 0 {
+				wrong++
+			}
+		}
+		if wrong > noisy.Len()/12 {
+			t.Errorf("%+v puts %d rows on the wrong side of the true boundary", e, wrong)
+		}
+	}
+}
+
+func TestThePerceptronsAverageIsThatOfItsSteps(t *testing.T) {
+	d := disc.rows(t, 200)
+	l, mean := must(online.Perceptron{Kernel: unitRBF}.Start(d))(t), make([]float64, d.Len())
+	for i := range d.Len() {
+		must(l.Learn(t.Context(), d.Slice(i, i+1)))(t)
+		floats.AddScaled(mean, 1/float64(d.Len()), must(l.Snapshot().Predict(t.Context(), d))(t).Score)
+	}
+	m := must(online.Perceptron{Kernel: unitRBF, Passes: 1, Ordered: true}.Fit(t.Context(), d))(t)
+	if got := must(m.Predict(t.Context(), d))(t).Score; !floats.EqualApprox(got, mean, 1e-4) {
+		t.Errorf("the scores are %v, want %v", got[:3], mean[:3])
+	}
+}
+
+func TestAWildTargetIsNamedAndSpoilsNothing(t *testing.T) {
+	d := source(func(random *rand.Rand, i int) ([]float64, float64) {
+		x, y := wave(random, i)
+		switch {
+		case i == 3 || i >= 700 && i < 720:
+			y = -9999
+		case i >= 2000: // a lasting change
+			y += 1000
+		}
+		return x, y
+	}).rows(t, 6000)
+	e := online.NORMA{Loss: online.Squared}
+	if _, err := e.Fit(t.Context(), d.Slice(0, 500)); !errors.Is(err, data.ErrInvalid) || !strings.Contains(err.Error(), "row 4:") {
+		t.Errorf("the fit's error is %v", err)
+	}
+	_, answers := run(t, e, d)
+	for i, a := range answers {
+		y := d.Target.Values[i]
+		if wild := y == -9999; (a.Err != nil) != wild && (i < 2000 || i > 2020) {
+			t.Errorf("row %d: the error is %v", i, a.Err)
+		}
+	}
+	for i, most := range map[int]float64{730: 1, 5999: 100} {
+		if miss := math.Abs(answers[i].Value - d.Target.Values[i]); miss > most {
+			t.Errorf("row %d is missed by %v", i, miss)
 		}
 	}
 }

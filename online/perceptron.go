@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/simd"
+	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 )
@@ -17,7 +18,7 @@ import (
 // gets wrong, it adds y·k(x, ·) to f. If some f separates two classes by the
 // margin γ, and no row is further than R from the origin, there are at most
 // (R/γ)² such updates while the budget lasts (Novikoff, 1962). Where classes
-// overlap it never settles; [NORMA] suits those better.
+// overlap it never settles, and Fit takes its average.
 //
 // With [kernel.Linear] it keeps one weight for each column, and needs no budget.
 type Perceptron struct {
@@ -65,30 +66,51 @@ func (p Perceptron) rule() rule {
 	return r
 }
 
-// Fit passes over d until it separates the classes, or the passes are used up.
-// The model's summary has the number of updates and the margin.
+// Fit passes over d until it separates the classes. If the passes are used up first, the model is
+// the average of f over all steps. Its summary has the number of updates and the margin.
 func (p Perceptron) Fit(ctx context.Context, d *data.Set) (*Model, error) {
-	m, d, err := startFit(p, p.start, d)
+	f, err := startFit(p, p.start, d, p.Ordered)
 	if err != nil {
 		return nil, err
 	}
-	p = m.settings.(Perceptron)
-	p.Passes = cmp.Or(p.Passes, passesFor(d.Len(), 200_000, 1000))
-	for pass, rows := range passes(ctx, d, p.Passes, p.Ordered, p.Seed) {
-		updates := m.Updates
-		if err := Pass(ctx, m, rows); err != nil {
+	p = f.settings.(Perceptron)
+	p.Passes = cmp.Or(p.Passes, passesFor(f.rows.Len(), 200_000, 1000))
+	f.average = &average{Progress: f.clone(), length: float64(p.Passes) * float64(f.rows.Len())}
+	separated := false
+	for pass, order := range f.orders(ctx, p.Passes, p.Ordered, p.Seed) {
+		updates := f.Updates
+		if err := f.pass(ctx, order); err != nil {
 			return nil, err
 		}
-		if m.Passes = pass + 1; m.Updates == updates {
+		if f.Passes, separated = pass+1, f.Updates == updates; separated {
 			break
 		}
 	}
-	margin, err := m.margin(ctx, d)
+	if !separated && !f.forgets() {
+		f.Coefficients, f.Bias, f.Truncation = f.average.Coefficients, f.average.Bias, f.average.Truncation
+	}
+	f.settings, f.Rows = p, f.rows.Len()
+	m := f.model()
+	margin, err := f.margin(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	m.settings, m.Rows, m.Margin = p, d.Len(), &margin
-	return m.model(), nil
+	m.Progress.Margin = &margin
+	return m, nil
+}
+
+// An average is the mean of a machine's f over a run of known length (Freund and Schapire, 1999).
+// That is the sum of its steps, each times the share of the run that it lasts.
+type average struct {
+	Progress
+	length float64
+}
+
+// follow takes the steps that m has just taken, and overwrites them.
+func (a *average) follow(m *machine, at place) {
+	floats.Scale(1-float64(m.Rows-1)/a.length, m.steps)
+	floats.AddScaled(a.Bias, m.constant(), m.steps)
+	a.Truncation += m.basis.add(a.Coefficients, m.steps, at)
 }
 
 // Train implements [model.Estimator].
@@ -96,48 +118,51 @@ func (p Perceptron) Train(ctx context.Context, d *data.Set) (model.Model, error)
 	return model.Trained(p.Fit(ctx, d))
 }
 
-// margin returns the least distance from a row of d to a boundary, in the
+// margin returns the least distance from a row to a boundary of the fitted model, in the
 // kernel's space with the constant column added. It is negative if a row is on the wrong side.
-func (m *machine) margin(ctx context.Context, d *data.Set) (float64, error) {
-	least, norm := math.Inf(1), 0.0
-	for i := range d.Len() {
-		if err := m.evaluateAt(ctx, d, i); err != nil {
-			return 0, err
-		}
-		floats.Add(m.outputs, m.Bias)
-		class := m.output[d.Target.Label(i)]
-		least = min(least, m.outputs[class]-m.outputs[m.rival(class)])
+func (f fitting) margin(ctx context.Context, m *Model) (float64, error) {
+	scores, err := m.Expansion.Evaluate(job.Quiet(ctx), f.rows)
+	if err != nil {
+		return 0, err
 	}
-	for c, list := range m.Coefficients {
-		if m.constant() > 0 {
-			norm += m.Bias[c] * m.Bias[c] / m.constant()
-		}
-		if isLinear(m.kernel) {
-			norm += simd.Dot(list, list)
-		}
+	least, outputs := math.Inf(1), make([]int, len(m.Classes))
+	for k, class := range m.Classes {
+		outputs[k] = f.output[class]
 	}
-	if t, ok := m.basis.(*terms); ok {
-		for slot, row := range t.rows {
-			if err := m.evaluateAt(ctx, row, 0); err != nil {
-				return 0, err
-			}
-			for c, f := range m.outputs {
-				norm += m.Coefficients[c][slot] * f
-			}
+	for i, class := range f.class {
+		f.outputs[outputs[0]] = 0 // two classes have one score, which is the later one's lead
+		for k, score := range scores[i*m.Expansion.Outputs():][:m.Expansion.Outputs()] {
+			f.outputs[outputs[len(outputs)-m.Expansion.Outputs()+k]] = score
 		}
+		least = min(least, f.outputs[class]-f.outputs[f.rival(class)])
 	}
-	if !(norm > 0) {
-		return 0, nil
+	squares, err := f.squaredNorms(ctx)
+	if !(squares > 0) {
+		return 0, err
 	}
 	// With two classes the outputs are ±f/2, so this is ‖f‖.
-	return least / math.Sqrt(2*norm), nil
+	return least / math.Sqrt(2*squares), err
 }
 
-// evaluateAt sets the outputs at a row, without their biases, for a machine that does not decay.
-func (m *machine) evaluateAt(ctx context.Context, d *data.Set, i int) error {
-	if err := ctx.Err(); err != nil {
-		return err
+// squaredNorms returns the sum of those of the outputs, for a machine that does not decay.
+func (m *machine) squaredNorms(ctx context.Context) (sum float64, _ error) {
+	if m.constant() > 0 {
+		sum = simd.Dot(m.Bias, m.Bias) / m.constant()
 	}
-	_, err := m.basis.evaluate(m.outputs, m.Coefficients, d, i)
-	return err
+	t, ok := m.basis.(*terms)
+	if !ok {
+		for _, weights := range m.Coefficients {
+			sum += simd.Dot(weights, weights)
+		}
+		return sum, nil
+	}
+	for slot, row := range t.rows {
+		if _, err := t.evaluate(m.outputs, m.Coefficients, row, 0); err != nil || ctx.Err() != nil {
+			return 0, cmp.Or(err, ctx.Err())
+		}
+		for c, f := range m.outputs {
+			sum += m.Coefficients[c][slot] * f
+		}
+	}
+	return sum, nil
 }

@@ -12,6 +12,7 @@ type ring struct {
 	budget int
 	rows   []*data.Set // one in each
 	next   int         // the slot that the next row takes
+	spare  *data.Set   // the latest row to make room, whose memory the next one takes
 }
 
 // newRing returns a ring of the given rows, laid out for those of sample.
@@ -36,14 +37,14 @@ func newRing(k kernel.Kernel, sample, rows *data.Set, budget, next int) (*ring, 
 
 var errDamaged = data.Invalid("the learner's state is damaged: its parts do not fit together")
 
-// keep stores row i of d, which is the loaded one. It returns its slot, and the oldest row if that had to make room.
+// keep stores row i of d, which is the loaded one. It returns its slot, and the oldest row if that had to make room, which lasts until the next call.
 func (r *ring) keep(d *data.Set, i int) (slot int, evicted *data.Set) {
 	if slot = r.next; slot == len(r.rows) {
 		r.rows = append(r.rows, nil)
 	}
-	evicted, r.rows[slot], r.next = r.rows[slot], d.CopyRow(i), (slot+1)%r.budget
+	r.spare, r.rows[slot], r.next = r.rows[slot], d.CopyRow(i, r.spare), (slot+1)%r.budget
 	r.Store(slot)
-	return slot, evicted
+	return slot, r.spare
 }
 
 // set returns the rows by slot. With none, it has the columns of sample.
@@ -55,11 +56,13 @@ func (r *ring) set(sample *data.Set) *data.Set {
 }
 
 // sampleOf returns a few rows of d, evenly spread, in memory of their own.
-func sampleOf(d *data.Set) *data.Set {
-	const most = 32
+func sampleOf(d *data.Set) *data.Set { return data.Concat(evenRows(d, 32)) }
+
+// evenRows returns at most so many rows of d, evenly spread.
+func evenRows(d *data.Set, most int) *data.Set {
 	rows := make([]int, min(most, d.Len()))
 	for k := range rows {
 		rows[k] = k * d.Len() / len(rows)
 	}
-	return data.Concat(d.Subset(rows))
+	return d.Subset(rows)
 }

@@ -81,11 +81,8 @@ func spreads(units kernel.Rescale, ties kernel.Untie, rows *data.Set) []float64 
 	if err != nil {
 		return nil
 	}
-	_, variances := untied.X.Moments(nil)
-	for j, v := range variances {
-		variances[j] = math.Sqrt(v)
-	}
-	return variances
+	_, spreads := untied.X.Spreads(nil)
+	return spreads
 }
 
 func kernelFor(rows *data.Set) (kernel.Rescale, error) {

@@ -75,6 +75,11 @@ func (m *Regressor) fit(ctx context.Context, d *data.Set, c choice) (*Regressor,
 	if err != nil {
 		return nil, err
 	}
+	if len(c.written) == 0 {
+		if err := d.CheckTame("a bandwidth"); err != nil {
+			return nil, err
+		}
+	}
 	local := localFit{m.Linear, m.Ridge}
 	if err := cmp.Or(local.check(), checkMemory(ctx, d.Len(), local.momentCount(d.X.Width()))); err != nil {
 		return nil, err

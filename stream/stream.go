@@ -183,24 +183,25 @@ func (s *Stream) warm(ctx context.Context, row *data.Set) (answers []online.Answ
 		return answers, nil //nolint:nilerr // a row's error is its answer
 	}
 	s.early = append(s.early, data.Concat(row))
-	// A restart is not cut short, since the state would then depend on when.
+	ctx = context.WithoutCancel(ctx) // or the state would depend on when a restart was cut short
 	switch n := len(s.early); {
 	case n >= s.state.Warmup:
-		if s.failure = s.restart(context.WithoutCancel(ctx)); s.failure == nil {
+		if s.failure = s.restart(ctx, ctx); s.failure == nil {
 			s.early, s.state.Warm = nil, true
 		}
 		return answers, s.failure
 	case n&(n-1) == 0:
-		s.failure = s.restart(job.Quiet(context.WithoutCancel(ctx)))
+		s.failure = s.restart(job.Quiet(ctx), ctx)
 	}
 	return answers, nil
 }
 
 // restart prepares the early rows anew, and has a new learner pass over them.
-func (s *Stream) restart(ctx context.Context) error {
+// What is said of their columns may not last, but a row that the learner skips is news at once.
+func (s *Stream) restart(preparing, learning context.Context) error {
 	p := s.state.Settings
-	p.Estimator = onePass{p.Estimator.(online.Estimator)}
-	fitted, err := p.Fit(ctx, data.Concat(s.early...).Trimmed())
+	p.Estimator = onePass{p.Estimator.(online.Estimator), func(l online.Learner, d *data.Set) error { return online.Pass(learning, l, d) }}
+	fitted, err := p.Fit(preparing, data.Concat(s.early...).Trimmed())
 	if err != nil {
 		return err
 	}
@@ -220,12 +221,15 @@ func (s *Stream) adopt(fitted *pipeline.Model) error {
 }
 
 // onePass trains as a stream does: once over the rows, in their order.
-type onePass struct{ online.Estimator }
+type onePass struct {
+	online.Estimator
+	pass func(online.Learner, *data.Set) error
+}
 
-func (e onePass) Train(ctx context.Context, d *data.Set) (model.Model, error) {
+func (e onePass) Train(_ context.Context, d *data.Set) (model.Model, error) {
 	learner, err := e.Start(d)
 	if err == nil {
-		err = online.Pass(ctx, learner, d)
+		err = e.pass(learner, d)
 	}
 	if err != nil {
 		return nil, err
