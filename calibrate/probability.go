@@ -45,11 +45,15 @@ func (m *Model) fitProbabilities(ctx context.Context, d *data.Set, splits []mode
 	}
 	k := len(m.Classes)
 	m.Sigmoids = make([]Sigmoid, pairCount(k))
-	par.For(k*k, func(n int) {
+	err = par.Try(k*k, func(n int) (err error) {
 		if a, b := n/k, n%k; a < b && ctx.Err() == nil {
-			m.Sigmoids[pairIndex(a, b, k)] = fitPair(examples, a, b)
+			m.Sigmoids[pairIndex(a, b, k)], err = fitPair(examples, a, b)
 		}
+		return err
 	})
+	if err != nil {
+		return err
+	}
 	if k > 2 {
 		m.fitSharpness(ctx, examples)
 	}
@@ -144,7 +148,7 @@ func normalise(examples [][]example) {
 	}
 }
 
-func fitPair(examples [][]example, a, b int) Sigmoid {
+func fitPair(examples [][]example, a, b int) (Sigmoid, error) {
 	var (
 		scores, weights []float64
 		first           []bool

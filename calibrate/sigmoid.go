@@ -1,6 +1,12 @@
 package calibrate
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/simd"
+)
 
 // A Sigmoid maps a score s to the probability 1/(1 + exp(−Slope·s − Offset)).
 // LIBSVM's probA and probB are −Slope and −Offset.
@@ -17,21 +23,30 @@ func (s Sigmoid) At(score float64) float64 { return 1 / (1 + math.Exp(-s.Slope*s
 // Platt's (1999) softened targets by Newton's method, but never falls as the
 // score rises. It is centred on score 0, where the classifier itself changes
 // its mind, unless the rows give good reason to move it.
-func FitSigmoid(scores []float64, positive []bool, weights []float64) Sigmoid {
-	p := newPlatt(scores, positive, weights)
-	centred := p.centred()
-	best := p.free(centred)
-	if centred.loss-best.loss < offsetEvidence {
-		best = centred
-	}
-	return Sigmoid{best.Slope / p.unit, best.Offset}
+func FitSigmoid(scores []float64, positive []bool, weights []float64) (Sigmoid, error) {
+	return fitSigmoid(scores, positive, weights, offsetEvidence)
 }
 
 // FitFreeSigmoid is [FitSigmoid] without the preference for a centred sigmoid, which is how LIBSVM fits it.
-func FitFreeSigmoid(scores []float64, positive []bool, weights []float64) Sigmoid {
+func FitFreeSigmoid(scores []float64, positive []bool, weights []float64) (Sigmoid, error) {
+	return fitSigmoid(scores, positive, weights, math.Inf(-1))
+}
+
+// fitSigmoid takes an offset only if it gains so much in log likelihood.
+func fitSigmoid(scores []float64, positive []bool, weights []float64, evidence float64) (Sigmoid, error) {
+	switch n := len(scores); {
+	case len(positive) != n || weights != nil && len(weights) != n:
+		return Sigmoid{}, data.Invalid("calibrate: there are %d scores, %d labels and %d weights; each row needs one of each, or none a weight", n, len(positive), len(weights))
+	case !simd.Finite(scores) || !simd.Finite(weights) || slices.ContainsFunc(weights, func(w float64) bool { return w < 0 }):
+		return Sigmoid{}, data.Invalid("calibrate: scores and weights must be finite, and weights not negative")
+	}
 	p := newPlatt(scores, positive, weights)
-	best := p.free(p.centred())
-	return Sigmoid{best.Slope / p.unit, best.Offset}
+	centred := p.centred()
+	best := p.free(centred)
+	if centred.loss-best.loss < evidence {
+		best = centred
+	}
+	return Sigmoid{best.Slope / p.unit, best.Offset}, nil
 }
 
 // centred returns the best rising sigmoid without an offset.
@@ -70,7 +85,7 @@ type plattRow struct{ score, target, weight float64 }
 
 func newPlatt(scores []float64, positive []bool, weights []float64) platt {
 	p := platt{rows: make([]plattRow, len(scores))}
-	var positives, negatives, squares float64
+	var positives, negatives, norm float64
 	for i, s := range scores {
 		w := 1.0
 		if weights != nil {
@@ -81,9 +96,9 @@ func newPlatt(scores []float64, positive []bool, weights []float64) platt {
 		} else {
 			negatives += w
 		}
-		p.rows[i].weight, squares = w, squares+w*s*s
+		p.rows[i].weight, norm = w, math.Hypot(norm, math.Sqrt(w)*s)
 	}
-	if p.unit = math.Sqrt(squares / (positives + negatives)); !(p.unit > 0) {
+	if p.unit = norm / math.Sqrt(positives+negatives); !(p.unit > 0) {
 		p.unit = 1
 	}
 	for i, s := range scores {

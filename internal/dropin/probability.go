@@ -56,7 +56,7 @@ func (t *trainer) sigmoid(ctx context.Context, d *data.Set, g *grouping, pair [2
 		return calibrate.Sigmoid{}, err
 	}
 	positive := append(slices.Repeat([]bool{true}, len(first)), make([]bool, len(second))...)
-	return calibrate.FitFreeSigmoid(scores, positive, nil), nil
+	return calibrate.FitFreeSigmoid(scores, positive, nil)
 }
 
 // scoresFor trains on rows of at most two classes, and returns decision values that are positive for the given one.
