@@ -1,9 +1,11 @@
 package smooth_test
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -133,4 +135,15 @@ func TestAConditionalDensityFindsARelationThatBendsFast(t *testing.T) {
 	if h := must(smooth.Conditional{}.Fit(t.Context(), d)).Settings.Bandwidth[0]; h > 1 {
 		t.Errorf("the bandwidth %v smooths away a wave of length 2π", h)
 	}
+}
+
+func TestAWildTargetIsRefusedByItsRowUnlessTheBandwidthIsWritten(t *testing.T) {
+	d := withTarget(generate(300, 1, normal), wave)
+	d.Target.Values[41] = -9999
+	for _, e := range []model.Estimator{smooth.NadarayaWatson{}, smooth.LocalLinear{}} {
+		if _, err := e.Train(t.Context(), d); !errors.Is(err, data.ErrInvalid) || !strings.Contains(err.Error(), "row 42:") {
+			t.Errorf("%T: the error is %v", e, err)
+		}
+	}
+	fit(t, "nw(bandwidth=0.3)", d)
 }
