@@ -16,6 +16,8 @@ type State struct {
 	// Warmup is the length of the warm-up, and Warm says that it is over.
 	Warmup int  `json:"warmup"`
 	Warm   bool `json:"warm"`
+	// Fitted says that the stream began from a fitted model, whose classes were named with all its rows in view.
+	Fitted bool `json:"fitted,omitempty"`
 	// Input lists the stream's columns, even those that the model has no use for. It is nil before the first row.
 	Input *data.Schema `json:"input,omitempty"`
 	// Rows counts those that were given to the stream.
@@ -48,7 +50,7 @@ func Resume(m model.Model) (*Stream, error) {
 		state = m
 	case *pipeline.Model:
 		summary := m.Summary()
-		state = &State{Settings: m.Estimator().(pipeline.Pipeline), Warmup: 1, Warm: true, Input: &summary.Input, Rows: summary.Rows, Model: m}
+		state = &State{Settings: m.Estimator().(pipeline.Pipeline), Warmup: 1, Warm: true, Fitted: true, Input: &summary.Input, Rows: summary.Rows, Model: m}
 	default:
 		return nil, errNotOnline
 	}

@@ -130,7 +130,7 @@ func (g *grid) readCells(ctx context.Context, c *column, lines []int) error {
 	if c.kind != textKind {
 		c.cells, c.numbers = nil, make([]float64, len(cells))
 	}
-	return par.TryRanges(len(cells), grain, func(from, to int) (err error) {
+	err := par.TryRanges(len(cells), grain, func(from, to int) (err error) {
 		for i := from; i < to; i++ {
 			if c.kind == textKind {
 				err = g.spelling.tidy(&cells[i])
@@ -143,6 +143,10 @@ func (g *grid) readCells(ctx context.Context, c *column, lines []int) error {
 		}
 		return ctx.Err()
 	})
+	if err == nil && c.field == g.target && c.kind == numberKind && g.twinsMayCome {
+		c.cells, c.numbers = labelsOf(cells, c.numbers), nil
+	}
+	return err
 }
 
 // nameClasses turns a target of truth values into the labels false and true, and evens out the spelling of labels.

@@ -27,8 +27,10 @@ type grid struct {
 	source   string
 	schema   *data.Schema
 	classify bool
-	names    []string
-	width    int // a row of a format with full rows has at least this many cells
+	// twinsMayCome says that the target is for a classifier, and that its rows cannot all be seen first.
+	twinsMayCome bool
+	names        []string
+	width        int // a row of a format with full rows has at least this many cells
 
 	firstLine, totalLine int
 	pending              []block // read, but not yet parsed

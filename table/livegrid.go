@@ -28,6 +28,7 @@ func newLiveGrid(g *grid, o Options) (*liveGrid, error) {
 	if g.target != nil && g.target.kind == undecided && o.Classes != nil {
 		g.target.kind = numberKind // any other classes have set it
 	}
+	g.twinsMayCome = o.Classify
 	l := &liveGrid{grid: g}
 	for _, f := range g.copied {
 		if f.kind == undecided {

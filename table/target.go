@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -40,10 +41,7 @@ func (g *grid) partsTwins(ctx context.Context, cells []string) bool {
 		if spellings[cell] = true; len(spellings) > mostClasses {
 			return false
 		}
-		number := cell
-		if whole, fraction, _ := strings.Cut(cell, "."); allDigits(whole) && allDigits(fraction) {
-			number = strings.TrimSuffix(strings.TrimRight(cell, "0"), ".")
-		}
+		number := withoutLastZeros(cell)
 		if other, seen := numbers[number]; seen && strings.Contains(number, ".") {
 			twins = []string{other, cell}
 		}
@@ -54,6 +52,27 @@ func (g *grid) partsTwins(ctx context.Context, cells []string) bool {
 	}
 	job.Notice(ctx, "the target's %s and %s are read as one number; if they are two classes, name the column in --text", twins[0], twins[1])
 	return false
+}
+
+// withoutLastZeros returns a plain decimal without those after its point, and any other cell as it is.
+func withoutLastZeros(cell string) string {
+	if whole, fraction, _ := strings.Cut(cell, "."); allDigits(whole) && allDigits(fraction) {
+		return strings.TrimSuffix(strings.TrimRight(cell, "0"), ".")
+	}
+	return cell
+}
+
+// labelsOf names the classes of cells that were read as numbers. One that may have a twin, as 1.10 may, stays as it is written.
+func labelsOf(cells []string, numbers []float64) []string {
+	labels := make([]string, len(cells))
+	for i, x := range numbers {
+		if cell := strings.TrimSpace(cells[i]); x != math.Trunc(x) && withoutLastZeros(cell) != cell {
+			labels[i] = strings.Clone(cell)
+		} else if !math.IsNaN(x) {
+			labels[i] = data.NumberLabel(x)
+		}
+	}
+	return labels
 }
 
 // targetNames are those that people give to a target and hardly to anything else.

@@ -100,6 +100,7 @@ func (a *app) stream(ctx context.Context, path string, f streamFlags) error {
 	r := &relay{app: a, stream: s, task: state.Settings.Task(), path: f.state, terminal: terminalWidth(a.stdout) > 0}
 	f.read.Stdin, f.read.Schema, f.read.Classes = a.stdin, state.Input, state.Summary().Classes
 	f.read.NoTarget = !r.task.Supervised() && f.read.Target == ""
+	f.read.Classify = r.task == model.Classification && !state.Fitted
 	err = r.run(ctx, arrivals(ctx, path, f.read), f.saveEvery)
 	if err = errors.Join(cmp.Or(err, s.Err()), r.save()); err != nil {
 		return err
