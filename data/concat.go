@@ -49,7 +49,7 @@ func Concat(sets ...*Set) *Set {
 		all.Text = append(all.Text, TextColumn{column.Name, concat(sets, func(s *Set) []string { return s.Text[k].Values })})
 	}
 	if t := first.Target; t != nil {
-		all.Target = &Target{Name: t.Name}
+		all.Target = &Target{Name: t.Name, Kind: t.Kind}
 		all.Target.Values = concat(sets, func(s *Set) []float64 { return s.Target.Values })
 		all.Target.Labels = concat(sets, func(s *Set) []string { return s.Target.Labels })
 		for k, more := range t.More {

@@ -60,7 +60,7 @@ func TestStructsAndMapsGiveTheSameSet(t *testing.T) {
 		Y      float32
 	}
 	day := time.Date(1970, 1, 3, 12, 0, 0, 0, time.UTC)
-	const want = "[{Day date} {Dose } {Smoker indicator}] [2.5 7 1 NaN NaN 0] [{Ward [a ]}] &{Y [1 2] [] []}"
+	const want = "[{Day date} {Dose } {Smoker indicator}] [2.5 7 1 NaN NaN 0] [{Ward [a ]}] &{Y [1 2]  [] []}"
 	structs := []*record{{Visit: &Visit{day}, Dose: sql.NullInt64{Int64: 7, Valid: true}, Smoker: true, Ward: new("a"), Y: 1}, {Y: 2}}
 	maps := []map[string]any{{"Day": day, "Dose": json.Number("7"), "Smoker": true, "Ward": "a", "Y": 1}, {"Dose": nil, "Smoker": false, "Y": 2.0}}
 	for _, got := range []string{describeRecords(data.FromStructs(structs, "Y")), describeRecords(data.FromMaps(maps, "Y"))} {

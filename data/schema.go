@@ -10,6 +10,8 @@ type Schema struct {
 	Text      []string  `json:"text,omitempty"`
 	// Target is the name of the target column, where it had one.
 	Target string `json:"target,omitempty"`
+	// TargetKind is Date where that held dates.
+	TargetKind Kind `json:"target_kind,omitempty"`
 	// Targets has all their names, where there were several.
 	Targets []string `json:"targets,omitempty"`
 	// Header is the order of the columns in the training file, by which a file without names is read.
@@ -25,7 +27,7 @@ func (s *Set) Schema() Schema {
 		schema.Text = append(schema.Text, column.Name)
 	}
 	if s.Target != nil {
-		schema.Target, schema.Targets = s.Target.Name, s.Target.Names()
+		schema.Target, schema.TargetKind, schema.Targets = s.Target.Name, s.Target.Kind, s.Target.Names()
 	}
 	return schema
 }

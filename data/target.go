@@ -13,6 +13,8 @@ type Target struct {
 	Name string `json:"name,omitempty"`
 	// Values is set when the target is numeric. NaN is a missing target.
 	Values []float64 `json:"values,omitempty"`
+	// Kind is Date where the Values are days.
+	Kind Kind `json:"kind,omitempty"`
 	// Labels is set otherwise. The empty string is a missing target.
 	Labels []string `json:"labels,omitempty"`
 	// More holds further targets, for a model that predicts several numbers
@@ -37,7 +39,7 @@ func (t *Target) Names() (names []string) {
 }
 
 func (t *Target) subset(rows []int) *Target {
-	subset := &Target{Name: t.Name, Values: pick(t.Values, rows), Labels: pick(t.Labels, rows)}
+	subset := &Target{Name: t.Name, Kind: t.Kind, Values: pick(t.Values, rows), Labels: pick(t.Labels, rows)}
 	for _, more := range t.More {
 		subset.More = append(subset.More, *more.subset(rows))
 	}

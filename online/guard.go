@@ -45,7 +45,7 @@ func (g *Guard) admit(d *data.Set, i int, prediction float64) error {
 		suspect = 3    // times the largest recent error; a wild target is further off still
 		fading  = 0.99 // of that error, at each row
 		// Among fewer targets, a gap comes by chance.
-		fewest = 30
+		fewest = 16
 	)
 	y, slot := d.Target.Values[i], g.Count%guardedRows
 	if g.Count++; slot == len(g.Recent) {

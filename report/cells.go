@@ -141,7 +141,7 @@ func valueText(x float64, date bool) string {
 	case math.IsNaN(x):
 		return "missing"
 	case date:
-		return chart.DateText(x)
+		return words.Date(x)
 	case len(words.Exact(x)) <= 7:
 		return words.Exact(x)
 	}

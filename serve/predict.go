@@ -79,7 +79,7 @@ func (x *exchange) predictSingle(read func(*table.Single) bool, take func(record
 		return false, nil
 	}
 	x.metrics.rows.Inc()
-	return true, take(records.OfPrediction(p, false))
+	return true, take(records.OfPrediction(p, x.summary.Input.TargetKind, false))
 }
 
 // admit bounds the memory of a table, whose outputs may be far larger than its text.
@@ -121,7 +121,7 @@ func (x *exchange) predictTable(reader *table.Reader, q query, take func(records
 		if err != nil {
 			return err
 		}
-		rows := records.OfPrediction(p, q.scores)
+		rows := records.OfPrediction(p, x.summary.Input.TargetKind, q.scores)
 		rows.Prepend(records.OfText(batch.Kept))
 		if err := take(rows); err != nil {
 			return err

@@ -60,7 +60,7 @@ func (h *Handler) Swap(ctx context.Context, m model.Model) error {
 	if err != nil {
 		return data.Invalid("the model cannot predict: %w", err)
 	}
-	v.outputs, v.coverage = records.OfPrediction(trial, false).Columns, trial.Coverage
+	v.outputs, v.coverage = records.OfPrediction(trial, v.summary.Input.TargetKind, false).Columns, trial.Coverage
 	v.singles.New = func() any {
 		return &single{table.NewSingle(&v.summary.Input, h.options.Dialect), model.ForRows(m), model.NewPredictor(m)}
 	}

@@ -229,7 +229,7 @@ func (m *ConditionalDensity) Sample(ctx context.Context, at *data.Set, s model.S
 	}
 	drawn := &data.Set{X: dense(slices.Concat(rows...), count)}
 	for k := range count {
-		drawn.Columns = append(drawn.Columns, data.Column{Name: fmt.Sprint("sample_", k+1)})
+		drawn.Columns = append(drawn.Columns, data.Column{Name: fmt.Sprint("sample_", k+1), Kind: m.Rows.Target.Kind})
 	}
 	return drawn, nil
 }

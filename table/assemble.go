@@ -160,8 +160,10 @@ func (g *grid) nameClasses(ctx context.Context, t *data.Target) {
 		}
 		t.Values = nil
 	}
-	if g.target.kind == dateKind && g.schema == nil {
-		job.Notice(ctx, "the target %s holds dates, and is predicted in days since 1970-01-01; for a class per date, name it in --text", t.Name)
+	if g.target.kind == dateKind {
+		if t.Kind = data.Date; g.schema == nil {
+			job.Notice(ctx, "the target %s holds dates, so errors and spreads are in days; for a class per date, name it in --text", t.Name)
+		}
 	}
 	if t.Labels != nil {
 		g.speller.respell(ctx, t.Labels)

@@ -34,7 +34,7 @@ func TestLikelyMistakesGetANotice(t *testing.T) {
 		{file: "Label,a,b\nno,1,2", options: table.Options{Target: "b"}},
 		{file: "class,a,outcome\nno,1,2"},
 		{file: "a,y,ID\n1,no,2", want: "if it only names the rows"},
-		{file: "a,due\n1,2024-01-31", want: "days since 1970-01-01"},
+		{file: "a,due\n1,2024-01-31", want: "are in days"},
 		{file: "1 0:1 1:2", want: "off by one", options: numbered(5, data.FromOne)},
 		{file: "1 2:1\n1 1:1\n1 1:2", want: "off by one", options: numbered(2, data.FromZero)},
 		{file: "1 1:1", options: numbered(2, data.FromZero)},

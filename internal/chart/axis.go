@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -179,16 +178,6 @@ func (a Axis) number(x float64, exponent int) string {
 	return strconv.FormatFloat(x, 'f', max(0, -exponent), 64)
 }
 
-const secondsPerDay = 24 * 60 * 60
-
-// Date returns the time that is so many days after the start of 1970.
-func Date(days float64) time.Time { return time.Unix(int64(math.Round(days*secondsPerDay)), 0).UTC() }
-
-// DateText writes a [Date] to the second, or at midnight as the day alone.
-func DateText(days float64) string {
-	return strings.TrimSuffix(Date(days).Format(time.DateTime), " 00:00:00")
-}
-
 // dateTicks returns nil for an axis that is not one of dates.
 func (a Axis) dateTicks(most float64) (ticks plot.ConstantTicks) {
 	const daysPerMonth, farthest = 30.44, 3e6
@@ -197,11 +186,11 @@ func (a Axis) dateTicks(most float64) (ticks plot.ConstantTicks) {
 		return nil
 	}
 	add := func(t time.Time, layout string) {
-		if x := float64(t.Unix()) / secondsPerDay; a.Holds(x) {
+		if x := float64(t.Unix()) / words.SecondsPerDay; a.Holds(x) {
 			ticks = append(ticks, plot.Tick{Value: x, Label: t.Format(layout)})
 		}
 	}
-	first, last := Date(a.Min), Date(a.Max)
+	first, last := words.Time(a.Min), words.Time(a.Max)
 	for _, minutes := range []int{1, 5, 15, 60, 180, 360, 720, 1440, 2 * 1440, 7 * 1440, 14 * 1440} {
 		if step, layout := time.Duration(minutes)*time.Minute, time.DateOnly; step.Hours() >= 24*days {
 			if step.Hours() < 24 {

@@ -20,7 +20,7 @@ func labels(a Axis) string {
 func TestTicksAreRoundAndDistinct(t *testing.T) {
 	day := func(text string) float64 {
 		date, _ := time.Parse(time.DateOnly, text)
-		return float64(date.Unix()) / secondsPerDay
+		return float64(date.Unix()) / (24 * 60 * 60)
 	}
 	for want, axis := range map[string]Axis{
 		"-0.2 | 0 | 0.2 | 0.4 | 0.6":                    {Min: -0.3, Max: 0.7},

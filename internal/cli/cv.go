@@ -156,9 +156,9 @@ func heldOutRecords(held *tune.HeldOut, kept []data.TextColumn) records.List {
 			r.AddValues(target.Values, "truth_", names[k])
 		}
 	} else if held.Prediction.Value != nil {
-		r.AddValues(truth.Target.Values, "", "truth")
+		r.AddOfKind(truth.Target.Kind, "truth", func(i int) float64 { return truth.Target.Values[i] })
 	}
-	r.Columns = append(r.Columns, records.OfPrediction(held.Prediction, false).Columns...)
+	r.Columns = append(r.Columns, records.OfPrediction(held.Prediction, truth.Schema().TargetKind, false).Columns...)
 	r.Prepend(records.OfText(kept).Subset(held.Rows))
 	return r
 }

@@ -76,11 +76,12 @@ func (f distributionFlags) addConditional(ctx context.Context, r *records.List, 
 		modes, err = m.Modes(ctx, d)
 	}
 	r.AddValues(below, "", "cdf")
+	kind := m.Summary().Input.TargetKind
 	for k, level := range f.Quantiles {
-		r.AddNumbers("q_"+words.Exact(level), func(i int) float64 { return quantiles[i][k] })
+		r.AddOfKind(kind, "q_"+words.Exact(level), func(i int) float64 { return quantiles[i][k] })
 	}
 	for k := range f.Modes {
-		r.AddNumbers("mode_"+strconv.Itoa(k+1), func(i int) float64 {
+		r.AddOfKind(kind, "mode_"+strconv.Itoa(k+1), func(i int) float64 {
 			if k >= len(modes[i]) {
 				return math.NaN()
 			}
@@ -100,8 +101,11 @@ func densityRecords(ctx context.Context, m model.Model, levels []float64, count 
 		values, err := density.Quantiles(ctx, levels...)
 		r.Rows = len(values)
 		r.AddValues(levels, "", "level")
-		columns := m.Summary().Input.Columns
-		addColumn(&r, "quantile", len(columns) == 1 && columns[0].Kind == data.Date, func(i int) float64 { return values[i] })
+		kind := data.Number
+		if columns := m.Summary().Input.Columns; len(columns) == 1 {
+			kind = columns[0].Kind
+		}
+		r.AddOfKind(kind, "quantile", func(i int) float64 { return values[i] })
 		return "quantiles", r, err
 	}
 	grid, err := density.Grid(ctx, count)

@@ -47,7 +47,7 @@ func (p predictor) predict(ctx context.Context, rows *table.Table) (records.List
 	if p.Scores && predicted.ClassScores == nil {
 		job.Notice(ctx, "--scores adds nothing: only a model of more than two classes has a score per class")
 	}
-	batch := records.OfPrediction(predicted, p.Scores)
+	batch := records.OfPrediction(predicted, p.Model.Summary().Input.TargetKind, p.Scores)
 	if err := p.addColumns(job.Quiet(ctx), &batch, p.Model, rows.Set); err != nil {
 		return records.List{}, 0, err
 	}

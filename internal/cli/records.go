@@ -6,7 +6,6 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/account"
-	"github.com/kernfit/kernfit/internal/chart"
 	"github.com/kernfit/kernfit/internal/lines"
 	"github.com/kernfit/kernfit/internal/records"
 	"github.com/kernfit/kernfit/internal/words"
@@ -28,23 +27,13 @@ func setRecords(d *data.Set) records.List {
 	r := records.OfText(d.Text)
 	r.Rows = d.Len()
 	for j := range d.X.Width() {
-		addColumn(&r, d.ColumnName(j), d.Columns != nil && d.Columns[j].Kind == data.Date, func(i int) float64 { return d.X.Row(i).At(j) })
+		kind := data.Number
+		if d.Columns != nil {
+			kind = d.Columns[j].Kind
+		}
+		r.AddOfKind(kind, d.ColumnName(j), func(i int) float64 { return d.X.Row(i).At(j) })
 	}
 	return r
-}
-
-// addColumn adds numbers, which for dates are days. Those are written as a table would have them, to the second.
-func addColumn(r *records.List, name string, dates bool, number func(i int) float64) {
-	if !dates {
-		r.AddNumbers(name, number)
-		return
-	}
-	r.AddText(name, func(i int) string {
-		if days := number(i); words.Finite(days) {
-			return chart.DateText(days)
-		}
-		return ""
-	})
 }
 
 // fillBlock adds the first rows to a block of text, with their numbers rounded.

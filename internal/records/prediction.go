@@ -8,23 +8,28 @@ import (
 	"github.com/kernfit/kernfit/multiclass"
 )
 
-// OfPrediction has a column for each output that p holds.
-func OfPrediction(p *model.Prediction, classScores bool) List {
+// OfPrediction has a column for each output that p holds, for a target of the given kind.
+func OfPrediction(p *model.Prediction, target data.Kind, classScores bool) List {
 	r := List{Rows: p.Rows}
+	addTargets := func(name string, values []float64) {
+		if values != nil {
+			r.AddOfKind(target, name, func(i int) float64 { return values[i] })
+		}
+	}
 	if p.Class != nil {
 		r.AddText("prediction", p.Label)
 	}
 	if p.Targets != nil {
 		r.AddValues(p.Value, "prediction_", p.Targets...)
 	} else {
-		r.AddValues(p.Value, "", "prediction")
+		addTargets("prediction", p.Value)
 	}
 	r.AddValues(p.Score, "", "score")
 	r.AddValues(p.Probabilities, "p_", p.Classes...)
 	r.AddValues(p.SD, "", "sd")
 	r.AddValues(p.FunctionSD, "", "sd_function")
-	r.AddValues(p.Lower, "", "lower")
-	r.AddValues(p.Upper, "", "upper")
+	addTargets("lower", p.Lower)
+	addTargets("upper", p.Upper)
 	r.AddValues(p.LogDensity, "", "log_density")
 	if p.Novel != nil {
 		r.AddNumbers("novel", func(i int) float64 {

@@ -1,6 +1,11 @@
 // Package records writes rows of output, such as predictions, as CSV or JSON, for the commands and the server alike.
 package records
 
+import (
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/words"
+)
+
 // A Column holds users' text or numbers: one of the two functions is set, and is safe for concurrent use. NaN is no value.
 type Column struct {
 	Name   string
@@ -24,6 +29,20 @@ func (r *List) AddText(name string, text func(i int) string) {
 // AddNumbers adds a column of numbers.
 func (r *List) AddNumbers(name string, number func(i int) float64) {
 	r.Columns = append(r.Columns, Column{Name: name, Number: number})
+}
+
+// AddOfKind adds a column of numbers. Dates are written as a table would have them, to the second.
+func (r *List) AddOfKind(kind data.Kind, name string, number func(i int) float64) {
+	if kind != data.Date {
+		r.AddNumbers(name, number)
+		return
+	}
+	r.AddText(name, func(i int) string {
+		if days := number(i); words.Finite(days) {
+			return words.Date(days)
+		}
+		return ""
+	})
 }
 
 // AddValues adds a column for each name, from values that hold one row after another, unless they are nil.
