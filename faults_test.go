@@ -90,8 +90,8 @@ func TestEmptyColumnsCostNothing(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", text, p, err)
 		}
 	}
-	if _, err := (svm.SVC{}).Fit(t.Context(), d); !errors.Is(err, data.ErrInvalid) {
-		t.Errorf("without a pipeline: got %v", err)
+	if _, err := (svm.SVC{Kernel: kernel.ARD{}}).Fit(t.Context(), d); !errors.Is(err, data.ErrInvalid) {
+		t.Errorf("a number for each column, without a pipeline: got %v", err)
 	}
 	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 100<<20 {
 		t.Errorf("that took %d MiB", (after.TotalAlloc-before.TotalAlloc)>>20)

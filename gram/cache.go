@@ -26,14 +26,20 @@ type cache[T Float] struct {
 	// segments[j·groups + g] has row j against group g, padded to whole lines.
 	segments []atomic.Pointer[T]
 	room     atomic.Int64 // values that may still be allocated
-	// roomy says that the whole matrix would fit, and whole that it is there.
-	roomy, whole bool
+	// roomy says that the whole matrix would fit, and shared that several problems will use it.
+	roomy, shared bool
+	// wholeRows is the size up to which a problem needs most of its entries, if those are dear.
+	wholeRows int
+	// whole reports whether the whole matrix is there. It computes that first where it should be.
+	whole func() bool
+	// used says that a product has come through it.
+	used atomic.Bool
 }
 
 type group[T Float] struct {
 	members []int32
 	// rows has the members side by side.
-	rows func() store[T]
+	rows func() filler[T]
 }
 
 // Costs, in the units of store.Cost, measured on spam, usps and generated wide and sparse rows.
@@ -47,26 +53,45 @@ const (
 	// A problem needs most of its entries if it has up to wholeRows rows, or up to twice as many
 	// rows as a row has values. Where they are dear, all are computed at once, so that symmetry saves half.
 	wholeRows = 512
+	// Sparse rows have so little in common that it is textRows for each non-zero, from a cost of dearText on.
+	textRows, dearText = 160, 200
 )
 
 // newCache returns nil where a cache would not pay, or where less than a
 // quarter of the matrix would fit in half of the memory that the rows leave.
 func newCache[T Float](ctx context.Context, e *encoded[T], options Options) *cache[T] {
-	n, cost := e.set.Len(), e.Cost()*float64(simd.Size[T]()/4)
+	n, cost, classes := e.set.Len(), e.Cost()*float64(simd.Size[T]()/4), byGroup(options.Groups, e.set.Len())
 	room := (job.Memory(ctx) - 16*int64(e.set.X.Stored())) / int64(2*simd.Size[T]())
-	if cost < 2*streamCost || cost*float64(min(options.Fits, 16)) < worthCaching || room < int64(n)*int64(n)/4 {
+	c := &cache[T]{rows: e.store, roomy: room >= int64(n)*int64(n), shared: options.Fits > 1}
+	if c.roomy {
+		c.wholeRows = wholeRowsOf(e, cost*float64(min(options.Fits, 2)))
+	}
+	needsAll := 2*n/max(2, len(classes)) <= c.wholeRows
+	if !needsAll && (cost < 2*streamCost || cost*float64(min(options.Fits, 16)) < worthCaching || room < int64(n)*int64(n)/4) {
 		return nil
 	}
-	c := &cache[T]{rows: e.store, group: make([]int32, n), place: make([]int32, n), roomy: room >= int64(n)*int64(n)}
-	classes := byGroup(options.Groups, n)
+	c.group, c.place = make([]int32, n), make([]int32, n)
 	c.divide(classes)
 	c.segments = make([]atomic.Pointer[T], n*len(c.groups))
 	c.room.Store(room)
-	problemRows, rowValues := 2*n/max(2, len(classes)), e.set.X.Stored()/n
-	if problemRows <= max(wholeRows, 2*rowValues) && cost*float64(min(options.Fits, 2)) >= worthCaching {
-		c.fillAll(ctx, slices.Concat(classes...))
+	c.whole = sync.OnceValue(func() bool { return needsAll && c.fillAll(ctx, slices.Concat(classes...)) })
+	if c.shared {
+		c.whole() // on all threads, before they would wait for it
 	}
 	return c
+}
+
+// wholeRowsOf returns the rows up to which a problem needs most of its entries, or 0 if their cost is too low to matter.
+// The more values a row has, the less alike rows are, and the more of them are support vectors.
+func wholeRowsOf[T Float](e *encoded[T], cost float64) int {
+	values := e.set.X.Stored() / max(1, e.set.Len())
+	if _, isSparse := e.store.(*sparse[T]); isSparse && cost >= dearText {
+		return textRows * values
+	}
+	if cost < worthCaching {
+		return 0
+	}
+	return max(wholeRows, 2*values)
 }
 
 // byGroup lists the rows of each group. Two groups count as one, since no problem has fewer.
@@ -96,12 +121,7 @@ func (c *cache[T]) addGroup(members []int32) {
 	for place, i := range members {
 		c.group[i], c.place[i] = int32(len(c.groups)), int32(place)
 	}
-	c.groups = append(c.groups, group[T]{members, sync.OnceValue(func() store[T] {
-		if len(members) == len(c.group) && slices.IsSorted(members) {
-			return c.rows
-		}
-		return c.rows.Gather(nil, members)
-	})})
+	c.groups = append(c.groups, group[T]{members, sync.OnceValue(func() filler[T] { return rightSide(c.rows, new(store[T]), members) })})
 }
 
 func (c *cache[T]) length(group int) int {
@@ -123,13 +143,12 @@ func (c *cache[T]) allocate(n int) []T {
 
 // fillAll computes the whole matrix, if there is room, given all rows in the
 // order of their groups. A segment's padding is then the start of the next.
-func (c *cache[T]) fillAll(ctx context.Context, order []int32) {
+func (c *cache[T]) fillAll(ctx context.Context, order []int32) bool {
 	stride := simd.RoundUp(len(order), 64) + 64/simd.Size[T]() // off a power of two, to use all of the processor's cache
 	all, unmapped := c.allocate(len(order)*stride+64), Operator[T]{rows: c.rows}
 	if all == nil || unmapped.Square(ctx, all, stride, order, 0) != nil {
-		return
+		return false
 	}
-	c.whole = true
 	for k, j := range order {
 		at := k * stride
 		for g, group := range c.groups {
@@ -137,6 +156,7 @@ func (c *cache[T]) fillAll(ctx context.Context, order []int32) {
 			at += len(group.members)
 		}
 	}
+	return true
 }
 
 // touched returns the groups that rows belong to, and the length of a row's segments against them.

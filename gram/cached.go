@@ -13,6 +13,8 @@ func (c *cache[T]) streams(rows []int32) bool {
 	if c == nil {
 		return false
 	}
+	c.whole()
+	c.used.Store(true)
 	_, entries := c.touched(rows)
 	return float64(len(rows))*c.rows.Cost() >= float64(entries)*streamCost
 }
@@ -61,8 +63,13 @@ func addSegments[T Float](sums []float64, m mapping[T], segments [][]T, top int,
 
 // looksUp reports whether a square is quicker from the cache than computed.
 func (c *cache[T]) looksUp(rows []int32) bool {
-	if c == nil || !c.roomy || c.whole {
-		return c != nil && c.whole
+	switch {
+	case c == nil || !c.roomy:
+		return false
+	case len(rows) == len(c.group) && !c.shared && !c.used.Load(): // the square is the matrix, and no other needs it
+		return false
+	case c.whole():
+		return true
 	}
 	_, entries := c.touched(rows)
 	return c.rows.Cost() > float64(lookupCost*(1+min(16, entries/len(rows))))
@@ -103,13 +110,14 @@ func (c *cache[T]) pickGroup(ctx context.Context, out []T, stride int, rows []in
 	if known > 0 {
 		s.picks = c.appendPicks(s.picks, rows, known, group)
 	}
+	stretch := known == 0 && isStretch(s.picks)
 	par.Ranges(len(rows), 1+1<<14/count, func(from, to int) {
 		for k := from; k < to; k++ {
 			picks := s.picks[:count]
 			if k < known {
 				picks = s.picks[count:]
 			}
-			copyPicks(out[k*stride:], segments[k], picks)
+			copyPicks(out[k*stride:], segments[k], picks, stretch)
 		}
 	})
 	return nil
@@ -128,8 +136,22 @@ func (c *cache[T]) appendPicks(picks []uint64, rows []int32, first, group int) [
 	return picks
 }
 
-func copyPicks[T Float](dst, src []T, picks []uint64) {
+func copyPicks[T Float](dst, src []T, picks []uint64, stretch bool) {
+	if stretch {
+		copy(dst[uint32(picks[0]):], src[picks[0]>>32:][:len(picks)])
+		return
+	}
 	for _, p := range picks {
 		dst[uint32(p)] = src[p>>32]
 	}
+}
+
+// isStretch reports whether the picks follow each other on both sides.
+func isStretch(picks []uint64) bool {
+	for k, p := range picks {
+		if p != picks[0]+uint64(k)*(1<<32+1) {
+			return false
+		}
+	}
+	return true
 }

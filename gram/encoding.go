@@ -20,11 +20,42 @@ type store[T simd.Float] interface {
 	Gather(into store[T], rows []int32) store[T]
 	// Load puts at most a line's worth of rows into the lanes of p.
 	Load(p *panel[T], rows []int32)
-	// Fill sets each line of block to the statistic between p's lanes and the next row, starting at from.
-	Fill(block []T, p *panel[T], from int)
+	filler[T]
 	// Cost is roughly the time of one entry, in multiplications of a vector lane.
 	Cost() float64
 }
+
+// A filler is the right side of blocks.
+type filler[T simd.Float] interface {
+	// Fill sets each line of block to the statistic between p's lanes and the next row, starting at from.
+	Fill(block []T, p *panel[T], from int)
+}
+
+// rightSide returns some rows of s. It gathers them into spare, unless they lie side by side already.
+func rightSide[T simd.Float](s store[T], spare *store[T], rows []int32) filler[T] {
+	if len(rows) > 0 && consecutive(rows) {
+		return stretch[T]{s, int(rows[0])}
+	}
+	*spare = s.Gather(*spare, rows)
+	return *spare
+}
+
+func consecutive(rows []int32) bool {
+	for k, i := range rows {
+		if i != rows[0]+int32(k) {
+			return false
+		}
+	}
+	return true
+}
+
+// A stretch is the rows of a store from the first on.
+type stretch[T simd.Float] struct {
+	rows  store[T]
+	first int
+}
+
+func (s stretch[T]) Fill(block []T, p *panel[T], from int) { s.rows.Fill(block, p, s.first+from) }
 
 // A panel is the scratch memory that holds the left side of a block.
 type panel[T simd.Float] struct {

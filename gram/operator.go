@@ -44,6 +44,22 @@ func operators[T Float](ctx context.Context, e *encoded[T], kernels []kernel.Ker
 // norm of β and the magnitude of its largest element.
 func (o *Operator[T]) Noise(norm, largest float64) float64 { return o.noise.inSum(norm, largest) }
 
+// Whole returns the number of rows up to which a problem is best solved on one square of them
+// all, since it will need most entries and those are dear. A problem that
+// starts with a product has had those computed by then, and is only picked from them.
+func (o *Operator[T]) Whole(startsWithProduct bool) int {
+	switch {
+	case o.cache == nil:
+		return 0
+	case o.cache.shared || startsWithProduct:
+		return min(o.cache.wholeRows, largestCopy)
+	}
+	return o.cache.wholeRows
+}
+
+// largestCopy bounds a square that is copied from the cache, for each thread.
+const largestCopy = 1400
+
 // mapCost is the time to map and sum an entry, in the units of store.Cost.
 const mapCost = 12
 
@@ -53,7 +69,7 @@ func (o *Operator[T]) Cost() float64 { return (o.rows.Cost() + mapCost) * float6
 // Tile sets out[c·stride + r] to the entry for rows[r] and columns[c]. It
 // writes whole lines, so stride must be at least len(rows) rounded up to 64.
 func (o *Operator[T]) Tile(ctx context.Context, out []T, stride int, rows, columns []int32) error {
-	return o.eachPanel(ctx, rows, columns, func(s *scratch[T], right store[T], first int) {
+	return o.eachPanel(ctx, rows, columns, func(s *scratch[T], right filler[T], first int) {
 		for from := 0; from < len(columns) && ctx.Err() == nil; from += blockLines {
 			scatter(out[from*stride+first:], o.values(s, right, from, len(columns)-from), stride)
 		}
@@ -71,7 +87,7 @@ func (o *Operator[T]) Square(ctx context.Context, out []T, stride int, rows []in
 		return o.cache.square(ctx, o.mapping, out, stride, rows, known)
 	}
 	lanes := simd.Lanes[T]()
-	return o.eachPanel(ctx, rows, rows[known:], func(s *scratch[T], right store[T], first int) {
+	return o.eachPanel(ctx, rows, rows[known:], func(s *scratch[T], right filler[T], first int) {
 		for from := max(first, known); from < len(rows) && ctx.Err() == nil; from += lanes {
 			block := o.values(s, right, from-known, min(lanes, len(rows)-from))
 			scatter(out[from*stride+first:], block, stride)
@@ -83,7 +99,7 @@ func (o *Operator[T]) Square(ctx context.Context, out []T, stride int, rows []in
 }
 
 // values returns a block of the kernel between the panel and count right rows.
-func (o *Operator[T]) values(s *scratch[T], right store[T], from, count int) []T {
+func (o *Operator[T]) values(s *scratch[T], right filler[T], from, count int) []T {
 	block := s.next(right, from, from+count)
 	o.mapping.apply(block, s.spare)
 	return block
@@ -114,7 +130,7 @@ func (o *Operator[T]) AddProduct(ctx context.Context, out []float64, rows, colum
 	for start := 0; start < len(columns); start += slab {
 		part := columns[start:min(len(columns), start+slab)]
 		shared.weights = narrow(shared.weights, weights[start:start+len(part)])
-		err := o.eachPanel(ctx, rows, part, func(s *scratch[T], right store[T], first int) {
+		err := o.eachPanel(ctx, rows, part, func(s *scratch[T], right filler[T], first int) {
 			sums := s.zeroSums(simd.Lanes[T]())
 			for from := 0; from < len(part) && ctx.Err() == nil; from += blockLines {
 				o.mapping.addSum(sums, s.next(right, from, len(part)), s.spare, shared.weights[from:min(len(part), from+blockLines)])
@@ -133,15 +149,15 @@ const taskCost = 6e5
 
 // eachPanel loads each group of rows into a panel, and calls visit with the
 // gathered columns and the position of the group's first row.
-func (o *Operator[T]) eachPanel(ctx context.Context, rows, columns []int32, visit func(s *scratch[T], right store[T], first int)) error {
+func (o *Operator[T]) eachPanel(ctx context.Context, rows, columns []int32, visit func(s *scratch[T], right filler[T], first int)) error {
 	shared := borrow[T]()
 	defer shared.release()
-	left := o.rows
+	left, right := o.rows, filler[T](nil)
 	if o.linear == nil {
-		shared.rows = left.Gather(shared.rows, columns)
+		right = rightSide(left, &shared.rows, columns)
 	} else {
 		shared.rows = left.Encode(shared.rows, subset(o.linear, columns))
-		left, rows = left.Encode(nil, subset(o.linear, rows)), data.Positions[int32](0, len(rows))
+		left, right, rows = left.Encode(nil, subset(o.linear, rows)), shared.rows, data.Positions[int32](0, len(rows))
 	}
 	lanes := simd.Lanes[T]()
 	grain := lanes * (1 + int(taskCost/(o.Cost()*float64(lanes*(len(columns)+8)))))
@@ -150,7 +166,7 @@ func (o *Operator[T]) eachPanel(ctx context.Context, rows, columns []int32, visi
 		defer s.release()
 		for first := from; first < to && ctx.Err() == nil; first += lanes {
 			left.Load(&s.panel, rows[first:min(to, first+lanes)])
-			visit(s, shared.rows, first)
+			visit(s, right, first)
 		}
 	})
 	return ctx.Err()

@@ -56,10 +56,10 @@ func (s *pairs[T]) Encode(into store[T], d *data.Set) store[T] {
 
 func (s *pairs[T]) Fits(int) bool { return true }
 
-// Cost takes a call for 30 ns, and a precomputed entry, which is a load from memory, for 1 ns.
+// Cost takes a call for 30 ns, and a precomputed entry, which is a load from anywhere in memory, for 2 ns.
 func (s *pairs[T]) Cost() float64 {
 	if _, stored := s.statistic.(kernel.Precomputed); stored {
-		return 100
+		return worthCaching
 	}
 	return 4000
 }
@@ -83,24 +83,31 @@ func (s *pairs[T]) Load(p *panel[T], rows []int32) { p.pairs = s.pick(p.pairs, r
 func (s *pairs[T]) Fill(block []T, p *panel[T], from int) {
 	lanes := simd.Lanes[T]()
 	right := s.rows[from : from+len(block)/lanes]
-	_, stored := s.statistic.(kernel.Precomputed)
+	var ids []int32
+	if _, stored := s.statistic.(kernel.Precomputed); stored {
+		p.rows = p.rows[:0]
+		for r := range right {
+			p.rows = append(p.rows, int32(right[r].ID))
+		}
+		ids = p.rows
+	}
 	clear(block)
-	for lane, x := range p.pairs {
-		if stored && x.Index == nil {
-			lookUp(block[lane:], x.Values, right)
+	for lane := range p.pairs {
+		if x := &p.pairs[lane]; ids != nil && x.Index == nil {
+			lookUp(block[lane:], x.Values, ids)
 			continue
 		}
 		for r := range right {
-			block[r*lanes+lane] = T(s.statistic.Eval(x, right[r]))
+			block[r*lanes+lane] = T(s.statistic.Eval(p.pairs[lane], right[r]))
 		}
 	}
 }
 
 // lookUp sets the first lane of each line to a precomputed row's value for one of the right rows.
-func lookUp[T simd.Float](lines []T, values []float64, right []data.Row) {
+func lookUp[T simd.Float](lines []T, values []float64, ids []int32) {
 	lanes := simd.Lanes[T]()
-	for r := range right {
-		if id := right[r].ID; uint(id) < uint(len(values)) {
+	for r, id := range ids {
+		if uint(id) < uint(len(values)) {
 			lines[r*lanes] = T(values[id])
 		}
 	}

@@ -25,6 +25,9 @@ func (m *Matrix) Originals() []int32 {
 const repeatShare = 0.12
 
 func findOriginals(x *data.Matrix) []int32 {
+	if x.Len() == 0 || (x.Stored()/x.Len() >= max(x.Len()/2, wholeRows)) {
+		return nil // rows so wide get their whole matrix in any case
+	}
 	// If that share repeats, a sample of 8·√n rows holds about seven equal pairs.
 	if sample := sampleRows(x, int(8*math.Sqrt(float64(x.Len())))); sample.Len() < x.Len() {
 		if _, repeats := originalsOf(sample); repeats == 0 {

@@ -42,7 +42,7 @@ func (s *scratch[T]) zeroSums(n int) []float64 {
 
 // next fills the block with the statistic between the panel and the right rows
 // that start at from, of which there are n in all.
-func (s *scratch[T]) next(right store[T], from, n int) []T {
+func (s *scratch[T]) next(right filler[T], from, n int) []T {
 	block := s.block[:min(blockLines, n-from)*simd.Lanes[T]()]
 	right.Fill(block, &s.panel, from)
 	return block

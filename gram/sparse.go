@@ -1,6 +1,8 @@
 package gram
 
 import (
+	"slices"
+
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
@@ -18,6 +20,8 @@ type sparse[T simd.Float] struct {
 type sparseLayout struct {
 	of    kernel.Statistic
 	width int
+	// used, if set, lists the only columns that are stored, each under its place in the list.
+	used []int
 	// filled lists the columns that most rows use, and origin their means.
 	// Centring them costs little, and saves the digits that an offset would take.
 	filled []int32
@@ -34,8 +38,14 @@ type sparsePanel[T simd.Float] struct {
 	cells   []int32 // the places in lines that are not zero
 }
 
+// widestPanel is the width past which a panel does not keep a number for every column. Only an SVM's support rows are so wide.
+const widestPanel = 1 << 24
+
 func encodeSparse[T simd.Float](of kernel.Statistic, d *data.Set) *encoded[T] {
 	l := &sparseLayout{of: of, width: d.X.Width(), limit: largest[T](), depth: float64(d.X.Stored()) / float64(d.Len())}
+	if l.width > widestPanel && d.X.IsHollow() {
+		l.used = d.X.UsedColumns()
+	}
 	if of == kernel.SquaredDistance {
 		l.findFilled(sampleRows(d.X, 32))
 	}
@@ -95,8 +105,14 @@ func (s *sparse[T]) reset(l *sparseLayout, rows, stored int) {
 // appendRow centres a row and returns its squared norm.
 func (s *sparse[T]) appendRow(row data.Vector) (norm float64) {
 	add := func(j int32, x float64) {
-		if v := T(x); v != 0 {
-			s.index, s.values, norm = append(s.index, j), append(s.values, v), norm+float64(v)*float64(v)
+		v, stored := T(x), true
+		if norm += float64(v) * float64(v); s.used != nil {
+			var place int
+			place, stored = slices.BinarySearch(s.used, int(j))
+			j = int32(place)
+		}
+		if v != 0 && stored {
+			s.index, s.values = append(s.index, j), append(s.values, v)
 		}
 	}
 	next := 0 // in filled
@@ -140,7 +156,11 @@ func (s *sparse[T]) Load(p *panel[T], rows []int32) {
 		stored += s.starts[i+1] - s.starts[i]
 	}
 	q := &p.sparse
-	q.clear(s.width, 1+min(stored, s.width))
+	width := s.width
+	if s.used != nil {
+		width = len(s.used)
+	}
+	q.clear(width, 1+min(stored, width))
 	lines, slots, columns, cells := q.lines, q.slots, simd.Grow(q.columns, stored+1), simd.Grow(q.cells, stored)
 	used, filled := int32(0), 0
 	for lane, i := range rows {

@@ -66,12 +66,18 @@ const (
 	keptShare = 0.4
 	// A pivoter's set is its basis, with such a margin.
 	basisMargin = 1.2
+	// largestWhole bounds a problem that is one set, whose tile then takes 256 MB.
+	largestWhole = 8192
 	// A set is extended, not rebuilt, while liveShare of it is free variables and it is within largestSet.
 	liveShare, largestSet = 0.35, 1344
 )
 
-// isSmall reports whether the whole problem is one working set.
-func (s *solver) isSmall() bool { return len(s.beta) <= smallestPart }
+// isSmall reports whether the whole problem is one working set. Where that
+// is only to save entries, it lasts as long as SMO gets on, since each step passes over all variables.
+func (s *solver) isSmall() bool {
+	n := len(s.beta)
+	return n <= smallestPart || (n <= min(s.whole, largestWhole) && n == len(s.Rows) && s.steps < stepsPerSlot*n)
+}
 
 func (s *solver) size() int {
 	active, free := 0.0, 0.0

@@ -14,13 +14,11 @@ func (s *solver) gapIsClosed() bool {
 // the largest coefficient, since any bound from there on has the same solution.
 func (s *solver) gap() (gap float64) {
 	multipliers := s.multipliers()
-	for group, side := range s.active {
+	for group := range s.groups() {
+		side := &s.active[group]
 		for k, v := range side.variables {
-			if slope := side.gradient[k] - multipliers[group]; slope > 0 {
-				gap += slope * (s.beta[v] - s.finite(s.Lower[v]))
-			} else {
-				gap -= slope * (s.finite(s.Upper[v]) - s.beta[v])
-			}
+			slope := side.gradient[k] - multipliers[group]
+			gap += max(slope*(s.beta[v]-s.finite(s.Lower[v])), slope*(s.beta[v]-s.finite(s.Upper[v])))
 		}
 	}
 	return gap

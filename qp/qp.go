@@ -43,6 +43,8 @@ type Problem struct {
 	Gap float64
 	// Progress, if set, is told the share of the work that seems to be done.
 	Progress func(done float64)
+	// Spare, if set, is a solution that is no longer needed. The new one may take its memory.
+	Spare *Solution
 }
 
 // A Solution is where the solver stopped.
@@ -59,6 +61,8 @@ type Solution struct {
 	// Violation is the largest violation of the KKT conditions, and Tolerance what was allowed.
 	Violation, Tolerance float64
 	Steps                int
+
+	values []float64 // behind the slices
 }
 
 // An Outcome says why the solver stopped.

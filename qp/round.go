@@ -11,8 +11,8 @@ const reduction, wholeReduction = 0.1, 1e-4
 
 // round improves one working set, and reports whether nothing moved.
 func (s *solver) round(ctx context.Context, violation, tolerance float64) (stuck bool, err error) {
-	share := wholeReduction
-	if !s.isSmall() {
+	share, small := wholeReduction, s.isSmall()
+	if !small {
 		share = reduction
 		s.shrink(violation)
 	}
@@ -24,7 +24,9 @@ func (s *solver) round(ctx context.Context, violation, tolerance float64) (stuck
 		return false, err
 	}
 	s.steps += max(steps, len(w.variables)/4) // a round has its price even when it takes few steps
-	s.violators.learn(s.movedShare(violation))
+	if !small {
+		s.violators.learn(s.movedShare(violation))
+	}
 	s.accept()
 	stuck = len(s.change.rows) == 0
 	if s.pivoter != nil && (stuck || len(s.pivoter.slots) >= largestBasis) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/kernfit/kernfit/gram"
+	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -13,6 +14,7 @@ import (
 type engine interface {
 	AddProduct(ctx context.Context, out []float64, rows, columns []int32, weights []float64) error
 	Noise(norm, largest float64) float64
+	Whole(startsWithProduct bool) int
 	single() bool
 	// improve changes w.beta until the set's own violation, which starts at about violation, is at most stop.
 	improve(ctx context.Context, w *workingSet, violation, stop float64) (steps int, err error)
@@ -37,6 +39,9 @@ type smo[T gram.Float] struct {
 	partial                          []T
 	// flat is the least curvature that a step assumes, which also serves indefinite kernels.
 	flat T
+	// rising has, for each group, the slot whose rise lowers the objective fastest.
+	rising   [2]int
+	routines *simd.Routines[T]
 }
 
 // hidden is far beyond any gradient, and finite so that it can carry a tag.
@@ -52,7 +57,7 @@ func newEngine[T gram.Float](o *gram.Operator[T], variables int) engine {
 	if !ok {
 		e = new(smo[T])
 	}
-	e.Operator, e.tileRows, e.variables = o, e.tileRows[:0], variables
+	e.Operator, e.tileRows, e.variables, e.routines = o, e.tileRows[:0], variables, simd.For[T]()
 	return e
 }
 
@@ -135,69 +140,83 @@ const sumLength = 64
 
 func (e *smo[T]) tileProduct(out []float64, moves *change) {
 	clear(out)
-	accumulate := simd.For[T]().Accumulate
+	if len(e.partial) <= 2*largestPart {
+		e.addMoves(out, moves, 0, len(e.partial))
+	} else {
+		par.Ranges(len(e.partial), largestPart, func(top, bottom int) { e.addMoves(out, moves, top, bottom) })
+	}
+}
+
+// addMoves is tileProduct for some slots.
+func (e *smo[T]) addMoves(out []float64, moves *change, top, bottom int) {
+	partial := e.partial[top:bottom]
 	for from := 0; from < len(moves.rows); from += sumLength {
-		clear(e.partial)
+		clear(partial)
 		for k := from; k < min(len(moves.rows), from+sumLength); k++ {
-			accumulate(e.partial, e.row(int(moves.rows[k])), T(moves.amounts[k]))
+			e.routines.Accumulate(partial, e.row(int(moves.rows[k]))[top:bottom], T(moves.amounts[k]))
 		}
-		for k, sum := range e.partial[:len(e.tileRows)] {
-			out[k] += float64(sum)
+		for k := top; k < min(bottom, len(e.tileRows)); k++ {
+			out[k] += float64(e.partial[k])
 		}
 	}
 }
 
+// mark looks the masks up, since a branch could not be predicted.
 func (e *smo[T]) mark(w *workingSet, k int) {
-	e.up[k], e.down[k] = 0, 0
-	if w.beta[k] >= w.upper[k] {
-		e.up[k] = hidden
-	}
-	if w.beta[k] <= w.lower[k] {
-		e.down[k] = -hidden
-	}
+	f := w.freedom(k)
+	e.up[k], e.down[k] = hidden*T(ifStuck[f&canRise]), -hidden*T(ifStuck[f&canFall])
 }
+
+var ifStuck = [4]float32{0: 1}
 
 func (e *smo[T]) improve(ctx context.Context, w *workingSet, violation, stop float64) (steps int, err error) {
 	if err := e.load(ctx, w, violation); err != nil {
 		return 0, err
 	}
-	routines, enough := simd.For[T](), T(stop/violation)
-	var rising [2]int // in each group, the variable whose rise lowers the objective fastest
-	descend := func(i, j int, step float64) {
-		ki, kj, from := e.row(i), e.row(j), 0
-		for group, to := range w.ends {
-			if from < to {
-				rising[group] = from + simd.Tag(routines.Descend(e.gradient[from:to], ki[from:], kj[from:], e.up[from:], T(step)))
-			}
-			from = to
-		}
-	}
-	descend(0, 0, 0)
+	e.descend(w.ends, 0, 0, 0)
 	for limit := stepsPerSlot * len(w.rows); steps < limit; steps++ {
-		i, j, best, from := -1, -1, T(-1), 0
-		for group, to := range w.ends {
-			if top := rising[group]; from < to {
-				gain, worst := routines.Partner(e.gradient[from:to], e.down[from:], e.halfDiagonal[from:], e.row(top)[from:],
-					e.gradient[top]+e.up[top], e.halfDiagonal[top], e.flat)
-				if worst > enough && gain > best {
-					i, j, best = top, from+simd.Tag(gain), gain
-				}
-			}
-			from = to
-		}
+		i, j := e.pair(w.ends, T(stop/violation))
 		if i < 0 {
 			break
 		}
 		curvature := 2 * max(e.halfDiagonal[i]+e.halfDiagonal[j]-e.tile[i*e.stride+j], e.flat)
-		step := w.trade(i, j, float64(e.gradient[j]-e.gradient[i])*violation/float64(curvature))
+		step := w.trade(i, j, float64(e.gradient[j]-e.gradient[i])*(violation/float64(curvature)))
 		if !(step > 0) {
 			break
 		}
 		e.mark(w, i)
 		e.mark(w, j)
-		descend(i, j, step/violation)
+		e.descend(w.ends, i, j, T(step*(1/violation)))
 	}
 	return steps, nil
+}
+
+// descend updates the gradient for a step that raised slot i and lowered slot j, and finds each group's rising slot.
+func (e *smo[T]) descend(ends []int, i, j int, step T) {
+	ki, kj, from := e.row(i), e.row(j), 0
+	for group, end := range ends {
+		e.rising[group] = from
+		for least := T(2 * hidden); from < end; from = min(end, from+simd.MaxTagged) {
+			if g := e.routines.Descend(e.gradient[from:min(end, from+simd.MaxTagged)], ki[from:], kj[from:], e.up[from:], step); g < least {
+				least, e.rising[group] = g, from+simd.Tag(g)
+			}
+		}
+	}
+}
+
+// pair returns a group's rising slot and the partner that gains most with it, or −1 if no violation is above enough.
+func (e *smo[T]) pair(ends []int, enough T) (i, j int) {
+	i, best, from := -1, T(-1), 0
+	for group, end := range ends {
+		for top := e.rising[group]; from < end; from = min(end, from+simd.MaxTagged) {
+			gain, worst := e.routines.Partner(e.gradient[from:min(end, from+simd.MaxTagged)], e.down[from:], e.halfDiagonal[from:],
+				e.row(top)[from:], e.gradient[top]+e.up[top], e.halfDiagonal[top], e.flat)
+			if worst > enough && gain > best {
+				i, j, best = top, from+simd.Tag(gain), gain
+			}
+		}
+	}
+	return i, j
 }
 
 // residue is the share of a variable that the rounding of many steps may leave over.

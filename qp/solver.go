@@ -3,7 +3,6 @@ package qp
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/kernfit/kernfit/gram"
 )
@@ -21,6 +20,8 @@ type solver struct {
 	// peak is the largest magnitude that a coefficient has had, and squares the
 	// sum of their squares now. They set the rounding error in product.
 	peak, squares float64
+	// violation is the largest that the last scan found, and allowed the tolerance then.
+	violation, allowed float64
 	// spread is the range of product when it last looked solved.
 	spread float64
 
@@ -28,6 +29,8 @@ type solver struct {
 	rows    activeRows
 	dropped []batch
 	steps   int
+	// whole is the size up to which the engine would have a problem be one working set.
+	whole int
 	// pivoter has taken over from SMO, unless it is nil. lost counts the steps that SMO has taken beyond the cost of pivots.
 	pivoter *pivoter
 	lost    float64
@@ -58,12 +61,17 @@ const exactRows = 64
 
 func newSolver(k *gram.Matrix, p Problem) *solver {
 	n, rows := len(p.Target), len(p.Rows)
-	values := make([]float64, n+2*rows)
-	s := &solver{
-		Problem: p, matrix: k, spread: math.Inf(1), freedom: make([]freedom, n),
+	if p.Spare == nil {
+		p.Spare = new(Solution)
+	}
+	values := append(p.Spare.values[:0], make([]float64, n+2*rows)...)
+	p.Spare.values = values
+	w, _ := workspaces.Get().(*workspace)
+	s := &w.solver
+	*s = solver{
+		Problem: p, matrix: k, workspace: w, spread: math.Inf(1), freedom: append(s.freedom[:0], make([]freedom, n)...),
 		beta: values[:n:n], coefficient: values[n : n+rows : n+rows], product: values[n+rows:],
 	}
-	s.workspace, _ = workspaces.Get().(*workspace)
 	s.reset(s.freedom)
 	if single := k.Single(); single != nil && k.Len() > exactRows && p.Method != Interior {
 		s.engine = newEngine(single, n)
@@ -75,7 +83,9 @@ func newSolver(k *gram.Matrix, p Problem) *solver {
 
 func (s *solver) release() {
 	s.engine.release()
-	workspaces.Put(s.workspace)
+	w := s.workspace
+	*s = solver{freedom: s.freedom}
+	workspaces.Put(w)
 }
 
 // set moves a variable, but leaves the product to the caller.
@@ -87,15 +97,13 @@ func (s *solver) set(v int32, b float64) {
 		c += s.beta[int(r)+n]
 	}
 	s.squares += c*c - s.coefficient[r]*s.coefficient[r]
-	if s.coefficient[r] = c; math.Abs(c) > s.peak {
-		s.peak = math.Abs(c)
-	}
+	s.coefficient[r], s.peak = c, max(s.peak, math.Abs(c))
 }
 
 // useDouble goes on in float64, from a product that is computed anew.
 func (s *solver) useDouble(ctx context.Context) error {
 	s.engine.release()
-	s.engine, s.pivoter = newEngine(s.matrix.Double(), len(s.beta)), nil
+	s.engine, s.pivoter, s.whole = newEngine(s.matrix.Double(), len(s.beta)), nil, 0
 	s.change.reset()
 	s.peak, s.squares = 0, 0
 	for r, c := range s.coefficient {
@@ -113,8 +121,8 @@ func (s *solver) run(ctx context.Context) (Outcome, error) {
 	first, stuck, patience := 0.0, false, s.patience(ctx)
 	for {
 		violation := s.scan()
-		first = max(first, violation)
 		tolerance := s.tolerance(violation)
+		s.violation, s.allowed, first = violation, tolerance, max(first, violation)
 		noise := s.engine.Noise(math.Sqrt(max(s.squares, 0)), s.peak)
 		if math.IsNaN(violation) || noise*0 != 0 {
 			return NotFinite, nil
@@ -158,7 +166,11 @@ func (s *solver) floor(tolerance, noise float64) float64 {
 func (s *solver) tolerance(violation float64) float64 {
 	tolerance := s.Tolerance(s.multipliers())
 	if violation <= tolerance && len(s.dropped) == 0 {
-		s.spread = slices.Max(s.product) - slices.Min(s.product)
+		low, high := s.product[0], s.product[0]
+		for _, x := range s.product {
+			low, high = min(low, x), max(high, x)
+		}
+		s.spread = high - low
 	}
 	return min(tolerance, max(flatShare*s.spread, flatFloor*tolerance))
 }
@@ -173,10 +185,10 @@ func (s *solver) report(first, violation, tolerance float64) {
 }
 
 func (s *solver) solution(outcome Outcome) *Solution {
-	violation := s.scan()
-	return &Solution{
+	*s.Spare = Solution{
 		Outcome: outcome, Variables: s.beta, Coefficients: s.coefficient, Product: s.product,
 		Multipliers: s.multipliers(), Objective: s.objective(), Gap: s.gap(),
-		Violation: violation, Tolerance: s.tolerance(violation), Steps: s.steps,
+		Violation: s.violation, Tolerance: s.allowed, Steps: s.steps, values: s.Spare.values,
 	}
+	return s.Spare
 }

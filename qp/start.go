@@ -30,6 +30,7 @@ func (s *solver) start(ctx context.Context) error {
 	for r, c := range s.coefficient {
 		s.change.add(s.Rows[r], c-known[r])
 	}
+	s.whole = s.engine.Whole(len(s.change.rows) > 0)
 	return s.addProduct(ctx, &s.rows)
 }
 
@@ -79,6 +80,9 @@ func (p *Problem) makeFeasible(beta []float64) {
 		short, size := sum, math.Abs(sum)
 		for _, b := range beta[from:to] {
 			short, size = short-b, size+math.Abs(b)
+		}
+		if short == 0 {
+			continue
 		}
 		n := to - from
 		stride := coprimeStride(n)

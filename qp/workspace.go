@@ -5,6 +5,7 @@ import "sync"
 // A workspace is the memory that one solver leaves to the next. Many class
 // pairs would otherwise spend a third of their time on touching fresh pages.
 type workspace struct {
+	solver    solver
 	active    [2]side
 	working   workingSet
 	violators violators

@@ -70,32 +70,38 @@ func (c *classification) order(machines int) []int32 {
 	return order
 }
 
-// classify plans a machine for each pair.
-func (c *classification) classify(settings model.Estimator, build func(negative, positive []int32) machine) *plan {
+// classify plans a machine for each pair, by completing its [classification.problem].
+func (c *classification) classify(settings model.Estimator, complete func(p qp.Problem) machine) *plan {
 	if c.oneVsRest {
 		settings = multiclass.OneVsRest{Base: settings}
 	}
 	return &plan{
 		settings: settings, machines: len(c.pairs),
-		build: func(k int) machine { return build(c.sides(k)) },
+		build: func(k int, spare qp.Problem) machine { return complete(c.problem(k, spare)) },
 		wrap: func(m Machines) model.Model {
 			return &Classifier{Machines: m, Classes: c.classes, OneVsRest: c.pairs[0][0] == rest}
 		},
 	}
 }
 
-// signedProblem bounds the coefficients of negative rows by [−bound, 0] and those of positive rows by [0, bound].
-func signedProblem(negative, positive []int32, bound func(row int32) float64) qp.Problem {
-	p := newProblem(slices.Concat(negative, positive), len(negative)+len(positive))
+// problem returns machine k's rows, the negative ones before Split, with targets and bounds of 0.
+func (c *classification) problem(k int, spare qp.Problem) qp.Problem {
+	negative, positive := c.sides(k)
+	rows := append(append(spare.Rows[:0], negative...), positive...)
+	p := problemIn(append(spare.Target[:0], make([]float64, 3*len(rows))...), rows)
 	p.Split = len(negative)
+	return p
+}
+
+// bound keeps the coefficients of negative rows in [−c·weight, 0] and those of positive rows in [0, c·weight].
+func bound(p *qp.Problem, c float64, weights []float64) {
 	for v, i := range p.Rows {
 		if v < p.Split {
-			p.Lower[v] = -bound(i)
+			p.Lower[v] = -c * weights[i]
 		} else {
-			p.Upper[v] = bound(i)
+			p.Upper[v] = c * weights[i]
 		}
 	}
-	return p
 }
 
 // machinesPerRow is how many machines make use of one stored kernel entry. A

@@ -3,6 +3,7 @@ package svm_test
 import (
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"testing"
 
 	"github.com/kernfit/kernfit/data"
@@ -85,5 +86,28 @@ func TestTheDefaultNuLeavesAMargin(t *testing.T) {
 			t.Errorf("%s: %d rows are right, and %d with svc", name, got, want)
 		}
 		near(t, name, predict(t, train(t, m.Estimator(), d), test, model.Pairwise).Pairwise, predict(t, m, test, model.Pairwise).Pairwise, 0)
+	}
+}
+
+func TestEmptyColumnsCostNoMemory(t *testing.T) {
+	dense := blobs(400, 2, 2)
+	starts, index := []int{0}, []int32{}
+	for range dense.Len() {
+		index = append(index, 5e7, 2e9)
+		starts = append(starts, len(index))
+	}
+	x, err := data.NewSparse(2e9+1, starts, index, dense.X.Flat())
+	if err != nil {
+		t.Fatal(err)
+	}
+	hollow := dense.WithX(x, nil)
+	dense.Prepared = true
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for _, e := range []model.Estimator{svm.SVC{}, svm.SVR{Kernel: gaussian}, svm.NuSVC{Kernel: kernel.Linear{}}, svm.SVDD{}} {
+		near(t, "scores", outputs(predict(t, train(t, e, hollow), hollow)), outputs(predict(t, train(t, e, dense), dense)), 0.01)
+	}
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 100<<20 {
+		t.Errorf("the fits took %d MB", (after.TotalAlloc-before.TotalAlloc)>>20)
 	}
 }

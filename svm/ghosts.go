@@ -18,7 +18,7 @@ func (r *run) holdGhosts(p *qp.Problem) {
 // feasible reports whether the other rows can make up every machine's fixed sums.
 func (r *run) feasible() bool {
 	for k := range r.machines {
-		p := r.build(k).Problem
+		p := r.build(k, qp.Problem{}).Problem
 		r.holdGhosts(&p)
 		ends := []int{0, len(p.Upper)}
 		if len(p.Sums) == 2 {

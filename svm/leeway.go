@@ -13,6 +13,7 @@ import (
 	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/qp"
 )
 
 // A novelty holds what [OneClass] and [SVDD] share.
@@ -30,16 +31,17 @@ type novelty struct {
 // leewayRows is the number of rows past which so few lie on the boundary that no leeway is sought. No [cascade] has fewer.
 const leewayRows = 10_000
 
-func (n novelty) plan(t *training, settings formulation, build func(int) machine) (*plan, error) {
+func (n novelty) plan(t *training, settings formulation, build func() machine) (*plan, error) {
 	if n.leeway != nil && !(*n.leeway >= 0 && *n.leeway < math.Inf(1)) {
 		return nil, data.Invalid("%s: leeway is %v; it must be a finite number, 0 or more", settings.options().name, *n.leeway)
 	}
-	p := &plan{settings: settings, machines: 1, build: build, wrap: func(m Machines) model.Model {
+	p := &plan{settings: settings, machines: 1, build: func(int, qp.Problem) machine { return build() }}
+	p.wrap = func(m Machines) model.Model {
 		if n.leeway != nil {
 			m.Expansion.Bias[0] += *n.leeway
 		}
 		return n.wrap(m, n.leeway)
-	}}
+	}
 	_, low := t.solver.(LowRank)
 	if n.leeway == nil && n.nu > 0 && (n.written == nil || n.written == kernel.Kernel(kernel.RBF{})) && !low && t.Len() <= leewayRows {
 		p.review = func(ctx context.Context, r *run, results []result) (model.Model, error) {

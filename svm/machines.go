@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/qp"
 )
@@ -58,60 +59,70 @@ func (m *Machines) check(machines int) error {
 	return nil
 }
 
-// assemble gathers the machines' support rows into one expansion. It orders
-// them by class, so that a pair's coefficients lie in two short stretches.
+// assemble gathers the machines' support rows into one expansion.
 func (r *run) assemble(results []result) (Machines, error) {
-	m := Machines{Settings: r.settings, Rows: r.Len(), Expansion: &model.Expansion{Kernel: r.kernel, Tolerance: math.Inf(1)}}
-	column, stored := make([]int32, r.Len()), 0
-	for _, res := range results {
-		for _, i := range res.Rows {
+	n := len(results)
+	e := &model.Expansion{Kernel: r.kernel, Bias: make([]float64, n), Tolerance: math.Inf(1)}
+	m := Machines{
+		Settings: r.settings, Rows: r.Len(), Expansion: e,
+		Objectives: make([]float64, n), Gaps: make([]float64, n), Steps: make([]int, n), Widths: make([]float64, n),
+	}
+	starts := make([]int, n+1)
+	for k := range results {
+		res := &results[k]
+		starts[k+1], e.Bias[k], e.Tolerance = starts[k]+len(res.Rows), res.Reading.Bias, min(e.Tolerance, res.Tolerance)
+		m.Objectives[k], m.Gaps[k], m.Steps[k], m.Widths[k] = res.Reading.Objective, res.Reading.Gap, res.Steps, res.Reading.Width
+	}
+	support, column := r.support(results)
+	index, values := make([]int32, starts[n]), make([]float64, starts[n])
+	par.Ranges(n, par.Grain(starts[n]/n), func(from, to int) {
+		for k := from; k < to; k++ {
+			results[k].writeInOrder(index[starts[k]:], values[starts[k]:], column)
+		}
+	})
+	var err error
+	e.Rows = model.SupportRows(r.Set, support, r.kernel)
+	e.Coefficients, err = data.NewSparse(len(support), starts, index, values)
+	return m, err
+}
+
+// support lists the rows that any machine uses, and gives each its place in that list.
+// It orders them by class, so that a pair's coefficients lie in two short stretches.
+func (r *run) support(results []result) (support []int, column []int32) {
+	column = make([]int32, r.Len())
+	for k := range results {
+		for _, i := range results[k].Rows {
 			column[i] = 1
 		}
-		stored += len(res.Rows)
 	}
 	order := slices.Concat(r.members...)
 	if order == nil {
 		order = data.Positions[int32](0, r.Len())
 	}
-	var support []int
 	for _, i := range order {
 		if column[i] != 0 {
 			column[i], support = int32(len(support)), append(support, int(i))
 		}
 	}
-	for _, list := range []*[]float64{&m.Expansion.Bias, &m.Objectives, &m.Gaps, &m.Widths} {
-		*list = make([]float64, 0, len(results))
-	}
-	starts, index, values := make([]int, 1, len(results)+1), make([]int32, 0, stored), make([]float64, 0, stored)
-	for _, res := range results {
-		index, values = appendInOrder(index, values, res, column)
-		starts = append(starts, len(values))
-		m.Expansion.Bias, m.Expansion.Tolerance = append(m.Expansion.Bias, res.Reading.Bias), min(m.Expansion.Tolerance, res.Tolerance)
-		m.Objectives, m.Gaps = append(m.Objectives, res.Reading.Objective), append(m.Gaps, res.Reading.Gap)
-		m.Steps, m.Widths = append(m.Steps, res.Steps), append(m.Widths, res.Reading.Width)
-	}
-	var err error
-	m.Expansion.Rows = model.SupportRows(r.Set, support, r.kernel)
-	m.Expansion.Coefficients, err = data.NewSparse(len(support), starts, index, values)
-	return m, err
+	return support, column
 }
 
-// appendInOrder adds a machine's coefficients by ascending column. They come in
+// writeInOrder writes a machine's coefficients by ascending column. They come in
 // two ascending stretches, which overlap for one class against the rest.
-func appendInOrder(index []int32, values []float64, res result, column []int32) ([]int32, []float64) {
+func (res *result) writeInOrder(index []int32, values []float64, column []int32) {
 	second := min(1, len(res.Rows))
 	for second < len(res.Rows) && column[res.Rows[second]] > column[res.Rows[second-1]] {
 		second++
 	}
-	for a, b := 0, second; a < second || b < len(res.Rows); {
-		next := &a
+	for k, a, b := 0, 0, second; k < len(res.Rows); k++ {
+		next := a
 		if a == second || (b < len(res.Rows) && column[res.Rows[b]] < column[res.Rows[a]]) {
-			next = &b
+			next, b = b, b+1
+		} else {
+			a++
 		}
-		index, values = append(index, column[res.Rows[*next]]), append(values, res.Coefficients[*next])
-		*next++
+		index[k], values[k] = column[res.Rows[next]], res.Coefficients[next]
 	}
-	return index, values
 }
 
 // starter returns a function that starts each of t's problems from m's

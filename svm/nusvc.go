@@ -101,9 +101,9 @@ func (s NuSVC) plan(t *training) (*plan, error) {
 	if floats.Sum(weights) > firstLayer {
 		tol *= largeShare
 	}
-	p := t.classify(s, func(negative, positive []int32) machine {
-		p := signedProblem(negative, positive, func(i int32) float64 { return weights[i] })
-		return marginMachine(p, s.Nu*sumOver(weights, negative, positive)/2, thinnest, tol)
+	p := t.classify(s, func(p qp.Problem) machine {
+		bound(&p, 1, weights)
+		return marginMachine(p, s.Nu*sumOver(weights, p.Rows)/2, thinnest, tol)
 	})
 	p.review = review
 	return p, nil

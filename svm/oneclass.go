@@ -83,8 +83,8 @@ func (s OneClass) plan(t *training) (*plan, error) {
 	if s.Kernel, s.Solver, s.Start = t.kernel, t.solver, nil; s.C == 0 {
 		s.Nu = cmp.Or(s.Nu, 0.05)
 	}
-	build := func(int) machine {
-		p := newProblem(data.Positions[int32](0, t.Len()), t.Len())
+	build := func() machine {
+		p := t.newProblem(1)
 		for i := range p.Upper {
 			p.Upper[i] = cmp.Or(s.C, 1) * t.Weight(i)
 		}

@@ -62,7 +62,7 @@ func (s Quantile) plan(t *training) (*plan, error) {
 		return other
 	}
 	return r.plan(withC, func() machine {
-		p := newProblem(data.Positions[int32](0, t.Len()), t.Len())
+		p := t.newProblem(1)
 		for i, y := range t.Target.Values {
 			p.Target[i], p.Lower[i], p.Upper[i] = y-r.mean, r.c*t.Weight(i)*(s.Tau-1), r.c*t.Weight(i)*s.Tau
 		}

@@ -46,7 +46,7 @@ func newRegression(name string, t *training, c float64) (*regression, error) {
 // problem gives each row a variable in [0, C] for targets above the tube, and one in [−C, 0] for those below.
 func (r *regression) problem(epsilon float64) qp.Problem {
 	n := r.Len()
-	p := newProblem(data.Positions[int32](0, n), 2*n)
+	p := r.newProblem(2)
 	for i, y := range r.Target.Values {
 		p.Target[i], p.Upper[i] = y-r.mean-epsilon, r.c*r.Weight(i)
 		p.Target[n+i], p.Lower[n+i] = y-r.mean+epsilon, -p.Upper[i]
@@ -84,7 +84,7 @@ func (r *regression) tolerance(epsilon float64) float64 {
 func (r *regression) plan(with func(c float64) formulation, build func() machine) *plan {
 	return &plan{
 		settings: with(r.c), machines: 1,
-		build: func(int) machine { return build() },
+		build: func(int, qp.Problem) machine { return build() },
 		wrap:  func(m Machines) model.Model { return &Regressor{m} },
 		review: func(ctx context.Context, first *run, results []result) (model.Model, error) {
 			return r.review(ctx, first, results, with)

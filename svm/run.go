@@ -3,6 +3,9 @@ package svm
 import (
 	"context"
 	"fmt"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gram"
@@ -46,7 +49,18 @@ func (r *run) encode(ctx context.Context) (err error) {
 	if low, ok := r.solver.(LowRank); ok {
 		return low.prepare(ctx, r)
 	}
-	r.matrix, err = gram.New(ctx, r.kernel, r.Set, gram.Options{Groups: r.class, Fits: machinesPerRow(len(r.classes))})
+	rows, options := r.Set, gram.Options{Fits: machinesPerRow(len(r.classes))}
+	if r.members != nil { // a class's rows then lie side by side, and need no gathering
+		order := make([]int, 0, r.Len())
+		r.inMatrix, options.Groups = make([]int32, r.Len()), make([]int, 0, r.Len())
+		for class, members := range r.members {
+			for _, i := range members {
+				r.inMatrix[i], order, options.Groups = int32(len(order)), append(order, int(i)), append(options.Groups, class)
+			}
+		}
+		rows = r.WithTarget(nil).Subset(order)
+	}
+	r.matrix, err = gram.New(ctx, r.kernel, rows, options)
 	return err
 }
 
@@ -65,14 +79,21 @@ func (r *run) solve(ctx context.Context) ([]result, error) {
 		return nil, err
 	}
 	results, order := make([]result, r.machines), r.order(r.machines)
-	step := job.Steps(ctx, "training", r.machines)
-	return results, par.Try(r.machines, func(at int) (err error) {
+	grain := 1 + r.machines/mostTasks
+	step := job.Steps(ctx, "training", (r.machines+grain-1)/grain)
+	return results, par.TryRanges(r.machines, grain, func(from, to int) (err error) {
 		defer step()
-		k := int(order[at])
-		results[k], err = r.solveMachine(ctx, k)
+		for _, k := range order[from:to] {
+			if results[k], err = r.solveMachine(ctx, int(k)); err != nil {
+				break
+			}
+		}
 		return err
 	})
 }
+
+// mostTasks keeps threads from contending for machines that take microseconds each.
+const mostTasks = 1024
 
 // finish makes the model of the machines' results, or of better settings if a review finds such.
 func (r *run) finish(ctx context.Context, results []result) (model.Model, error) {
@@ -101,50 +122,70 @@ func (r *run) retry(ctx context.Context, f formulation) (*run, []result, error) 
 	return next, results, err
 }
 
+// A bench is the memory that one machine leaves to the next. Many small ones would otherwise spend most of their time on garbage.
+type bench struct {
+	machine
+	rows     []int32 // in the matrix
+	solution *qp.Solution
+}
+
+var benches = sync.Pool{New: func() any { return new(bench) }}
+
 func (r *run) solveMachine(ctx context.Context, k int) (result, error) {
-	m := r.build(k)
-	rows := m.Rows
-	r.holdGhosts(&m.Problem)
-	if m.Gap, m.Method = r.gap, r.method; r.start != nil {
-		r.start(k, &m.Problem)
-	}
-	if r.inMatrix != nil {
-		m.Rows = make([]int32, len(rows))
-		for at, i := range rows {
-			m.Rows[at] = r.inMatrix[i]
-		}
-	}
-	if r.machines == 1 {
-		m.Progress = func(done float64) { job.Progress(ctx, "training", done) }
-	}
-	sol, err := qp.Solve(ctx, r.matrix, m.Problem)
+	b, _ := benches.Get().(*bench)
+	defer func() {
+		b.machine = machine{Problem: qp.Problem{Rows: b.Rows, Target: b.Target}}
+		benches.Put(b)
+	}()
+	sol, err := qp.Solve(ctx, r.matrix, r.pose(ctx, k, b))
 	if err != nil {
 		return result{}, err
 	}
-	res := result{Reading: m.read(sol), Steps: sol.Steps}
-	res.Tolerance = sol.Tolerance * res.Reading.Scale
-	support := 0
-	for _, c := range sol.Coefficients {
-		if c != 0 {
-			support++
-		}
-	}
-	res.Rows, res.Coefficients = make([]int32, 0, support), make([]float64, 0, support)
-	for at, c := range sol.Coefficients {
-		if c != 0 {
-			res.Rows, res.Coefficients = append(res.Rows, rows[at]), append(res.Coefficients, c*res.Reading.Scale)
-		}
-	}
+	res := b.result(sol)
 	if sol.Outcome != qp.Solved {
-		return res, r.failure(k, m, sol, res)
+		return res, r.failure(k, b.machine, sol, res)
 	}
 	if r.compress != nil {
-		r.compress(&res)
+		kept := res // only this copy escapes to the heap
+		r.compress(&kept)
+		res = kept
 	}
-	if r.keep != nil {
+	if b.solution = sol; r.keep != nil {
 		r.keep(k, sol)
+		b.solution = nil
 	}
 	return res, nil
+}
+
+// pose puts machine k on the bench, and returns its problem as the solver takes it.
+func (r *run) pose(ctx context.Context, k int, b *bench) qp.Problem {
+	b.machine = r.build(k, b.Problem)
+	if r.holdGhosts(&b.Problem); r.start != nil {
+		r.start(k, &b.Problem)
+	}
+	p := b.Problem
+	if p.Gap, p.Method, p.Spare = r.gap, r.method, b.solution; r.inMatrix != nil {
+		b.rows = b.rows[:0]
+		for _, i := range p.Rows {
+			b.rows = append(b.rows, r.inMatrix[i])
+		}
+		p.Rows = b.rows
+	}
+	if r.machines == 1 {
+		p.Progress = func(done float64) { job.Progress(ctx, "training", done) }
+	}
+	return p
+}
+
+func (m *machine) result(sol *qp.Solution) result {
+	res, support := result{Reading: m.read(sol), Steps: sol.Steps}, floats.Count(func(c float64) bool { return c != 0 }, sol.Coefficients)
+	res.Tolerance, res.Rows, res.Coefficients = sol.Tolerance*res.Reading.Scale, make([]int32, 0, support), make([]float64, 0, support)
+	for at, c := range sol.Coefficients {
+		if c != 0 {
+			res.Rows, res.Coefficients = append(res.Rows, m.Rows[at]), append(res.Coefficients, c*res.Reading.Scale)
+		}
+	}
+	return res
 }
 
 // failure explains why machine k was not solved.

@@ -78,16 +78,16 @@ func (s SVC) plan(t *training) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.classify(s, func(negative, positive []int32) machine {
-		if math.IsInf(s.C, 1) {
-			return hardMargin(negative, positive, t.tol)
+	sums, tolerance := []float64{0}, fixedTolerance(t.tol)
+	return t.classify(s, func(p qp.Problem) machine {
+		if bound(&p, s.C, weights); math.IsInf(s.C, 1) {
+			return hardMargin(p, t.tol)
 		}
 		// β = y·α, so the dual is ½βᵀKβ − yᵀβ with Σβ = 0.
-		p := signedProblem(negative, positive, func(i int32) float64 { return s.C * weights[i] })
 		for v := range p.Target {
-			p.Target[v] = math.Copysign(1, float64(v-len(negative)))
+			p.Target[v] = math.Copysign(1, float64(v-p.Split))
 		}
-		p.Sums, p.Tolerance = []float64{0}, fixedTolerance(t.tol)
+		p.Sums, p.Tolerance = sums, tolerance
 		return machine{p, func(sol *qp.Solution) reading {
 			return reading{Scale: 1, Bias: -sol.Multipliers[0], Objective: sol.Objective, Gap: sol.Gap}
 		}, adviseScaling}
@@ -97,8 +97,7 @@ func (s SVC) plan(t *training) (*plan, error) {
 // hardMargin finds the nearest points of the classes' convex hulls (Bennett and
 // Bredensteiner, 2000). Unlike the usual dual, that has a solution when the
 // classes overlap, namely distance 0, so the failure shows quickly.
-func hardMargin(negative, positive []int32, tol float64) machine {
-	p := signedProblem(negative, positive, func(int32) float64 { return math.Inf(1) })
+func hardMargin(p qp.Problem, tol float64) machine {
 	m := marginMachine(p, 1, math.Inf(-1), tol)
 	read := m.read
 	m.read = func(sol *qp.Solution) reading {

@@ -77,8 +77,8 @@ func (s SVDD) plan(t *training) (*plan, error) {
 	written := s.Kernel
 	s.Nu, s.Kernel, s.Solver, s.Start = cmp.Or(s.Nu, 0.05), t.kernel, t.solver, nil
 	sum := s.Nu * t.totalWeight()
-	build := func(int) machine {
-		p := newProblem(data.Positions[int32](0, t.Len()), t.Len())
+	build := func() machine {
+		p := t.newProblem(1)
 		for i, k := range diagonal {
 			p.Target[i], p.Upper[i] = sum*k/2, t.Weight(i)
 		}

@@ -58,8 +58,9 @@ type training struct {
 type plan struct {
 	settings model.Estimator // complete
 	machines int
-	build    func(k int) machine
-	wrap     func(Machines) model.Model
+	// build states machine k. It may take the memory of a spare problem.
+	build func(k int, spare qp.Problem) machine
+	wrap  func(Machines) model.Model
 	// review, if set, takes the place of [run.accept]. It settles the defaults that only a solution shows.
 	review func(ctx context.Context, r *run, results []result) (model.Model, error)
 }
@@ -155,9 +156,15 @@ func (t *training) totalWeight() (total float64) {
 	return total
 }
 
-func newProblem(rows []int32, variables int) qp.Problem {
-	all := make([]float64, 3*variables)
-	return qp.Problem{Rows: rows, Target: all[:variables], Lower: all[variables : 2*variables], Upper: all[2*variables:]}
+// newProblem has all the training rows, with one variable each or two.
+func (t *training) newProblem(perRow int) qp.Problem {
+	return problemIn(make([]float64, 3*perRow*t.Len()), data.Positions[int32](0, t.Len()))
+}
+
+// problemIn takes the targets and the bounds from the thirds of values.
+func problemIn(values []float64, rows []int32) qp.Problem {
+	n := len(values) / 3
+	return qp.Problem{Rows: rows, Target: values[:n], Lower: values[n : 2*n], Upper: values[2*n:]}
 }
 
 func fixedTolerance(tolerance float64) func([2]float64) float64 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/qp"
 )
 
 // FitWithin fits one of this package's estimators so that no optimality
@@ -35,8 +36,8 @@ func (w within) plan(t *training) (*plan, error) {
 	}
 	p.review = nil // LIBSVM takes a solution as it comes
 	build := p.build
-	p.build = func(k int) machine {
-		m := build(k)
+	p.build = func(k int, spare qp.Problem) machine {
+		m := build(k, spare)
 		relative := m.Tolerance
 		m.Tolerance = func(multipliers [2]float64) float64 { return min(w.violation, relative(multipliers)) }
 		return m
