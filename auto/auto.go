@@ -117,7 +117,9 @@ const nestedRows = 1000
 
 // validate replaces v by the cross-validation of the whole search, unless the rows are too few to divide twice.
 func (s search) validate(ctx context.Context, d *data.Set, v *model.Validation) error {
-	held, err := tune.CrossValidate(job.WithNotices(ctx, nil), s, d, s.recipe.plan())
+	inner := s
+	inner.recipe.Folds = cmp.Or(s.recipe.Folds, pilotFolds) // which halves the time, and errs if at all on the safe side
+	held, err := tune.CrossValidate(job.WithNotices(ctx, nil), inner, d, s.recipe.plan())
 	if err != nil {
 		return ctx.Err()
 	}

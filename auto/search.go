@@ -12,6 +12,7 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/prep"
 	"github.com/kernfit/kernfit/tune"
 )
 
@@ -84,7 +85,7 @@ func (s search) decide(ctx context.Context, d *data.Set, finalists []model.Estim
 		limit = regressionRows
 	}
 	if d.Len() <= limit {
-		return s.among(finalists, s.recipe.Folds).Fit(ctx, d)
+		return s.among(ctx, d, finalists, s.recipe.Folds)
 	}
 	sampled, err := s.onSample(ctx, d, limit, s.recipe.Folds, finalists)
 	if err != nil {
@@ -110,11 +111,18 @@ func (s search) crown(ctx context.Context, d *data.Set, e model.Estimator) (*tun
 			return &tune.Model{Winner: winner, Candidates: []model.Candidate{only}, Validation: *c.HeldOut}, nil
 		}
 	}
-	return s.among([]model.Estimator{e}, s.recipe.Folds).Fit(ctx, d)
+	return s.among(ctx, d, []model.Estimator{e}, s.recipe.Folds)
 }
 
-func (s search) among(candidates []model.Estimator, count int) tune.Search {
-	return tune.Search{Candidates: candidates, Metric: s.metric.Name, Folds: count, Seed: s.recipe.Seed}
+// among fits the best of the candidates to d. It encodes categories and missing cells once, and not in each
+// fold, so that the folds share their kernel values. That tells them nothing of the held-out targets.
+func (s search) among(ctx context.Context, d *data.Set, candidates []model.Estimator, count int) (*tune.Model, error) {
+	encoded, err := apply(job.Quiet(ctx), d, prep.Encode{})
+	if err != nil {
+		return nil, err
+	}
+	contest := tune.Search{Candidates: candidates, Metric: s.metric.Name, Folds: count, Seed: s.recipe.Seed}
+	return contest.FitBy(ctx, encoded, func(e model.Estimator) (model.Model, error) { return e.Train(ctx, d) })
 }
 
 // sample returns a fair sample of at most so many rows.
@@ -132,7 +140,7 @@ func (s search) onSample(ctx context.Context, d *data.Set, rows, count int, cand
 	if err != nil {
 		return nil, err
 	}
-	m, err := s.among(candidates, count).Fit(job.WithNotices(ctx, nil), sample)
+	m, err := s.among(job.WithNotices(ctx, nil), sample, candidates, count)
 	if err != nil {
 		return nil, err
 	}

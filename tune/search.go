@@ -43,11 +43,11 @@ func (s Search) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 // Fit returns the winner's model. A candidate that fails is listed with its
 // reason; the search fails only if all of them do.
 func (s Search) Fit(ctx context.Context, d *data.Set) (*Model, error) {
-	return s.fit(ctx, d, func(e model.Estimator) (model.Model, error) { return e.Train(ctx, d) })
+	return s.FitBy(ctx, d, func(e model.Estimator) (model.Model, error) { return e.Train(ctx, d) })
 }
 
-// fit searches on d, and has the winner fitted by train.
-func (s Search) fit(ctx context.Context, d *data.Set, train func(model.Estimator) (model.Model, error)) (*Model, error) {
+// FitBy searches on d, and has the winner fitted by train, as to rows that d is a sample or a cheaper form of.
+func (s Search) FitBy(ctx context.Context, d *data.Set, train func(model.Estimator) (model.Model, error)) (*Model, error) {
 	c, err := s.contest(ctx, d)
 	if err != nil {
 		return nil, err

@@ -26,5 +26,5 @@ func (s Search) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, 
 	if s.Task().Supervised() {
 		sample = GroupByID(ctx, sample)
 	}
-	return model.Trained(s.fit(ctx, sample, func(e model.Estimator) (model.Model, error) { return shard.Train(ctx, e, rows) }))
+	return model.Trained(s.FitBy(ctx, sample, func(e model.Estimator) (model.Model, error) { return shard.Train(ctx, e, rows) }))
 }
