@@ -149,5 +149,5 @@ func (m *LinearRegressor) Sample(ctx context.Context, at *data.Set, s model.Samp
 	if s.Noise {
 		j.covariance.AddDiagonal(newNoise(at, *m.Settings.Noise, m.KnownNoise))
 	}
-	return j.draw(ctx, s)
+	return j.draw(ctx, s, m.Input.TargetKind)
 }

@@ -82,14 +82,14 @@ func (p *Posterior) sample(ctx context.Context, load func(context.Context) (*fac
 	if s.Noise {
 		j.covariance.AddDiagonal(noise(rows))
 	}
-	if drawn, err = j.draw(ctx, s); err != nil || at != nil {
+	if drawn, err = j.draw(ctx, s, p.Input.TargetKind); err != nil || at != nil {
 		return drawn, gram.ExplainPivot(err, rows)
 	}
 	return besideInputs(drawn, rows)
 }
 
 // draw returns a column for each draw. The first ones do not depend on how many follow.
-func (j joint) draw(ctx context.Context, s model.Sampling) (*data.Set, error) {
+func (j joint) draw(ctx context.Context, s model.Sampling, target data.Kind) (*data.Set, error) {
 	n, count := len(j.mean), max(1, s.Count)
 	const columnBytes = 256 // for its name, here and in the output
 	bytes := int64(min(float64(count)*float64(8*n+columnBytes), math.MaxInt64/2))
@@ -110,7 +110,7 @@ func (j joint) draw(ctx context.Context, s model.Sampling) (*data.Set, error) {
 		for i, deviation := range root.MulVec(z) {
 			values[i*count+k] = j.mean[i] + deviation
 		}
-		drawn.Columns = append(drawn.Columns, data.Column{Name: "sample_" + strconv.Itoa(k+1)})
+		drawn.Columns = append(drawn.Columns, data.Column{Name: "sample_" + strconv.Itoa(k+1), Kind: target})
 	}
 	drawn.X, err = data.NewDense(n, count, values)
 	return drawn, cmp.Or(ctx.Err(), err)
