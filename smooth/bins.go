@@ -68,28 +68,47 @@ func (m *Bins) background() float64 { return *cmp.Or(m.Settings.Background, new(
 
 func (m *Bins) step(j int) float64 { return (m.High[j] - m.Low[j]) / float64(m.Settings.Bins[j]) }
 
-// isPoint reports whether column j was constant, so that its bin has only a [pointWidth].
-func (m *Bins) isPoint(j int) bool {
-	share := (m.High[j] - m.Low[j]) / (pointSpreads * kernel.ConstantSpread((m.Low[j]+m.High[j])/2))
-	return share > 0.5 && share < 2
+// Edge returns the lower edge of bin k along column j.
+func (m *Bins) Edge(j, k int) float64 { return m.ruler(j).edge(k) }
+
+// A ruler has the bins along one column.
+type ruler struct {
+	low, high, step float64
+	count           int
+	// point says that the column was constant, so that its bin has only a [pointWidth].
+	point bool
 }
 
-// Edge returns the lower edge of bin k along column j.
-func (m *Bins) Edge(j, k int) float64 { return m.Low[j] + float64(float64(k)*m.step(j)) }
+func (m *Bins) ruler(j int) *ruler {
+	low, high := m.Low[j], m.High[j]
+	return &ruler{low, high, m.step(j), m.Settings.Bins[j], high-low < 2*pointSpreads*kernel.ConstantSpread(low)}
+}
+
+func (r *ruler) edge(k int) float64 { return r.low + float64(float64(k)*r.step) }
+
+type rulers []*ruler
+
+func (m *Bins) rulers() (all rulers) {
+	for j := range m.Low {
+		all = append(all, m.ruler(j))
+	}
+	return all
+}
 
 // binOf returns the number of the bin that holds x, or −1.
-func (m *Bins) binOf(x []float64) (bin int) {
-	for j, count := range m.Settings.Bins {
-		if x[j] < m.Low[j] || x[j] > m.High[j] {
+func (all rulers) binOf(x []float64) (bin int) {
+	for j, r := range all {
+		v := x[j]
+		if v < r.low || v > r.high {
 			return -1
 		}
-		k := min(int((x[j]-m.Low[j])/m.step(j)), count-1)
-		if x[j] < m.Edge(j, k) { // the division may have rounded across an edge
+		k := min(int((v-r.low)/r.step), r.count-1)
+		if v < r.edge(k) { // the division may have rounded across an edge
 			k--
-		} else if k+1 < count && x[j] >= m.Edge(j, k+1) {
+		} else if v >= r.edge(k+1) && k+1 < r.count {
 			k++
 		}
-		bin = bin*count + k
+		bin = bin*r.count + k
 	}
 	return bin
 }
@@ -109,35 +128,35 @@ func (m *Bins) each(ctx context.Context, d *data.Set, f func(x []float64) float6
 		return nil, err
 	}
 	values := make([]float64, d.Len())
-	return values, par.TryRanges(d.Len(), par.Grain(len(m.Low)), func(from, to int) error {
-		for i, buffer := from, make([]float64, len(m.Low)); i < to; i++ {
-			values[i] = f(d.X.Row(i).Dense(buffer))
-		}
+	return values, par.TryRanges(d.Len(), par.Grain(32*len(m.Low)), func(from, to int) error {
+		eachRow(d.X, from, to, len(m.Low), func(i int, x []float64) { values[i] = f(x) })
 		return ctx.Err()
 	})
 }
 
 // LogDensity implements [Distribution]. The background is a Laplace density, centred on the bins and as wide.
 func (m *Bins) LogDensity(ctx context.Context, d *data.Set) ([]float64, error) {
-	ofBins, ofBackground := math.Log1p(-m.background()), math.Log(m.background())
-	for j := range m.Low {
-		if !isCategory(m.Input.Columns, j) && !m.isPoint(j) {
-			ofBins, ofBackground = ofBins-math.Log(m.step(j)), ofBackground-math.Log(m.High[j]-m.Low[j])
+	// ofBins is the log density of a bin that has all rows, and faint that of the background beside it.
+	rulers, ofBins := m.rulers(), math.Log1p(-m.background())
+	faint := math.Log(m.background()) - ofBins
+	for j, r := range rulers {
+		if !isCategory(m.Input.Columns, j) && !r.point {
+			ofBins, faint = ofBins-math.Log(r.step), faint-math.Log(float64(r.count))
 		}
 	}
 	return m.each(ctx, d, func(x []float64) float64 {
-		log := ofBackground
-		for j, v := range x {
-			away := math.Abs(2*(v-m.Low[j])/(m.High[j]-m.Low[j]) - 1)
-			if m.isPoint(j) {
+		log := faint
+		for j, r := range rulers {
+			away := math.Abs(2*(x[j]-r.low)/(r.high-r.low) - 1)
+			if r.point {
 				away = min(away, farMove*farMove/2)
 			}
 			log -= away
 		}
-		if k, occupied := slices.BinarySearch(m.Occupied, m.binOf(x)); occupied {
-			return floats.LogSumExp([]float64{log, ofBins + math.Log(m.Shares[k])})
+		if k, occupied := slices.BinarySearch(m.Occupied, rulers.binOf(x)); occupied {
+			log = math.Log(m.Shares[k] + math.Exp(log))
 		}
-		return log
+		return ofBins + log
 	})
 }
 
@@ -146,12 +165,12 @@ func (m *Bins) CDF(ctx context.Context, d *data.Set) ([]float64, error) {
 	if err := checkOneColumn(len(m.Low)); err != nil {
 		return nil, err
 	}
-	before := m.before()
+	before, rulers := m.before(), m.rulers()
 	return m.each(ctx, d, func(x []float64) float64 {
 		if x[0] >= m.High[0] {
 			return 1
 		}
-		bin := m.binOf(x)
+		bin := rulers.binOf(x)
 		k, occupied := slices.BinarySearch(m.Occupied, bin)
 		if !occupied {
 			return before[k]

@@ -219,7 +219,7 @@ func standardTarget(d *data.Set) *data.Set {
 		return d
 	}
 	values := slices.Clone(d.Target.Values)
-	floats.AddConst(-roughMedian(dense(values, 1), 0), values)
+	floats.AddConst(-roughMedians(dense(values, 1))[0], values)
 	floats.Scale(1/cmp.Or(column{values, d.Weights}.sd(), 1), values)
 	return d.WithTarget(&data.Target{Values: values})
 }

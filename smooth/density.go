@@ -101,7 +101,8 @@ func (m *Density) discreteScale() (log float64) {
 // bandwidth. Such a column then adds nothing to a log density while it stays, whatever its units.
 func (m *Density) pinConstants() {
 	for j, h := range m.frame.bandwidth {
-		if h != pointWidth(m.Rows, j) || isCategory(m.Rows.Columns, j) {
+		moves := math.Abs(m.frame.along(j, m.Rows.X.Row(0).At(j))) > 1.0/pointSpreads // which clears most columns at once
+		if moves || h != pointWidth(m.Rows, j) || isCategory(m.Rows.Columns, j) {
 			continue
 		}
 		if least, most := m.extremes(); least[j] == most[j] {

@@ -35,12 +35,12 @@ func newFrame(x *data.Matrix, bandwidth []float64) (*frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &frame{bandwidth: bandwidth}
+	f := &frame{origin: roughMedians(x), bandwidth: bandwidth, factor: make([]float64, len(bandwidth))}
 	for j, h := range bandwidth {
 		if !(h > 0) || math.IsInf(1/h, 0) {
 			return nil, data.Invalid("a bandwidth is %v; it must be above 0", h)
 		}
-		f.origin, f.factor = append(f.origin, roughMedian(x, j)), append(f.factor, 1/h)
+		f.factor[j] = 1 / h
 	}
 	return f, nil
 }
@@ -68,10 +68,19 @@ func newFullFrame(x *data.Matrix, covariance []float64) (*frame, error) {
 	return f, err
 }
 
-// roughMedian returns the median of a sample of column j.
-func roughMedian(x *data.Matrix, j int) float64 {
-	values := column{cells(evenSample(x, 51), j), nil}.sorted().values
-	return values[len(values)/2]
+// roughMedians returns the median of each column in a few rows.
+func roughMedians(x *data.Matrix) []float64 {
+	const rows = 11
+	width, sample := x.Width(), evenSample(x, rows)
+	medians, cells, values := make([]float64, width), sample.Dense(0, sample.Len(), make([]float64, sample.Len()*width)), make([]float64, sample.Len())
+	for j := range medians {
+		for i := range values {
+			values[i] = cells[i*width+j]
+		}
+		slices.Sort(values)
+		medians[j] = values[len(values)/2]
+	}
+	return medians
 }
 
 // evenSample returns at most so many rows of x, evenly spread.
@@ -109,10 +118,8 @@ func (f *frame) logVolume() (sum float64) {
 func (f *frame) along(j int, x float64) float64 { return (x - f.origin[j]) * f.factor[j] }
 
 // place sets z to the coordinates of a row.
-func (f *frame) place(z []float64, row data.Vector) {
-	for j, x := range row.Dense(z) {
-		z[j] = f.along(j, x)
-	}
+func (f *frame) place(z, x []float64) {
+	simd.Rescale(z, x, f.origin, f.factor)
 	for _, j := range f.pinned {
 		z[j] = min(max(z[j], -farMove), farMove)
 	}
@@ -138,18 +145,16 @@ func (f *frame) unscale(z []float64) {
 func (f *frame) points(d *data.Set) ([]float64, error) {
 	width := f.width()
 	points := simd.Make[float64](d.Len() * width)
-	return points, par.TryRanges(d.Len(), par.Grain(width), func(from, to int) error {
-		for i := from; i < to; i++ {
-			z := points[i*width:][:width]
-			f.place(z, d.X.Row(i))
-			for j, v := range z {
-				if !(math.Abs(v) <= farthest) {
-					return cmp.Or(d.CheckFinite(), data.Invalid("%s, column %s: the value is more than %g bandwidths from the others", d.Place(i), d.ColumnName(j), farthest))
-				}
-			}
-		}
-		return nil
+	par.Ranges(d.Len(), par.Grain(width), func(from, to int) {
+		eachRow(d.X, from, to, width, func(i int, x []float64) { f.place(points[i*width:][:width], x) })
 	})
+	if simd.Dot(points, points) <= farthest*farthest {
+		return points, nil
+	}
+	if at := slices.IndexFunc(points, func(z float64) bool { return !(math.Abs(z) <= farthest) }); at >= 0 {
+		return nil, cmp.Or(d.CheckFinite(), data.Invalid("%s, column %s: the value is more than %g bandwidths from the others", d.Place(at/width), d.ColumnName(at%width), farthest))
+	}
+	return points, nil
 }
 
 // queries is [frame.points] for rows that are first matched to the columns of the training rows.

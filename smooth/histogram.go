@@ -61,16 +61,31 @@ func (h Histogram) Fit(ctx context.Context, d *data.Set) (*Bins, error) {
 	if err := m.checkEdges(); err != nil {
 		return nil, err
 	}
-	weights, buffer := map[int]float64{}, make([]float64, d.X.Width())
-	for i := range d.Len() {
-		weights[m.binOf(d.X.Row(i).Dense(buffer))] += d.Weight(i)
+	m.count(d)
+	return m, ctx.Err()
+}
+
+// count sets the occupied bins and their shares.
+func (m *Bins) count(d *data.Set) {
+	// Bins with low numbers, which are usually all, are counted without hashing.
+	rulers, low, high := m.rulers(), make([]float64, min(d.Len(), 1<<12)), map[int]float64{}
+	eachRow(d.X, 0, d.Len(), len(rulers), func(i int, x []float64) {
+		if bin := rulers.binOf(x); bin < len(low) {
+			low[bin] += d.Weight(i)
+		} else {
+			high[bin] += d.Weight(i)
+		}
+	})
+	for bin, weight := range low {
+		if weight > 0 {
+			high[bin] = weight
+		}
 	}
 	total, _ := sampleSize(d.Weights, d.Len())
-	m.Occupied = slices.Sorted(maps.Keys(weights))
+	m.Occupied = slices.Sorted(maps.Keys(high))
 	for _, bin := range m.Occupied {
-		m.Shares = append(m.Shares, weights[bin]/total)
+		m.Shares = append(m.Shares, high[bin]/total)
 	}
-	return m, ctx.Err()
 }
 
 func (h Histogram) edges(d *data.Set) (low, high []float64, err error) {

@@ -17,6 +17,8 @@ type mixture struct {
 	// widths has each window's standard deviation. If it is nil, all have the widest.
 	widths []float64
 	widest float64
+	// gathered says that the windows are those of [gatheredMixture].
+	gathered bool
 }
 
 // newMixture takes windows at sorted centres, with widths that may be nil for 1.
@@ -32,14 +34,6 @@ func newMixture(p profile, c column, widths []float64) *mixture {
 	if widths != nil {
 		m.widest = slices.Max(widths)
 	}
-	return m
-}
-
-// gatheredMixture stands for Gaussian windows of width 1, given the weights that [gather] puts at
-// these centres. It has their mean and variance, and their distribution function within 1e-5.
-func gatheredMixture(centres, weights []float64) *mixture {
-	m := newMixture(profile{2, unbounded, 1, math.Sqrt2}, column{centres, weights}, nil)
-	m.widest = math.Sqrt(1 - splineVariance)
 	return m
 }
 
@@ -79,12 +73,16 @@ func (m *mixture) quantile(level float64) float64 {
 		return m.centres[min(k, len(m.centres)-1)]
 	}
 	reach := m.reach(drop) * m.widest
+	low, high := centre(level/2)-reach, centre((1+level)/2)+reach
+	if m.gathered && drop < seriesDrop {
+		return m.gatheredQuantile(level, low, high)
+	}
 	// On the normal scale a distribution function is nearly straight, and the search takes fewer steps.
 	normal := func(p float64) float64 {
 		return mathext.NormalQuantile(min(max(p, math.SmallestNonzeroFloat64), 1-0x1p-53))
 	}
 	wanted := normal(level)
-	return findRoot(func(z float64) float64 { return normal(m.cdf(z)) - wanted }, centre(level/2)-reach, centre((1+level)/2)+reach, 1e-9)
+	return findRoot(func(z float64) float64 { return normal(m.cdf(z)) - wanted }, low, high, 1e-9)
 }
 
 func (m *mixture) moments() (mean, sd float64) {

@@ -137,6 +137,17 @@ func TestAConditionalDensityFindsARelationThatBendsFast(t *testing.T) {
 	}
 }
 
+// Usual quantiles come from tables, and the distribution function from the error function.
+func TestAConditionalQuantileInvertsTheDistributionFunction(t *testing.T) {
+	d := withTarget(generate(200, 1, normal), func(random *rand.Rand, x []float64) float64 { return x[0] + 30*float64(random.IntN(2)) })
+	m, at := must(smooth.Conditional{Bandwidth: []float64{0.3}, TargetBandwidth: 0.1}.Fit(t.Context(), d)), rowsOf(1, 0.4)
+	for _, level := range []float64{1e-12, 1e-6, 0.025, 0.3, 0.7, 0.975, 1 - 1e-6} {
+		y := must(m.Quantiles(t.Context(), at, level))[0]
+		got := must(m.CDF(t.Context(), at.WithTarget(&data.Target{Values: y})))[0]
+		near(t, "the tail beyond a quantile, as a share of that asked for", min(got, 1-got)/min(level, 1-level), 1, 1e-6)
+	}
+}
+
 func TestAWildTargetIsRefusedByItsRowUnlessTheBandwidthIsWritten(t *testing.T) {
 	d := withTarget(generate(300, 1, normal), wave)
 	d.Target.Values[41] = -9999

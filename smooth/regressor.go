@@ -57,7 +57,7 @@ func (m *Regressor) prepare() (err error) {
 		return err
 	}
 	points, err := m.frame.points(m.Rows)
-	m.origin, m.size = roughMedian(dense(m.Rows.Target.Values, 1), 0), sizeOf(m.Rows)
+	m.origin, m.size = roughMedians(dense(m.Rows.Target.Values, 1))[0], sizeOf(m.Rows)
 	for k, window := range []Window{m.Window, Gaussian} {
 		m.sums[k] = sync.OnceValue(func() *gram.Parzen {
 			w := gram.Windows{Shape: window.profile(m.frame.width()), Points: points, Width: m.frame.width(), Weights: m.Rows.Weights}

@@ -86,6 +86,18 @@ func cells(x *data.Matrix, j int) []float64 {
 	return values
 }
 
+// eachRow visits some rows of x as so many cells each, which must not be changed.
+func eachRow(x *data.Matrix, from, to, width int, visit func(i int, cells []float64)) {
+	flat, buffer := x.Flat(), make([]float64, width)
+	for i := from; i < to; i++ {
+		if flat != nil && x.Width() == width {
+			visit(i, flat[i*width:][:width])
+		} else {
+			visit(i, x.Row(i).Dense(buffer))
+		}
+	}
+}
+
 // withTargetColumn returns the rows with their target as one more column.
 func withTargetColumn(d *data.Set) *data.Set {
 	width := d.X.Width()

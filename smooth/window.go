@@ -1,7 +1,6 @@
 package smooth
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -53,11 +52,24 @@ type profile struct {
 const unbounded = -1
 
 func (w Window) profile(dimensions int) profile {
-	shape := map[Window][2]int{
-		Gaussian: {2, unbounded}, Exponential: {1, unbounded}, Epanechnikov: {2, 1}, Biweight: {2, 2},
-		Triweight: {2, 3}, Tricube: {3, 3}, Triangular: {1, 1}, Uniform: {2, 0},
-	}[cmp.Or(w, Gaussian)]
-	p := profile{shape[0], shape[1], float64(dimensions), math.Sqrt2}
+	p := profile{2, unbounded, float64(dimensions), math.Sqrt2}
+	switch w {
+	case Exponential:
+		p.power = 1
+	case Epanechnikov:
+		p.degree = 1
+	case Biweight:
+		p.degree = 2
+	case Triweight:
+		p.degree = 3
+	case Tricube:
+		p.power, p.degree = 3, 3
+	case Triangular:
+		p.power, p.degree = 1, 1
+	case Uniform:
+		p.degree = 0
+	default:
+	}
 	if !p.isGaussian() {
 		p.radius = math.Sqrt(p.dimensions * math.Exp(p.logMoment(p.dimensions)-p.logMoment(p.dimensions+2)))
 	}
