@@ -54,11 +54,7 @@ func (m *Model) classify(ctx context.Context, d *data.Set, extras []model.Extra)
 	for from := 0; from == 0 || from < d.Len(); from += size {
 		batch := d
 		if d.Len() > size {
-			rows := make([]int, min(size, d.Len()-from))
-			for r := range rows {
-				rows[r] = from + r
-			}
-			batch = d.Subset(rows)
+			batch = d.Slice(from, min(from+size, d.Len()))
 		}
 		p, err := m.classifyBatch(ctx, batch, extras)
 		if err != nil {

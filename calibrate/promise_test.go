@@ -214,7 +214,9 @@ func TestSensorsThatComeApartAreFlagged(t *testing.T) {
 		d.X.Row(7).Values[1] = -9999
 		for _, base := range []model.Estimator{svm.OneClass{}, svm.SVDD{}, smooth.KDE{}} {
 			m := must(calibrate.Calibrate{Base: base}.Fit(t.Context(), d))
-			rate := func(d *data.Set) float64 { return must(metrics.NovelFraction.Score(must(m.Predict(t.Context(), d)), d)) }
+			rate := func(d *data.Set) float64 {
+				return must(metrics.NovelFraction.Score(must(m.Predict(t.Context(), d)), d))
+			}
 			if wrong, found := rate(normal), rate(apart); wrong > 0.03 || found < 0.95 {
 				t.Errorf("%s, %T: %v of the normal rows are flagged, and %v of the faults", name, base, wrong, found)
 			}

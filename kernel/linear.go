@@ -40,8 +40,8 @@ func Even(k Kernel, d *data.Set) Kernel {
 // uneven reports whether some column's root mean square is far above some column's spread, or cannot be squared.
 func uneven(d *data.Set) bool {
 	const ratio = 10 // gradient steps that suit one column are then 100 times too short for the other
-	if d.X.IsSparse() && d.X.Width() > d.X.Stored() && d.Columns == nil { // empty columns count for nothing, and cost as much
-		d = d.WithX(d.X.Select(d.X.UsedColumns()), nil)
+	if d.X.IsSparse() && d.X.Width() > d.X.Stored() && d.Columns == nil {
+		d = d.WithX(d.X.Select(d.X.UsedColumns()), nil) // empty columns count for nothing, and cost as much
 	}
 	var k Rescale
 	columns, err := k.measure(d)

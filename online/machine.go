@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -200,35 +199,6 @@ func (m *machine) answer() Answer {
 	default:
 		return Answer{Ready: true, Value: f[0]}
 	}
-}
-
-// outputOf returns the output of row i's class, which it adds if it is new.
-func (m *machine) outputOf(d *data.Set, i int) (int, error) {
-	label := d.Target.Label(i)
-	if c, known := m.output[label]; known {
-		return c, nil
-	}
-	label = strings.Clone(label) // or it would keep its whole batch alive
-	if len(m.Classes) == multiclass.MaxClasses {
-		return 0, data.Invalid("%s: class %.40q is one more than the limit of %d", d.Place(i), label, multiclass.MaxClasses)
-	}
-	m.output[label] = len(m.Classes)
-	m.Classes, m.Coefficients = append(m.Classes, label), append(m.Coefficients, make([]float64, len(m.Coefficients[0])))
-	m.Bias, m.outputs, m.steps = append(m.Bias, 0), append(m.outputs, 0), append(m.steps, 0)
-	m.findFirst()
-	return len(m.Classes) - 1, nil
-}
-
-func (m *machine) findFirst() {
-	if len(m.Classes) == 2 {
-		m.first = m.sortedClasses()[0]
-	}
-}
-
-func (m *machine) sortedClasses() []string {
-	classes := slices.Clone(m.Classes)
-	data.SortClasses(classes)
-	return classes
 }
 
 // leastScale is the Scale at which it is multiplied into the coefficients, long before either could overflow.

@@ -292,7 +292,7 @@ func TestARegressionThatDivergesFails(t *testing.T) {
 
 // A sixth of the labels are flipped, so a perceptron's last f is anywhere, and a budget is soon full.
 func TestAFitLearnsNoisyClassesWithinAnyBudget(t *testing.T) {
-	noisy := source(func(random *rand.Rand, i int) ([]float64, float64) {
+	noisy := source(func(random *rand.Rand, _ int) ([]float64, float64) {
 		x := normal(random, 4)
 		return x, math.Copysign(1, x[0]+x[1]) * math.Copysign(1, random.Float64()-1.0/6)
 	}).rows(t, 3000)

@@ -8,7 +8,6 @@ import (
 	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
-	"github.com/kernfit/kernfit/multiclass"
 )
 
 // An opening is the rows that a machine starts from, and what they say of its settings.
@@ -66,22 +65,6 @@ func usualSize(values []float64) (mean float64) {
 		mean += min(size, most) / float64(len(values))
 	}
 	return mean
-}
-
-func classesOf(d *data.Set) (classes []string, err error) {
-	const manyClasses = 20
-	names, class := d.Target.Classes()
-	fractional := slices.ContainsFunc(d.Target.Values, func(y float64) bool { return y != math.Trunc(y) })
-	if len(names) > multiclass.MaxClasses || fractional && len(names) > manyClasses {
-		return nil, data.Invalid("the target has %d different values, which are too many to be classes; to predict a number, use norma(loss=%s)", len(names), Squared)
-	}
-	seen := make([]bool, len(names))
-	for _, c := range class {
-		if !seen[c] {
-			seen[c], classes = true, append(classes, names[c])
-		}
-	}
-	return classes, nil
 }
 
 // machine returns one that has learned nothing, and so gives the same bias at every row.

@@ -175,11 +175,8 @@ func newTrials(ctx context.Context, d *data.Set) (_ []trial, share float64, _ er
 	rows := newRandom(0, 0).Perm(d.Len())[:min(d.Len(), searchedRows)]
 	share, d = float64(len(rows))/float64(d.Len()), standardTarget(d.Subset(rows))
 	if !folded {
-		t := trial{train: d, test: d.Slice(0, min(d.Len(), searchedPairs/d.Len()))}
-		for i := range t.test.Len() {
-			t.without = append(t.without, int32(i))
-		}
-		return []trial{t}, share, nil
+		tested := min(d.Len(), searchedPairs/d.Len())
+		return []trial{{d, d.Slice(0, tested), data.Positions[int32](0, tested)}}, share, nil
 	}
 	splits, err := folds.Plan{}.Split(job.Quiet(ctx), d, model.Density)
 	trials := make([]trial, len(splits))

@@ -71,11 +71,12 @@ func newFullFrame(x *data.Matrix, covariance []float64) (*frame, error) {
 // roughMedians returns the median of each column in a few rows.
 func roughMedians(x *data.Matrix) []float64 {
 	const rows = 11
-	width, sample := x.Width(), evenSample(x, rows)
-	medians, cells, values := make([]float64, width), sample.Dense(0, sample.Len(), make([]float64, sample.Len()*width)), make([]float64, sample.Len())
+	sample, width := evenSample(x, rows), x.Width()
+	table := sample.Dense(0, sample.Len(), make([]float64, sample.Len()*width))
+	medians, values := make([]float64, width), make([]float64, sample.Len())
 	for j := range medians {
 		for i := range values {
-			values[i] = cells[i*width+j]
+			values[i] = table[i*width+j]
 		}
 		slices.Sort(values)
 		medians[j] = values[len(values)/2]
