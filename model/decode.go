@@ -183,6 +183,8 @@ func (d decoder) list(tree any, v reflect.Value, p place) error {
 		return err
 	case elem.Kind() == reflect.String:
 		return d.strings(tree, v, p)
+	case isRecord(elem):
+		return d.records(tree, v, p)
 	default:
 		return mismatch(v, p)
 	}
@@ -226,6 +228,41 @@ func (d decoder) strings(tree any, v reflect.Value, p place) error {
 		start = end
 	}
 	return nil
+}
+
+func (d decoder) records(tree any, v reflect.Value, p place) error {
+	node, _ := tree.(object)
+	for k, f := range fields.Of(v.Type().Elem()) {
+		var cells []string
+		if err := d.strings(node[f.Key], reflect.ValueOf(&cells).Elem(), p.at(f.Key)); err != nil {
+			return err
+		}
+		if delete(node, f.Key); k == 0 {
+			v.Set(reflect.MakeSlice(v.Type(), len(cells), len(cells)))
+		} else if len(cells) != v.Len() {
+			return mismatch(v, p)
+		}
+		for i, cell := range cells {
+			f.In(v.Index(i)).SetString(cell)
+		}
+		if err := checkEach(v, f.Type, f.In, p); err != nil {
+			return err
+		}
+	}
+	if len(node) > 0 {
+		return unknownField(node, p)
+	}
+	return checkEach(v, v.Type().Elem(), reflect.Indirect, p)
+}
+
+// checkEach checks a part, of type t, of each item in a list.
+func checkEach(list reflect.Value, t reflect.Type, part func(item reflect.Value) reflect.Value, p place) (err error) {
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[Checker]()) {
+		for i := 0; i < list.Len() && err == nil; i++ {
+			err = check(part(list.Index(i)), p)
+		}
+	}
+	return err
 }
 
 func (d decoder) mapping(tree any, v reflect.Value, p place) error {

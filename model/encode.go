@@ -165,6 +165,8 @@ func (e *encoder) list(v reflect.Value, p place) (any, error) {
 			packed.Ends[i] = len(packed.Text)
 		}
 		return e.encode(reflect.ValueOf(packed), p)
+	case isRecord(elem) && v.Len() > maxInlineStrings:
+		return e.records(v, p)
 	}
 	items := make([]any, v.Len())
 	for i := range items {
@@ -174,6 +176,27 @@ func (e *encoder) list(v reflect.Value, p place) (any, error) {
 		}
 	}
 	return items, nil
+}
+
+// isRecord reports whether t is a struct of strings, as a [data.Column] is.
+func isRecord(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && len(fields.Of(t)) > 0 &&
+		!slices.ContainsFunc(fields.Of(t), func(f fields.Field) bool { return f.Type.Kind() != reflect.String })
+}
+
+// records writes a list for each field.
+func (e *encoder) records(v reflect.Value, p place) (_ any, err error) {
+	tree := object{}
+	for _, f := range fields.Of(v.Type().Elem()) {
+		cells := make([]string, v.Len())
+		for i := range cells {
+			cells[i] = f.In(v.Index(i)).String()
+		}
+		if tree[f.Key], err = e.encode(reflect.ValueOf(cells), p.at(f.Key)); err != nil {
+			return nil, err
+		}
+	}
+	return tree, nil
 }
 
 // packedStrings is a long list of strings. String i ends at Text[Ends[i]], where the next begins.

@@ -37,6 +37,7 @@ type specimen struct {
 	Tasks     []model.Task
 	Nested    [][]int32
 	Words     []string
+	Columns   []data.Column
 	Positions map[string]int
 	ByNumber  map[int][]string
 	Dense     *data.Matrix
@@ -90,6 +91,7 @@ func fullSpecimen() *specimen {
 	for i := range 300 {
 		word := "w\x80" + strconv.Itoa(i)
 		s.Words, s.Positions[word] = append(s.Words, word), i
+		s.Columns = append(s.Columns, data.Column{Name: word, Kind: []data.Kind{data.Number, data.Term}[i%2]})
 	}
 	return s
 }
@@ -166,6 +168,14 @@ func TestEveryShapeOfFieldSurvivesEveryWayOfLoading(t *testing.T) {
 		if !bytes.Equal(saved(t, got), file) {
 			t.Errorf("%s: the same model gave other bytes", name)
 		}
+	}
+}
+
+func TestEachOfManyColumnsIsChecked(t *testing.T) {
+	s := fullSpecimen()
+	s.Columns[299].Kind = "colour"
+	if _, err := model.Load(bytes.NewReader(saved(t, s))); !errors.Is(err, data.ErrInvalid) || !strings.Contains(err.Error(), "colour") {
+		t.Errorf("an unknown kind of column gives %v", err)
 	}
 }
 

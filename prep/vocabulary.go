@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -75,9 +76,11 @@ func (vs *Vocabularies) name(columns []data.Column) []data.Column {
 		if v.Chars {
 			prefix = v.Column + "~"
 		}
+		names := prefix + strings.Join(v.Terms, prefix) // one allocation for all
 		columns = slices.Grow(columns, len(v.Terms))
 		for _, term := range v.Terms {
-			columns = append(columns, data.Column{Name: prefix + term, Kind: data.Term})
+			length := len(prefix) + len(term)
+			columns, names = append(columns, data.Column{Name: names[:length], Kind: data.Term}), names[length:]
 		}
 	}
 	return columns
