@@ -2,9 +2,11 @@ package gram
 
 import (
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
 	"github.com/kernfit/kernfit/kernel"
 )
@@ -18,7 +20,12 @@ type subsequences[T simd.Float] struct {
 }
 
 func encodeSubsequences[T simd.Float](k kernel.Subsequence, d *data.Set) *encoded[T] {
-	e := encodePairs[T](k, d)
+	sample := d
+	if simd.Size[T]() == 8 && d.Len() > 0 { // only the size of an entry matters, for which the longest text will do
+		texts := d.Text[0].Values
+		sample = d.Subset([]int{slices.Index(texts, slices.MaxFunc(texts, func(a, b string) int { return len(a) - len(b) }))})
+	}
+	e := encodePairs[T](k, sample)
 	if e == nil {
 		return nil
 	}
@@ -47,37 +54,59 @@ func (s *subsequences[T]) Gather(_ store[T], rows []int32) store[T] {
 	return &subsequences[T]{s.Subsequence, texts, s.length}
 }
 
-// load gives the panel a line for each position in its texts, with −1 past their ends.
+// Load repeats few texts as often as they fit in the lanes, so that they meet several right texts at once.
 func (s *subsequences[T]) Load(p *panel[T], rows []int32) {
+	p.rows = append(p.rows[:0], rows...)
+	p.lines = spell(p.lines, -1, func(lane int) string { return s.texts[rows[lane%len(rows)]] })
+}
+
+// spell returns, in the memory of lines, a line for each position in the lanes' texts, with blank past their ends.
+func spell[T simd.Float](lines []T, blank T, text func(lane int) string) []T {
 	lanes, longest := simd.Lanes[T](), 0
-	for _, i := range rows {
-		longest = max(longest, utf8.RuneCountInString(s.texts[i]))
+	for lane := range lanes {
+		longest = max(longest, utf8.RuneCountInString(text(lane)))
 	}
-	p.lines = simd.Grow(p.lines, longest*lanes)
-	for cell := range p.lines {
-		p.lines[cell] = -1
-	}
-	for cell, i := range rows {
-		for _, letter := range s.texts[i] {
-			p.lines[cell], cell = T(letter), cell+lanes
+	lines = simd.Grow(lines, longest*lanes)
+	clear(lines)
+	simd.For[T]().Affine(lines, lines, 0, blank)
+	for lane := range lanes {
+		cell := lane
+		for _, letter := range text(lane) {
+			lines[cell], cell = T(letter), cell+lanes
 		}
 	}
+	return lines
 }
 
 func (s *subsequences[T]) Fill(block []T, p *panel[T], from int) {
-	routines, lanes := simd.For[T](), simd.Lanes[T]()
-	size, floor := len(p.lines)+lanes, T(math.Pow(largest[T](), -2)) // the floor keeps faded sums from becoming subnormal
-	p.matches = simd.Grow(p.matches, (s.K+1)*size)
-	open := func(l int) []T { return p.matches[l*size:][:size] }
-	for r, text := range s.texts[from:][:len(block)/lanes] {
-		clear(p.matches)
-		routines.Affine(open(0), open(0), 0, 1)
-		for _, letter := range text {
-			routines.Fade(open(s.K)[lanes:], open(s.K-1), p.lines, T(letter), 1, 0) // whole matches fade no further
-			for l := s.K - 1; l > 0; l-- {
-				routines.Fade(open(l)[lanes:], open(l-1), p.lines, T(letter), T(s.Decay), floor)
-			}
+	lanes, used := simd.Lanes[T](), len(p.rows)
+	clear(block)
+	par.Ranges(len(block)/lanes, lanes/used, func(first, last int) {
+		room := borrow[T]()
+		defer room.release()
+		room.lines = spell(room.lines, -2, func(lane int) string { return s.texts[from+min(first+lane/used, last-1)] })
+		counts := s.count(&room.matches, p.lines, room.lines)
+		for r := first; r < last; r++ {
+			copy(simd.Line(block, r), counts[(r-first)*used:][:used])
 		}
-		routines.Affine(simd.Line(block, r), open(s.K)[size-lanes:], T(math.Pow(s.Decay, float64(2*s.K))), 0)
+	})
+}
+
+// count returns, in memory, a line of the kernel between each lane's two texts.
+func (s *subsequences[T]) count(memory *[]T, left, right []T) []T {
+	routines, lanes := simd.For[T](), simd.Lanes[T]()
+	size, floor := len(left)+lanes, T(math.Pow(largest[T](), -2)) // the floor keeps faded sums from becoming subnormal
+	*memory = simd.Grow(*memory, (s.K+1)*size)
+	open := func(l int) []T { return (*memory)[l*size:][:size] }
+	clear(*memory)
+	routines.Affine(open(0), open(0), 0, 1)
+	for letters := range slices.Chunk(right, lanes) {
+		routines.Fade(open(s.K)[lanes:], open(s.K-1), left, letters, 1, 0) // whole matches fade no further
+		for l := s.K - 1; l > 0; l-- {
+			routines.Fade(open(l)[lanes:], open(l-1), left, letters, T(s.Decay), floor)
+		}
 	}
+	counts := open(s.K)[size-lanes:]
+	routines.Affine(counts, counts, T(math.Pow(s.Decay, float64(2*s.K))), 0)
+	return counts
 }

@@ -193,13 +193,12 @@ func (t *tape) byDecay(n *node, adjoint []float64) bool {
 	if !ok {
 		return false
 	}
-	// An entry is a polynomial in the decay with positive coefficients, so a central difference is right to about nine digits.
-	step, moved := 1e-6*texts.Decay, *texts
-	for _, side := range []float64{-step, step} {
-		moved.Decay = texts.Decay + side
-		moved.Fill(t.block[:t.size], &t.composite.panels[n.source], t.from)
-		t.sums[n.first] += simd.Dot(adjoint, t.block) / (2 * side)
-	}
+	// An entry is a polynomial in the decay with positive coefficients, so a difference is right to about seven digits.
+	moved, change := *texts, t.block[:t.size]
+	moved.Decay *= 1 + 0x1p-28
+	moved.Fill(change, &t.composite.panels[n.source], t.from)
+	simd.AddScaled(change, t.statistics[n.source], -1)
+	t.sums[n.first] += simd.Dot(adjoint, change) / (moved.Decay - texts.Decay)
 	return true
 }
 

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -26,27 +28,38 @@ func (s *Symmetric) Tridiagonal(ctx context.Context) (*Tridiagonal, error) {
 	n := s.n
 	t := &Tridiagonal{make([]float64, n), make([]float64, max(0, n-1)), make([][]float64, n)}
 	rows, size := s.lowerRows()
-	image := simd.Make[float64](simd.RoundUp(n, word))
+	// What is within rounding is left, and so are most rows of a matrix of low rank. Where the diagonal is uneven, small entries may still be exact.
+	negligible := epsilon * epsilon * size
+	if diagonal := s.Diagonal(); n > 0 && slices.Min(diagonal) > 0 {
+		negligible = epsilon * size * max(epsilon, slices.Min(diagonal)/slices.Max(diagonal))
+	}
+	// The latest reflection is taken off each row only as the next one reads it, so that a step is one pass.
+	padded := simd.RoundUp(n, word)
+	none, w, image := simd.Make[float64](padded), simd.Make[float64](padded), simd.Make[float64](padded)
+	v, pending := none, false
 	for k := n - 1; k >= 0 && ctx.Err() == nil; k-- {
-		if t.Diagonal[k] = rows[k][k]; k == 0 {
+		u := rows[k]
+		simd.ReflectRow(u, v, w, none, image, v[k], w[k], 0)
+		if t.Diagonal[k] = u[k]; k == 0 {
 			break
 		}
-		v := rows[k]
-		clear(v[k:])
-		t.Below[k-1] = v[k-1]
-		// What is far below rounding is left, before its square underflows.
-		if rest := math.Sqrt(simd.Dot(v[:k-1], v)); rest > 1e-32*size {
-			length := math.Copysign(math.Hypot(rest, v[k-1]), v[k-1])
-			t.Below[k-1], t.reflections[k] = -length, v
-			v[k-1] += length
-			scale(v, 1/math.Sqrt(length*v[k-1]))
-			reflectSides(rows[:k], v, image[:len(v)])
+		clear(u[k:])
+		t.Below[k-1] = u[k-1]
+		if rest := math.Sqrt(simd.Dot(u[:k-1], u)); rest > negligible {
+			length := math.Copysign(math.Hypot(rest, u[k-1]), u[k-1])
+			t.Below[k-1], t.reflections[k] = -length, u
+			u[k-1] += length
+			scale(u, 1/math.Sqrt(length*u[k-1]))
+		} else if u = none; !pending {
+			continue
 		}
+		reflectSides(rows[:k], v, w, u, image)
+		v, w, image, pending = u, image, w, t.reflections[k] != nil
 	}
 	return t, ctx.Err()
 }
 
-// lowerRows returns each row up to the end of the word that holds its diagonal entry, and the largest magnitude.
+// lowerRows returns each row up to the end of the word that holds its diagonal entry, and the norm of all those.
 func (s *Symmetric) lowerRows() (rows [][]float64, size float64) {
 	padded := simd.RoundUp(s.n, word)
 	memory := simd.Make[float64](padded * (padded + word) / 2)
@@ -55,25 +68,28 @@ func (s *Symmetric) lowerRows() (rows [][]float64, size float64) {
 		row := memory[:length:length]
 		for j := range min(s.n, length) {
 			row[j] = s.At(i, j)
-			size = max(size, math.Abs(row[j]))
 		}
+		size = math.Hypot(size, floats.Norm(row, 2))
 		rows, memory = append(rows, row), memory[length:]
 	}
 	return rows, size
 }
 
 // reflectSides sets A to (I − v·vᵀ)·A·(I − v·vᵀ), which is A − v·wᵀ − w·vᵀ for w = A·v − v·(v·A·v)/2.
-func reflectSides(rows [][]float64, v, w []float64) {
-	clear(w)
-	for i, row := range rows {
-		w[i] += simd.Dot(row, v)
-		simd.AddScaled(w, row[:len(row)-word], v[i])
+// It sets image to the w of the next reflection, u.
+func reflectSides(rows [][]float64, v, w, u, image []float64) {
+	clear(image)
+	// A row's last word lies in a square on the diagonal, which holds both its halves. The rows
+	// themselves give all of that square's product, and so replace what their mirror images have added.
+	var products [word]float64
+	for first := 0; first < len(rows); first += word {
+		clear(products[:])
+		for i := first; i < min(len(rows), first+word); i++ {
+			products[i-first] = simd.ReflectRow(rows[i], v, w, u, image, v[i], w[i], u[i])
+		}
+		copy(image[first:], products[:])
 	}
-	simd.AddScaled(w, v, -simd.Dot(v, w)/2)
-	for i, row := range rows {
-		simd.AddScaled(row, w[:len(row)], -v[i])
-		simd.AddScaled(row, v[:len(row)], -w[i])
-	}
+	simd.AddScaled(image, u, -simd.Dot(u, image)/2)
 }
 
 func scale(x []float64, factor float64) {

@@ -9,7 +9,7 @@ func vectorPaths() []*Path {
 	if !x.HasAVX2 || !x.HasFMA {
 		return nil
 	}
-	rows := rowRoutines{zeroIfFinite64x4, quantize64x4, dot64x4, addScaled64x4}
+	rows := rowRoutines{zeroIfFinite64x4, quantize64x4, dot64x4, addScaled64x4, reflect64x4}
 	columns := columnRoutines{rescale64x4, tally64x4, vote64x4}
 	avx2 := &Path{"avx2", Routines[float32]{
 		Dots: dots32x8, Distances: distances32x8, Shorts: shorts32x8, Bits: bits32x8, SparseDots: sparseDots32x8,

@@ -53,7 +53,7 @@ func sinPi32x16(dst []float32, src []float32)
 func covary32x16(block []float32, x []float32, u []float32, y []float32, v []float32) (sum float32)
 
 //go:noescape
-func fade32x16(dst []float32, src []float32, letters []float32, letter float32, decay float32, floor float32)
+func fade32x16(dst []float32, src []float32, letters []float32, sought []float32, decay float32, floor float32)
 
 //go:noescape
 func atMost32x16(dst []float32, src []float32, ceiling float32)
@@ -125,7 +125,7 @@ func sinPi64x8(dst []float64, src []float64)
 func covary64x8(block []float64, x []float64, u []float64, y []float64, v []float64) (sum float64)
 
 //go:noescape
-func fade64x8(dst []float64, src []float64, letters []float64, letter float64, decay float64, floor float64)
+func fade64x8(dst []float64, src []float64, letters []float64, sought []float64, decay float64, floor float64)
 
 //go:noescape
 func atMost64x8(dst []float64, src []float64, ceiling float64)
@@ -206,7 +206,7 @@ func sinPi32x8(dst []float32, src []float32)
 func covary32x8(block []float32, x []float32, u []float32, y []float32, v []float32) (sum float32)
 
 //go:noescape
-func fade32x8(dst []float32, src []float32, letters []float32, letter float32, decay float32, floor float32)
+func fade32x8(dst []float32, src []float32, letters []float32, sought []float32, decay float32, floor float32)
 
 //go:noescape
 func atMost32x8(dst []float32, src []float32, ceiling float32)
@@ -287,7 +287,7 @@ func sinPi64x4(dst []float64, src []float64)
 func covary64x4(block []float64, x []float64, u []float64, y []float64, v []float64) (sum float64)
 
 //go:noescape
-func fade64x4(dst []float64, src []float64, letters []float64, letter float64, decay float64, floor float64)
+func fade64x4(dst []float64, src []float64, letters []float64, sought []float64, decay float64, floor float64)
 
 //go:noescape
 func atMost64x4(dst []float64, src []float64, ceiling float64)
@@ -342,6 +342,9 @@ func dot64x4(x []float64, y []float64) (sum float64)
 
 //go:noescape
 func addScaled64x4(dst []float64, x []float64, weight float64)
+
+//go:noescape
+func reflect64x4(row []float64, v []float64, w []float64, u []float64, image []float64, byV float64, byW float64, byU float64) (sum float64)
 
 //go:noescape
 func rescale64x4(dst []float64, x []float64, origin []float64, factor []float64)

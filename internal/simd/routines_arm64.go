@@ -50,7 +50,7 @@ func sinPi32x4(dst []float32, src []float32)
 func covary32x4(block []float32, x []float32, u []float32, y []float32, v []float32) (sum float32)
 
 //go:noescape
-func fade32x4(dst []float32, src []float32, letters []float32, letter float32, decay float32, floor float32)
+func fade32x4(dst []float32, src []float32, letters []float32, sought []float32, decay float32, floor float32)
 
 //go:noescape
 func atMost32x4(dst []float32, src []float32, ceiling float32)
@@ -131,7 +131,7 @@ func sinPi64x2(dst []float64, src []float64)
 func covary64x2(block []float64, x []float64, u []float64, y []float64, v []float64) (sum float64)
 
 //go:noescape
-func fade64x2(dst []float64, src []float64, letters []float64, letter float64, decay float64, floor float64)
+func fade64x2(dst []float64, src []float64, letters []float64, sought []float64, decay float64, floor float64)
 
 //go:noescape
 func atMost64x2(dst []float64, src []float64, ceiling float64)
@@ -186,6 +186,9 @@ func dot64x2(x []float64, y []float64) (sum float64)
 
 //go:noescape
 func addScaled64x2(dst []float64, x []float64, weight float64)
+
+//go:noescape
+func reflect64x2(row []float64, v []float64, w []float64, u []float64, image []float64, byV float64, byW float64, byU float64) (sum float64)
 
 //go:noescape
 func rescale64x2(dst []float64, x []float64, origin []float64, factor []float64)

@@ -4982,17 +4982,17 @@ l78:
 	FMOVS F0, sum+120(FP)
 	RET
 
-// func fade32x4(dst []float32, src []float32, letters []float32, letter float32, decay float32, floor float32)
-TEXT ·fade32x4(SB), NOSPLIT, $0-84
+// func fade32x4(dst []float32, src []float32, letters []float32, sought []float32, decay float32, floor float32)
+TEXT ·fade32x4(SB), NOSPLIT, $0-104
 	MOVD  dst_base+0(FP), R0
 	MOVD  src_base+24(FP), R1
 	MOVD  letters_base+48(FP), R2
-	FMOVS letter+72(FP), F0
+	MOVD  sought_base+72(FP), R3
+	FMOVS decay+96(FP), F0
 	WORD  $0x4e040400 // dup v0.4s, v0.s[0]
-	FMOVS decay+76(FP), F1
+	FMOVS floor+100(FP), F1
 	WORD  $0x4e040421 // dup v1.4s, v1.s[0]
-	FMOVS floor+80(FP), F2
-	WORD  $0x4e040442 // dup v2.4s, v2.s[0]
+	WORD  $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
 	WORD  $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
 	WORD  $0x6e241c84 // eor v4.16b, v4.16b, v4.16b
 	WORD  $0x6e251ca5 // eor v5.16b, v5.16b, v5.16b
@@ -5008,210 +5008,225 @@ TEXT ·fade32x4(SB), NOSPLIT, $0-84
 	WORD  $0x6e2f1def // eor v15.16b, v15.16b, v15.16b
 	WORD  $0x6e301e10 // eor v16.16b, v16.16b, v16.16b
 	WORD  $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
-	WORD  $0x6e321e52 // eor v18.16b, v18.16b, v18.16b
-	MOVD  letters_len+56(FP), R3
+	MOVD  letters_len+56(FP), R6
 	B     l80
 
 l79:
-	FMOVQ 0(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
+	FMOVQ 0(R2), F18
+	FMOVQ 0(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
 	FMOVQ 0(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21cc7f // fmla v31.4s, v3.4s, v1.4s
-	WORD  $0x4ebf1fe3 // orr v3.16b, v31.16b, v31.16b
-	FMOVQ 0(R0), F19
-	WORD  $0x4ea31c7f // orr v31.16b, v3.16b, v3.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 0(R0)
-	FMOVQ 16(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 16(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21cc9f // fmla v31.4s, v4.4s, v1.4s
-	WORD  $0x4ebf1fe4 // orr v4.16b, v31.16b, v31.16b
-	FMOVQ 16(R0), F19
-	WORD  $0x4ea41c9f // orr v31.16b, v4.16b, v4.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 16(R0)
-	FMOVQ 32(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 32(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21ccbf // fmla v31.4s, v5.4s, v1.4s
-	WORD  $0x4ebf1fe5 // orr v5.16b, v31.16b, v31.16b
-	FMOVQ 32(R0), F19
-	WORD  $0x4ea51cbf // orr v31.16b, v5.16b, v5.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 32(R0)
-	FMOVQ 48(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 48(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21ccdf // fmla v31.4s, v6.4s, v1.4s
-	WORD  $0x4ebf1fe6 // orr v6.16b, v31.16b, v31.16b
-	FMOVQ 48(R0), F19
-	WORD  $0x4ea61cdf // orr v31.16b, v6.16b, v6.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 48(R0)
-	FMOVQ 64(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 64(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21ccff // fmla v31.4s, v7.4s, v1.4s
-	WORD  $0x4ebf1fe7 // orr v7.16b, v31.16b, v31.16b
-	FMOVQ 64(R0), F19
-	WORD  $0x4ea71cff // orr v31.16b, v7.16b, v7.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 64(R0)
-	FMOVQ 80(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 80(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21cd1f // fmla v31.4s, v8.4s, v1.4s
-	WORD  $0x4ebf1fe8 // orr v8.16b, v31.16b, v31.16b
-	FMOVQ 80(R0), F19
-	WORD  $0x4ea81d1f // orr v31.16b, v8.16b, v8.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 80(R0)
-	FMOVQ 96(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 96(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21cd3f // fmla v31.4s, v9.4s, v1.4s
-	WORD  $0x4ebf1fe9 // orr v9.16b, v31.16b, v31.16b
-	FMOVQ 96(R0), F19
-	WORD  $0x4ea91d3f // orr v31.16b, v9.16b, v9.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 96(R0)
-	FMOVQ 112(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 112(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21cd5f // fmla v31.4s, v10.4s, v1.4s
-	WORD  $0x4ebf1fea // orr v10.16b, v31.16b, v31.16b
-	FMOVQ 112(R0), F19
-	WORD  $0x4eaa1d5f // orr v31.16b, v10.16b, v10.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 112(R0)
-	FMOVQ 128(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 128(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21cd7f // fmla v31.4s, v11.4s, v1.4s
-	WORD  $0x4ebf1feb // orr v11.16b, v31.16b, v31.16b
-	FMOVQ 128(R0), F19
-	WORD  $0x4eab1d7f // orr v31.16b, v11.16b, v11.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 128(R0)
-	FMOVQ 144(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 144(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21cd9f // fmla v31.4s, v12.4s, v1.4s
-	WORD  $0x4ebf1fec // orr v12.16b, v31.16b, v31.16b
-	FMOVQ 144(R0), F19
-	WORD  $0x4eac1d9f // orr v31.16b, v12.16b, v12.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 144(R0)
-	FMOVQ 160(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 160(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21cdbf // fmla v31.4s, v13.4s, v1.4s
-	WORD  $0x4ebf1fed // orr v13.16b, v31.16b, v31.16b
-	FMOVQ 160(R0), F19
-	WORD  $0x4ead1dbf // orr v31.16b, v13.16b, v13.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 160(R0)
-	FMOVQ 176(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 176(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21cddf // fmla v31.4s, v14.4s, v1.4s
-	WORD  $0x4ebf1fee // orr v14.16b, v31.16b, v31.16b
-	FMOVQ 176(R0), F19
-	WORD  $0x4eae1ddf // orr v31.16b, v14.16b, v14.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 176(R0)
-	FMOVQ 192(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 192(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21cdff // fmla v31.4s, v15.4s, v1.4s
-	WORD  $0x4ebf1fef // orr v15.16b, v31.16b, v31.16b
-	FMOVQ 192(R0), F19
-	WORD  $0x4eaf1dff // orr v31.16b, v15.16b, v15.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 192(R0)
-	FMOVQ 208(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 208(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21ce1f // fmla v31.4s, v16.4s, v1.4s
-	WORD  $0x4ebf1ff0 // orr v16.16b, v31.16b, v31.16b
-	FMOVQ 208(R0), F19
-	WORD  $0x4eb01e1f // orr v31.16b, v16.16b, v16.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 208(R0)
-	FMOVQ 224(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 224(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21ce3f // fmla v31.4s, v17.4s, v1.4s
-	WORD  $0x4ebf1ff1 // orr v17.16b, v31.16b, v31.16b
-	FMOVQ 224(R0), F19
-	WORD  $0x4eb11e3f // orr v31.16b, v17.16b, v17.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 224(R0)
-	FMOVQ 240(R2), F31
-	WORD  $0x4e3fe413 // fcmeq v19.4s, v0.4s, v31.4s
-	FMOVQ 240(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e21ce5f // fmla v31.4s, v18.4s, v1.4s
-	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
-	FMOVQ 240(R0), F19
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
 	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
-	WORD  $0x4e21ce7f // fmla v31.4s, v19.4s, v1.4s
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 240(R0)
+	WORD  $0x4e20cc5f // fmla v31.4s, v2.4s, v0.4s
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
+	FMOVQ 0(R0), F18
+	WORD  $0x4ea21c5f // orr v31.16b, v2.16b, v2.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 0(R0)
+	FMOVQ 16(R2), F18
+	FMOVQ 16(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 16(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20cc7f // fmla v31.4s, v3.4s, v0.4s
+	WORD  $0x4ebf1fe3 // orr v3.16b, v31.16b, v31.16b
+	FMOVQ 16(R0), F18
+	WORD  $0x4ea31c7f // orr v31.16b, v3.16b, v3.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 16(R0)
+	FMOVQ 32(R2), F18
+	FMOVQ 32(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 32(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20cc9f // fmla v31.4s, v4.4s, v0.4s
+	WORD  $0x4ebf1fe4 // orr v4.16b, v31.16b, v31.16b
+	FMOVQ 32(R0), F18
+	WORD  $0x4ea41c9f // orr v31.16b, v4.16b, v4.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 32(R0)
+	FMOVQ 48(R2), F18
+	FMOVQ 48(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 48(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20ccbf // fmla v31.4s, v5.4s, v0.4s
+	WORD  $0x4ebf1fe5 // orr v5.16b, v31.16b, v31.16b
+	FMOVQ 48(R0), F18
+	WORD  $0x4ea51cbf // orr v31.16b, v5.16b, v5.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 48(R0)
+	FMOVQ 64(R2), F18
+	FMOVQ 64(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 64(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20ccdf // fmla v31.4s, v6.4s, v0.4s
+	WORD  $0x4ebf1fe6 // orr v6.16b, v31.16b, v31.16b
+	FMOVQ 64(R0), F18
+	WORD  $0x4ea61cdf // orr v31.16b, v6.16b, v6.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 64(R0)
+	FMOVQ 80(R2), F18
+	FMOVQ 80(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 80(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20ccff // fmla v31.4s, v7.4s, v0.4s
+	WORD  $0x4ebf1fe7 // orr v7.16b, v31.16b, v31.16b
+	FMOVQ 80(R0), F18
+	WORD  $0x4ea71cff // orr v31.16b, v7.16b, v7.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 80(R0)
+	FMOVQ 96(R2), F18
+	FMOVQ 96(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 96(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20cd1f // fmla v31.4s, v8.4s, v0.4s
+	WORD  $0x4ebf1fe8 // orr v8.16b, v31.16b, v31.16b
+	FMOVQ 96(R0), F18
+	WORD  $0x4ea81d1f // orr v31.16b, v8.16b, v8.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 96(R0)
+	FMOVQ 112(R2), F18
+	FMOVQ 112(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 112(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20cd3f // fmla v31.4s, v9.4s, v0.4s
+	WORD  $0x4ebf1fe9 // orr v9.16b, v31.16b, v31.16b
+	FMOVQ 112(R0), F18
+	WORD  $0x4ea91d3f // orr v31.16b, v9.16b, v9.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 112(R0)
+	FMOVQ 128(R2), F18
+	FMOVQ 128(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 128(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20cd5f // fmla v31.4s, v10.4s, v0.4s
+	WORD  $0x4ebf1fea // orr v10.16b, v31.16b, v31.16b
+	FMOVQ 128(R0), F18
+	WORD  $0x4eaa1d5f // orr v31.16b, v10.16b, v10.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 128(R0)
+	FMOVQ 144(R2), F18
+	FMOVQ 144(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 144(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20cd7f // fmla v31.4s, v11.4s, v0.4s
+	WORD  $0x4ebf1feb // orr v11.16b, v31.16b, v31.16b
+	FMOVQ 144(R0), F18
+	WORD  $0x4eab1d7f // orr v31.16b, v11.16b, v11.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 144(R0)
+	FMOVQ 160(R2), F18
+	FMOVQ 160(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 160(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20cd9f // fmla v31.4s, v12.4s, v0.4s
+	WORD  $0x4ebf1fec // orr v12.16b, v31.16b, v31.16b
+	FMOVQ 160(R0), F18
+	WORD  $0x4eac1d9f // orr v31.16b, v12.16b, v12.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 160(R0)
+	FMOVQ 176(R2), F18
+	FMOVQ 176(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 176(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20cdbf // fmla v31.4s, v13.4s, v0.4s
+	WORD  $0x4ebf1fed // orr v13.16b, v31.16b, v31.16b
+	FMOVQ 176(R0), F18
+	WORD  $0x4ead1dbf // orr v31.16b, v13.16b, v13.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 176(R0)
+	FMOVQ 192(R2), F18
+	FMOVQ 192(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 192(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20cddf // fmla v31.4s, v14.4s, v0.4s
+	WORD  $0x4ebf1fee // orr v14.16b, v31.16b, v31.16b
+	FMOVQ 192(R0), F18
+	WORD  $0x4eae1ddf // orr v31.16b, v14.16b, v14.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 192(R0)
+	FMOVQ 208(R2), F18
+	FMOVQ 208(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 208(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20cdff // fmla v31.4s, v15.4s, v0.4s
+	WORD  $0x4ebf1fef // orr v15.16b, v31.16b, v31.16b
+	FMOVQ 208(R0), F18
+	WORD  $0x4eaf1dff // orr v31.16b, v15.16b, v15.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 208(R0)
+	FMOVQ 224(R2), F18
+	FMOVQ 224(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 224(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20ce1f // fmla v31.4s, v16.4s, v0.4s
+	WORD  $0x4ebf1ff0 // orr v16.16b, v31.16b, v31.16b
+	FMOVQ 224(R0), F18
+	WORD  $0x4eb01e1f // orr v31.16b, v16.16b, v16.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 224(R0)
+	FMOVQ 240(R2), F18
+	FMOVQ 240(R3), F31
+	WORD  $0x4e3fe652 // fcmeq v18.4s, v18.4s, v31.4s
+	FMOVQ 240(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e20ce3f // fmla v31.4s, v17.4s, v0.4s
+	WORD  $0x4ebf1ff1 // orr v17.16b, v31.16b, v31.16b
+	FMOVQ 240(R0), F18
+	WORD  $0x4eb11e3f // orr v31.16b, v17.16b, v17.16b
+	WORD  $0x4e20ce5f // fmla v31.4s, v18.4s, v0.4s
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 240(R0)
 	ADDS  $0x00000100, R0
 	ADDS  $0x00000100, R1
 	ADDS  $0x00000100, R2
-	SUBS  $0x00000040, R3
+	SUBS  $0x00000040, R6
 
 l80:
-	CMP $0x00000040, R3
+	CMP $0x00000040, R6
 	BGE l79
 	RET
 
@@ -12774,17 +12789,17 @@ l172:
 	FMOVD F0, sum+120(FP)
 	RET
 
-// func fade64x2(dst []float64, src []float64, letters []float64, letter float64, decay float64, floor float64)
-TEXT ·fade64x2(SB), NOSPLIT, $0-96
+// func fade64x2(dst []float64, src []float64, letters []float64, sought []float64, decay float64, floor float64)
+TEXT ·fade64x2(SB), NOSPLIT, $0-112
 	MOVD  dst_base+0(FP), R0
 	MOVD  src_base+24(FP), R1
 	MOVD  letters_base+48(FP), R2
-	FMOVD letter+72(FP), F0
+	MOVD  sought_base+72(FP), R3
+	FMOVD decay+96(FP), F0
 	WORD  $0x4e080400 // dup v0.2d, v0.d[0]
-	FMOVD decay+80(FP), F1
+	FMOVD floor+104(FP), F1
 	WORD  $0x4e080421 // dup v1.2d, v1.d[0]
-	FMOVD floor+88(FP), F2
-	WORD  $0x4e080442 // dup v2.2d, v2.d[0]
+	WORD  $0x6e221c42 // eor v2.16b, v2.16b, v2.16b
 	WORD  $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
 	WORD  $0x6e241c84 // eor v4.16b, v4.16b, v4.16b
 	WORD  $0x6e251ca5 // eor v5.16b, v5.16b, v5.16b
@@ -12800,210 +12815,225 @@ TEXT ·fade64x2(SB), NOSPLIT, $0-96
 	WORD  $0x6e2f1def // eor v15.16b, v15.16b, v15.16b
 	WORD  $0x6e301e10 // eor v16.16b, v16.16b, v16.16b
 	WORD  $0x6e311e31 // eor v17.16b, v17.16b, v17.16b
-	WORD  $0x6e321e52 // eor v18.16b, v18.16b, v18.16b
-	MOVD  letters_len+56(FP), R3
+	MOVD  letters_len+56(FP), R6
 	B     l174
 
 l173:
-	FMOVQ 0(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
+	FMOVQ 0(R2), F18
+	FMOVQ 0(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
 	FMOVQ 0(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61cc7f // fmla v31.2d, v3.2d, v1.2d
-	WORD  $0x4ebf1fe3 // orr v3.16b, v31.16b, v31.16b
-	FMOVQ 0(R0), F19
-	WORD  $0x4ea31c7f // orr v31.16b, v3.16b, v3.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 0(R0)
-	FMOVQ 16(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 16(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61cc9f // fmla v31.2d, v4.2d, v1.2d
-	WORD  $0x4ebf1fe4 // orr v4.16b, v31.16b, v31.16b
-	FMOVQ 16(R0), F19
-	WORD  $0x4ea41c9f // orr v31.16b, v4.16b, v4.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 16(R0)
-	FMOVQ 32(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 32(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61ccbf // fmla v31.2d, v5.2d, v1.2d
-	WORD  $0x4ebf1fe5 // orr v5.16b, v31.16b, v31.16b
-	FMOVQ 32(R0), F19
-	WORD  $0x4ea51cbf // orr v31.16b, v5.16b, v5.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 32(R0)
-	FMOVQ 48(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 48(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61ccdf // fmla v31.2d, v6.2d, v1.2d
-	WORD  $0x4ebf1fe6 // orr v6.16b, v31.16b, v31.16b
-	FMOVQ 48(R0), F19
-	WORD  $0x4ea61cdf // orr v31.16b, v6.16b, v6.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 48(R0)
-	FMOVQ 64(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 64(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61ccff // fmla v31.2d, v7.2d, v1.2d
-	WORD  $0x4ebf1fe7 // orr v7.16b, v31.16b, v31.16b
-	FMOVQ 64(R0), F19
-	WORD  $0x4ea71cff // orr v31.16b, v7.16b, v7.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 64(R0)
-	FMOVQ 80(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 80(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61cd1f // fmla v31.2d, v8.2d, v1.2d
-	WORD  $0x4ebf1fe8 // orr v8.16b, v31.16b, v31.16b
-	FMOVQ 80(R0), F19
-	WORD  $0x4ea81d1f // orr v31.16b, v8.16b, v8.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 80(R0)
-	FMOVQ 96(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 96(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61cd3f // fmla v31.2d, v9.2d, v1.2d
-	WORD  $0x4ebf1fe9 // orr v9.16b, v31.16b, v31.16b
-	FMOVQ 96(R0), F19
-	WORD  $0x4ea91d3f // orr v31.16b, v9.16b, v9.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 96(R0)
-	FMOVQ 112(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 112(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61cd5f // fmla v31.2d, v10.2d, v1.2d
-	WORD  $0x4ebf1fea // orr v10.16b, v31.16b, v31.16b
-	FMOVQ 112(R0), F19
-	WORD  $0x4eaa1d5f // orr v31.16b, v10.16b, v10.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 112(R0)
-	FMOVQ 128(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 128(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61cd7f // fmla v31.2d, v11.2d, v1.2d
-	WORD  $0x4ebf1feb // orr v11.16b, v31.16b, v31.16b
-	FMOVQ 128(R0), F19
-	WORD  $0x4eab1d7f // orr v31.16b, v11.16b, v11.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 128(R0)
-	FMOVQ 144(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 144(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61cd9f // fmla v31.2d, v12.2d, v1.2d
-	WORD  $0x4ebf1fec // orr v12.16b, v31.16b, v31.16b
-	FMOVQ 144(R0), F19
-	WORD  $0x4eac1d9f // orr v31.16b, v12.16b, v12.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 144(R0)
-	FMOVQ 160(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 160(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61cdbf // fmla v31.2d, v13.2d, v1.2d
-	WORD  $0x4ebf1fed // orr v13.16b, v31.16b, v31.16b
-	FMOVQ 160(R0), F19
-	WORD  $0x4ead1dbf // orr v31.16b, v13.16b, v13.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 160(R0)
-	FMOVQ 176(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 176(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61cddf // fmla v31.2d, v14.2d, v1.2d
-	WORD  $0x4ebf1fee // orr v14.16b, v31.16b, v31.16b
-	FMOVQ 176(R0), F19
-	WORD  $0x4eae1ddf // orr v31.16b, v14.16b, v14.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 176(R0)
-	FMOVQ 192(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 192(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61cdff // fmla v31.2d, v15.2d, v1.2d
-	WORD  $0x4ebf1fef // orr v15.16b, v31.16b, v31.16b
-	FMOVQ 192(R0), F19
-	WORD  $0x4eaf1dff // orr v31.16b, v15.16b, v15.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 192(R0)
-	FMOVQ 208(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 208(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61ce1f // fmla v31.2d, v16.2d, v1.2d
-	WORD  $0x4ebf1ff0 // orr v16.16b, v31.16b, v31.16b
-	FMOVQ 208(R0), F19
-	WORD  $0x4eb01e1f // orr v31.16b, v16.16b, v16.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 208(R0)
-	FMOVQ 224(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 224(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61ce3f // fmla v31.2d, v17.2d, v1.2d
-	WORD  $0x4ebf1ff1 // orr v17.16b, v31.16b, v31.16b
-	FMOVQ 224(R0), F19
-	WORD  $0x4eb11e3f // orr v31.16b, v17.16b, v17.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 224(R0)
-	FMOVQ 240(R2), F31
-	WORD  $0x4e7fe413 // fcmeq v19.2d, v0.2d, v31.2d
-	FMOVQ 240(R1), F31
-	WORD  $0x6e621ff3 // bsl v19.16b, v31.16b, v2.16b
-	WORD  $0x4eb31e7f // orr v31.16b, v19.16b, v19.16b
-	WORD  $0x4e61ce5f // fmla v31.2d, v18.2d, v1.2d
-	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
-	FMOVQ 240(R0), F19
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
 	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
-	WORD  $0x4e61ce7f // fmla v31.2d, v19.2d, v1.2d
-	WORD  $0x4ebf1ff3 // orr v19.16b, v31.16b, v31.16b
-	FMOVQ F19, 240(R0)
+	WORD  $0x4e60cc5f // fmla v31.2d, v2.2d, v0.2d
+	WORD  $0x4ebf1fe2 // orr v2.16b, v31.16b, v31.16b
+	FMOVQ 0(R0), F18
+	WORD  $0x4ea21c5f // orr v31.16b, v2.16b, v2.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 0(R0)
+	FMOVQ 16(R2), F18
+	FMOVQ 16(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 16(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60cc7f // fmla v31.2d, v3.2d, v0.2d
+	WORD  $0x4ebf1fe3 // orr v3.16b, v31.16b, v31.16b
+	FMOVQ 16(R0), F18
+	WORD  $0x4ea31c7f // orr v31.16b, v3.16b, v3.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 16(R0)
+	FMOVQ 32(R2), F18
+	FMOVQ 32(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 32(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60cc9f // fmla v31.2d, v4.2d, v0.2d
+	WORD  $0x4ebf1fe4 // orr v4.16b, v31.16b, v31.16b
+	FMOVQ 32(R0), F18
+	WORD  $0x4ea41c9f // orr v31.16b, v4.16b, v4.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 32(R0)
+	FMOVQ 48(R2), F18
+	FMOVQ 48(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 48(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60ccbf // fmla v31.2d, v5.2d, v0.2d
+	WORD  $0x4ebf1fe5 // orr v5.16b, v31.16b, v31.16b
+	FMOVQ 48(R0), F18
+	WORD  $0x4ea51cbf // orr v31.16b, v5.16b, v5.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 48(R0)
+	FMOVQ 64(R2), F18
+	FMOVQ 64(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 64(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60ccdf // fmla v31.2d, v6.2d, v0.2d
+	WORD  $0x4ebf1fe6 // orr v6.16b, v31.16b, v31.16b
+	FMOVQ 64(R0), F18
+	WORD  $0x4ea61cdf // orr v31.16b, v6.16b, v6.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 64(R0)
+	FMOVQ 80(R2), F18
+	FMOVQ 80(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 80(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60ccff // fmla v31.2d, v7.2d, v0.2d
+	WORD  $0x4ebf1fe7 // orr v7.16b, v31.16b, v31.16b
+	FMOVQ 80(R0), F18
+	WORD  $0x4ea71cff // orr v31.16b, v7.16b, v7.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 80(R0)
+	FMOVQ 96(R2), F18
+	FMOVQ 96(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 96(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60cd1f // fmla v31.2d, v8.2d, v0.2d
+	WORD  $0x4ebf1fe8 // orr v8.16b, v31.16b, v31.16b
+	FMOVQ 96(R0), F18
+	WORD  $0x4ea81d1f // orr v31.16b, v8.16b, v8.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 96(R0)
+	FMOVQ 112(R2), F18
+	FMOVQ 112(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 112(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60cd3f // fmla v31.2d, v9.2d, v0.2d
+	WORD  $0x4ebf1fe9 // orr v9.16b, v31.16b, v31.16b
+	FMOVQ 112(R0), F18
+	WORD  $0x4ea91d3f // orr v31.16b, v9.16b, v9.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 112(R0)
+	FMOVQ 128(R2), F18
+	FMOVQ 128(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 128(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60cd5f // fmla v31.2d, v10.2d, v0.2d
+	WORD  $0x4ebf1fea // orr v10.16b, v31.16b, v31.16b
+	FMOVQ 128(R0), F18
+	WORD  $0x4eaa1d5f // orr v31.16b, v10.16b, v10.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 128(R0)
+	FMOVQ 144(R2), F18
+	FMOVQ 144(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 144(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60cd7f // fmla v31.2d, v11.2d, v0.2d
+	WORD  $0x4ebf1feb // orr v11.16b, v31.16b, v31.16b
+	FMOVQ 144(R0), F18
+	WORD  $0x4eab1d7f // orr v31.16b, v11.16b, v11.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 144(R0)
+	FMOVQ 160(R2), F18
+	FMOVQ 160(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 160(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60cd9f // fmla v31.2d, v12.2d, v0.2d
+	WORD  $0x4ebf1fec // orr v12.16b, v31.16b, v31.16b
+	FMOVQ 160(R0), F18
+	WORD  $0x4eac1d9f // orr v31.16b, v12.16b, v12.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 160(R0)
+	FMOVQ 176(R2), F18
+	FMOVQ 176(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 176(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60cdbf // fmla v31.2d, v13.2d, v0.2d
+	WORD  $0x4ebf1fed // orr v13.16b, v31.16b, v31.16b
+	FMOVQ 176(R0), F18
+	WORD  $0x4ead1dbf // orr v31.16b, v13.16b, v13.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 176(R0)
+	FMOVQ 192(R2), F18
+	FMOVQ 192(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 192(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60cddf // fmla v31.2d, v14.2d, v0.2d
+	WORD  $0x4ebf1fee // orr v14.16b, v31.16b, v31.16b
+	FMOVQ 192(R0), F18
+	WORD  $0x4eae1ddf // orr v31.16b, v14.16b, v14.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 192(R0)
+	FMOVQ 208(R2), F18
+	FMOVQ 208(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 208(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60cdff // fmla v31.2d, v15.2d, v0.2d
+	WORD  $0x4ebf1fef // orr v15.16b, v31.16b, v31.16b
+	FMOVQ 208(R0), F18
+	WORD  $0x4eaf1dff // orr v31.16b, v15.16b, v15.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 208(R0)
+	FMOVQ 224(R2), F18
+	FMOVQ 224(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 224(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60ce1f // fmla v31.2d, v16.2d, v0.2d
+	WORD  $0x4ebf1ff0 // orr v16.16b, v31.16b, v31.16b
+	FMOVQ 224(R0), F18
+	WORD  $0x4eb01e1f // orr v31.16b, v16.16b, v16.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 224(R0)
+	FMOVQ 240(R2), F18
+	FMOVQ 240(R3), F31
+	WORD  $0x4e7fe652 // fcmeq v18.2d, v18.2d, v31.2d
+	FMOVQ 240(R1), F31
+	WORD  $0x6e611ff2 // bsl v18.16b, v31.16b, v1.16b
+	WORD  $0x4eb21e5f // orr v31.16b, v18.16b, v18.16b
+	WORD  $0x4e60ce3f // fmla v31.2d, v17.2d, v0.2d
+	WORD  $0x4ebf1ff1 // orr v17.16b, v31.16b, v31.16b
+	FMOVQ 240(R0), F18
+	WORD  $0x4eb11e3f // orr v31.16b, v17.16b, v17.16b
+	WORD  $0x4e60ce5f // fmla v31.2d, v18.2d, v0.2d
+	WORD  $0x4ebf1ff2 // orr v18.16b, v31.16b, v31.16b
+	FMOVQ F18, 240(R0)
 	ADDS  $0x00000100, R0
 	ADDS  $0x00000100, R1
 	ADDS  $0x00000100, R2
-	SUBS  $0x00000020, R3
+	SUBS  $0x00000020, R6
 
 l174:
-	CMP $0x00000020, R3
+	CMP $0x00000020, R6
 	BGE l173
 	RET
 
@@ -17030,6 +17060,63 @@ l235:
 	BGE l234
 	RET
 
+// func reflect64x2(row []float64, v []float64, w []float64, u []float64, image []float64, byV float64, byW float64, byU float64) (sum float64)
+TEXT ·reflect64x2(SB), NOSPLIT, $0-152
+	FMOVD byV+120(FP), F0
+	FMOVD byW+128(FP), F1
+	WORD  $0x4e080421 // dup v1.2d, v1.d[0]
+	FMOVD byU+136(FP), F2
+	WORD  $0x6e231c63 // eor v3.16b, v3.16b, v3.16b
+	WORD  $0x6e241c84 // eor v4.16b, v4.16b, v4.16b
+	MOVD  row_base+0(FP), R0
+	MOVD  v_base+24(FP), R1
+	MOVD  w_base+48(FP), R2
+	MOVD  u_base+72(FP), R3
+	MOVD  image_base+96(FP), R6
+	MOVD  row_len+8(FP), R7
+	B     l237
+
+l236:
+	FMOVQ 0(R0), F5
+	FMOVQ 0(R6), F7
+	FMOVQ 0(R1), F31
+	WORD  $0x6e7fdc26 // fmul v6.2d, v1.2d, v31.2d
+	FMOVQ 0(R2), F31
+	WORD  $0x4fc013e6 // fmla v6.2d, v31.2d, v0.d[0]
+	WORD  $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
+	FMOVQ F5, 0(R0)
+	FMOVQ 0(R3), F31
+	WORD  $0x4e7fcca3 // fmla v3.2d, v5.2d, v31.2d
+	WORD  $0x4fc210a7 // fmla v7.2d, v5.2d, v2.d[0]
+	FMOVQ F7, 0(R6)
+	FMOVQ 16(R0), F5
+	FMOVQ 16(R6), F7
+	FMOVQ 16(R1), F31
+	WORD  $0x6e7fdc26 // fmul v6.2d, v1.2d, v31.2d
+	FMOVQ 16(R2), F31
+	WORD  $0x4fc013e6 // fmla v6.2d, v31.2d, v0.d[0]
+	WORD  $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
+	FMOVQ F5, 16(R0)
+	FMOVQ 16(R3), F31
+	WORD  $0x4e7fcca4 // fmla v4.2d, v5.2d, v31.2d
+	WORD  $0x4fc210a7 // fmla v7.2d, v5.2d, v2.d[0]
+	FMOVQ F7, 16(R6)
+	ADDS  $0x00000020, R0
+	ADDS  $0x00000020, R1
+	ADDS  $0x00000020, R2
+	ADDS  $0x00000020, R3
+	ADDS  $0x00000020, R6
+	SUBS  $0x00000004, R7
+
+l237:
+	CMP   $0x00000004, R7
+	BGE   l236
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x6e034060 // ext v0.16b, v3.16b, v3.16b, #8
+	WORD  $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	FMOVD F3, sum+144(FP)
+	RET
+
 // func rescale64x2(dst []float64, x []float64, origin []float64, factor []float64)
 TEXT ·rescale64x2(SB), NOSPLIT, $0-96
 	MOVD dst_base+0(FP), R0
@@ -17037,9 +17124,9 @@ TEXT ·rescale64x2(SB), NOSPLIT, $0-96
 	MOVD origin_base+48(FP), R2
 	MOVD factor_base+72(FP), R3
 	MOVD dst_len+8(FP), R6
-	B    l237
+	B    l239
 
-l236:
+l238:
 	FMOVQ 0(R1), F0
 	FMOVQ 0(R2), F31
 	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
@@ -17058,9 +17145,9 @@ l236:
 	ADDS  $0x00000020, R3
 	SUBS  $0x00000004, R6
 
-l237:
+l239:
 	CMP $0x00000004, R6
-	BGE l236
+	BGE l238
 	RET
 
 // func tally64x2(x []float64, weights []float64, origin []float64, factor []float64, sums []float64, squares []float64, ties []float64, least []float64, most []float64)
@@ -17075,9 +17162,9 @@ TEXT ·tally64x2(SB), NOSPLIT, $0-216
 	MOVD least_base+168(FP), R9
 	MOVD most_base+192(FP), R10
 	MOVD x_len+8(FP), R11
-	B    l239
+	B    l241
 
-l238:
+l240:
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R1), F1
 	FMOVQ 0(R2), F2
@@ -17139,9 +17226,9 @@ l238:
 	ADDS  $0x00000020, R10
 	SUBS  $0x00000004, R11
 
-l239:
+l241:
 	CMP $0x00000004, R11
-	BGE l238
+	BGE l240
 	RET
 
 // func vote64x2(x []float64, weights []float64, leaders []float64, leads []float64)
@@ -17152,9 +17239,9 @@ TEXT ·vote64x2(SB), NOSPLIT, $0-96
 	MOVD leaders_base+48(FP), R2
 	MOVD leads_base+72(FP), R3
 	MOVD x_len+8(FP), R6
-	B    l241
+	B    l243
 
-l240:
+l242:
 	FMOVQ 0(R0), F0
 	FMOVQ 0(R2), F1
 	FMOVQ 0(R3), F2
@@ -17197,7 +17284,7 @@ l240:
 	ADDS  $0x00000020, R3
 	SUBS  $0x00000004, R6
 
-l241:
+l243:
 	CMP $0x00000004, R6
-	BGE l240
+	BGE l242
 	RET

@@ -9,9 +9,10 @@ type rowRoutines struct {
 	quantize     func(dst []int16, x []float64, origin, scale, low, high float64) (miss, norm, total float64)
 	dot          func(x, y []float64) float64
 	addScaled    func(dst, x []float64, weight float64)
+	reflect      func(row, v, w, u, image []float64, byV, byW, byU float64) float64
 }
 
-var plainRows = rowRoutines{zeroIfFinite, quantize, dot, accumulate[float64]}
+var plainRows = rowRoutines{zeroIfFinite, quantize, dot, accumulate[float64], reflectRow}
 
 // Finite reports whether x is free of NaN and infinity.
 func Finite(x []float64) bool {
@@ -83,4 +84,18 @@ func AddScaled(dst, x []float64, weight float64) {
 		current.rows.addScaled(dst[:n], x[:n], weight)
 	}
 	accumulate(dst[n:], x[n:], weight)
+}
+
+// ReflectRow takes byV·w + byW·v off row, adds byU·row to image, and returns row·u. The row has a multiple of eight values.
+func ReflectRow(row, v, w, u, image []float64, byV, byW, byU float64) float64 {
+	return current.rows.reflect(row, v[:len(row)], w[:len(row)], u[:len(row)], image[:len(row)], byV, byW, byU)
+}
+
+func reflectRow(row, v, w, u, image []float64, byV, byW, byU float64) (sum float64) {
+	for j := range row {
+		row[j] -= byV*w[j] + byW*v[j]
+		image[j] += byU * row[j]
+		sum += row[j] * u[j]
+	}
+	return sum
 }

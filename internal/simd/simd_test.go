@@ -78,7 +78,7 @@ func agreeWithTwins[T Float](t *testing.T) {
 		"SinPi":   func(r *Routines[T], dst []T) { r.Multiply(dst, dst); r.SinPi(dst, dst) },
 		"Covary":  func(r *Routines[T], dst []T) { dst[0] = r.Covary(src, laneBias, right, rowBias, right[5:]) / 100 },
 		"AtMost":  func(r *Routines[T], dst []T) { r.AtMost(dst, src, 0.3) },
-		"Fade":    func(r *Routines[T], dst []T) { r.Fade(dst, src, panel[:rows*lanes], 0, 0.5, 0.01) },
+		"Fade":    func(r *Routines[T], dst []T) { r.Fade(dst, src, panel[:rows*lanes], Line(panel, 2), 0.5, 0.01) },
 		"ChiSquares": func(r *Routines[T], dst []T) {
 			positive := Make[T](len(start))
 			r.Exp2(positive, start, 1)
@@ -195,6 +195,10 @@ func TestRowRoutines(t *testing.T) {
 		y := make([]float64, 19)
 		if AddScaled(y, x, 2); Dot(x, y) != 2*dot(x, x) {
 			t.Errorf("%s: x·2x is %v, want %v", p.Name, Dot(x, y), 2*dot(x, x))
+		}
+		got, want := slices.Concat(x[:16], y), slices.Concat(x[:16], y)
+		if ReflectRow(got[:16], x, y, x[1:], got[16:], 2, 3, 4) != reflectRow(want[:16], x, y, x[1:], want[16:], 2, 3, 4) || !slices.Equal(got, want) {
+			t.Errorf("%s: ReflectRow leaves %v, want %v", p.Name, got, want)
 		}
 		for j := range x {
 			bad := slices.Clone(x)

@@ -15,8 +15,8 @@ type Special[T Float] struct {
 	// AtMost sets dst to min(src, ceiling).
 	AtMost func(dst, src []T, ceiling T)
 	// Fade goes down the lines of letters. Each lane's run, from 0, becomes decay·run plus src where
-	// letters has letter, or else plus floor. Then dst becomes decay·dst + run.
-	Fade func(dst, src, letters []T, letter, decay, floor T)
+	// letters has the lane's value in the line sought, or else plus floor. Then dst becomes decay·dst + run.
+	Fade func(dst, src, letters, sought []T, decay, floor T)
 	// Asinh sets dst to the inverse hyperbolic sine of src.
 	Asinh func(dst, src []T)
 }
@@ -70,11 +70,11 @@ func atMost[T Float](dst, src []T, ceiling T) {
 	}
 }
 
-func fade[T Float](dst, src, letters []T, letter, decay, floor T) {
+func fade[T Float](dst, src, letters, sought []T, decay, floor T) {
 	var runs [64]T
 	for k, found := range letters {
 		run, x := &runs[k%Lanes[T]()], floor
-		if found == letter {
+		if found == sought[k%Lanes[T]()] {
 			x = src[k]
 		}
 		*run = decay**run + x

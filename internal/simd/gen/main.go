@@ -51,6 +51,7 @@ func describe(t target) {
 		t.quantize()
 		t.dot()
 		t.addScaled()
+		t.reflect()
 		t.columns()
 	}
 }

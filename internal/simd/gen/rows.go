@@ -181,3 +181,20 @@ func (t target) addScaled() {
 	})
 	end()
 }
+
+func (t target) reflect() {
+	t.begin("reflect", "(row, v, w, u, image []T, byV, byW, byU T) (sum T)")
+	byV, byW, byU, sum := t.scalar("byV"), t.scalar("byW"), t.scalar("byU"), t.zeros(2)
+	t.inPairs([]string{"row", "v", "w", "u", "image"}, []int{8, 8, 8, 8, 8}, func(half int, m []operand.Mem) {
+		row, change, image := t.load(m[0]), t.vec(), t.load(m[4])
+		t.mul(m[1], byW, change)
+		t.fma(m[2], byV, change)
+		t.sub(change, row, row)
+		b.VMOVUPS(row, m[0])
+		t.fma(m[3], row, sum[half])
+		t.fma(byU, row, image)
+		b.VMOVUPS(image, m[4])
+	})
+	t.reduce(t.add, "sum", sum...)
+	end()
+}

@@ -155,22 +155,29 @@ func (t target) covary() {
 }
 
 func (t target) fade() {
-	t.begin("fade", "(dst, src, letters []T, letter, decay, floor T)")
-	dst, src, letters := base("dst"), base("src"), base("letters")
-	letter, decay, floor, runs := t.scalar("letter"), t.scalar("decay"), t.scalar("floor"), t.zeros(line/t.bytes())
+	t.begin("fade", "(dst, src, letters, sought []T, decay, floor T)")
+	dst, src, letters, sought := base("dst"), base("src"), base("letters"), base("sought")
+	decay, floor, runs := t.scalar("decay"), t.scalar("floor"), t.zeros(line/t.bytes())
+	held := make([]op, len(runs))
+	for v := range held {
+		if held[v] = at(sought, v*t.bytes()); t.wide { // the others have too few registers
+			held[v] = t.load(held[v])
+		}
+	}
 	while(length("letters"), line/t.size, func() {
 		for v, run := range runs {
-			offset, x := v*t.bytes(), t.vec()
+			offset := v * t.bytes()
+			x := t.load(at(letters, offset))
 			switch {
 			case t.wide:
 				match := b.K()
-				t.pick(b.VCMPPS, b.VCMPPD)(equal, at(letters, offset), letter, match)
+				t.pick(b.VCMPPS, b.VCMPPD)(equal, held[v], x, match)
 				t.pick(b.VBLENDMPS, b.VBLENDMPD)(at(src, offset), floor, match, x)
 			case t.neon:
-				t.pick(b.VCMPPS, b.VCMPPD)(equal, at(letters, offset), letter, x)
+				t.pick(b.VCMPPS, b.VCMPPD)(equal, held[v], x, x)
 				onNEON("BSL", floor, at(src, offset), x)
 			default:
-				t.pick(b.VCMPPS, b.VCMPPD)(equal, at(letters, offset), letter, x)
+				t.pick(b.VCMPPS, b.VCMPPD)(equal, held[v], x, x)
 				b.VBLENDVPS(x, at(src, offset), floor, x)
 			}
 			t.horner(x, decay, run)
