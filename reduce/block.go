@@ -161,10 +161,7 @@ func (b *block) solve(ctx context.Context, terms int, kept []int, outputs []data
 	if err := normal.AddProduct(ctx, 1, features.T(), features); err != nil {
 		return err
 	}
-	order := make([]int, rank)
-	for k := range order {
-		order[k] = k
-	}
+	order := data.Positions[int](0, rank)
 	normal, err := normal.Square(ctx, order)
 	if err != nil {
 		return err

@@ -1,10 +1,10 @@
 package reduce
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gram"
@@ -27,7 +27,7 @@ type pursuit struct {
 
 // A round chooses a few rows from a pool of those with the largest gains, so
 // that the work on all the other rows is a product of matrices.
-const poolSize, mostPerRound = 256, 64
+const mostPerRound, poolPerRow, largestPool = 64, 16, 256
 
 func newPursuit(ctx context.Context, e *model.Expansion) (*pursuit, error) {
 	p := &pursuit{full: e, blocks: blocksOf(e)}
@@ -123,7 +123,8 @@ func (p *pursuit) extend(ctx context.Context, terms int) error {
 }
 
 func (p *pursuit) round(ctx context.Context) error {
-	pool := p.pool()
+	count := min(1+len(p.chosen)/4, mostPerRound)
+	pool := p.pool(min(count*poolPerRow, largestPool))
 	if p.exhausted = len(pool) == 0; p.exhausted {
 		return nil
 	}
@@ -135,7 +136,7 @@ func (p *pursuit) round(ctx context.Context) error {
 		return err
 	}
 	gains := make([]float64, len(pool))
-	for range min(1+len(p.chosen)/4, mostPerRound) {
+	for range count {
 		clear(gains)
 		for _, t := range trials {
 			t.addGains(gains)
@@ -153,7 +154,7 @@ func (p *pursuit) round(ctx context.Context) error {
 }
 
 // pool returns the rows with the largest gains, in ascending order.
-func (p *pursuit) pool() (rows []int) {
+func (p *pursuit) pool(size int) (rows []int) {
 	gains := make([]float64, p.full.Rows.Len())
 	for _, b := range p.blocks {
 		for i, row := range b.rows {
@@ -161,12 +162,11 @@ func (p *pursuit) pool() (rows []int) {
 		}
 	}
 	for row, gain := range gains {
-		if gain > 0 {
-			rows = append(rows, row)
+		if gain > 0 && (len(rows) < size || gain > gains[rows[size-1]]) {
+			place := sort.Search(len(rows), func(k int) bool { return gains[rows[k]] < gain })
+			rows = slices.Insert(rows[:min(len(rows), size-1)], place, row)
 		}
 	}
-	slices.SortFunc(rows, func(a, b int) int { return cmp.Or(cmp.Compare(gains[b], gains[a]), a-b) })
-	rows = rows[:min(len(rows), poolSize)]
 	slices.Sort(rows)
 	return rows
 }
