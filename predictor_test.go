@@ -83,7 +83,7 @@ func TestPredictorAgreesWithPredictAndDoesNotAllocate(t *testing.T) {
 		{"svr", 0, 3, false}, {"calibrate(ridge)", 0, 3, false}, {"ridge(kernel=rbf(on=Price) * matern + linear)", 0, 3, false},
 		{"tame | ridge", 0, 3, false}, {"whiten | svr", 0, 3, false}, {"standardize | polynomial | ridge(kernel=linear)", 0, 3, false},
 		{"oneclass", 0, 3, false}, {"svdd", 0, 3, false}, {"standardize | svdd(kernel=linear)", 0, 3, false}, {"calibrate(oneclass)", 0, 3, false},
-		{"gp", 0, 3, true},
+		{"gp", 0, 3, true}, {"svr(kernel=chi2)", 0, 3, true}, {"svdd(kernel=normalize(poly) + periodic(on=Days))", 0, 3, true},
 	} {
 		t.Run(fmt.Sprintf("%s, %d classes, %d towns", c.spec, c.classes, c.towns), func(t *testing.T) {
 			d := orders(t, max(120, 10*c.towns), c.classes, c.towns)
@@ -119,7 +119,7 @@ func TestPredictorTakesFreeText(t *testing.T) {
 		messages = append(messages, map[string]string{"text": fmt.Sprintf("Call me at %d about the %s on day %d, please", i, label, i%5), "label": label, "by": []string{"sms", "mail", "app"}[i%3]})
 	}
 	d, _ := data.FromMaps(messages, "label")
-	for _, spec := range []string{"tfidf | svc(kernel=linear)", "calibrate(tfidf | svc)"} {
+	for _, spec := range []string{"tfidf | svc(kernel=linear)", "calibrate(tfidf | svc)", "svc(kernel=normalize(subsequence(k=3, on=text)) + rbf)"} {
 		m := fitted(t, spec, d)
 		predict := model.ForRows(m)
 		for i := range 4 {
@@ -167,10 +167,12 @@ func TestPredictorSaysWhatPredictWould(t *testing.T) {
 		t.Errorf("an unseen category gives %v, and the notice %q", err, notice)
 	}
 	_, infinite := predictor.Predict(ctx, []float64{1, math.Inf(1), 3}, "road", "town1")
+	_, negative := model.NewPredictor(fitted(t, "svc(kernel=chi2)", orders(t, 60, 2, 3))).Predict(ctx, []float64{1, -2, 3}, "road", "town1")
 	_, short := predictor.Predict(ctx, []float64{1, 2}, "road", "town1")
 	_, none := model.NewPredictor(nil).Predict(ctx, nil)
 	for want, err := range map[string]error{
 		"has no model":           none,
+		"takes no negative":      negative,
 		"column Weight":          infinite,
 		"needs 3 and 2":          short,
 		"no numeric column Days": predictor.Expect([]string{"Price", "Weight"}, []string{"Carrier", "Town"}),

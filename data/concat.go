@@ -23,9 +23,12 @@ func (s *Set) CopyRow(i int, old *Set) *Set {
 	return old
 }
 
-// Concat returns the rows of several sets with the same columns, at least one, in new memory. It keeps
+// Concat returns the rows of several sets with the same columns in new memory, or nil for no sets. It keeps
 // what all of them have, and lines only of one source. The result is sparse unless all are dense and equally wide.
 func Concat(sets ...*Set) *Set {
+	if len(sets) == 0 {
+		return nil
+	}
 	first := sets[0]
 	all := &Set{
 		X: concatMatrices(sets), Columns: first.Columns, Numbering: first.Numbering, Prepared: first.Prepared, Header: first.Header, Missing: first.Missing,

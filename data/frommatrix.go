@@ -6,8 +6,11 @@ type Gridded interface {
 	At(i, j int) float64
 }
 
-// FromMatrix copies a matrix, such as a *mat.Dense or its transpose, into a set without a target.
+// FromMatrix copies a matrix, such as a *mat.Dense or its transpose, into a set without a target. Nil gives one without rows.
 func FromMatrix(m Gridded) *Set {
+	if m == nil {
+		return &Set{X: &Matrix{}}
+	}
 	rows, columns := m.Dims()
 	return &Set{X: denseOf(rows, columns, m.At)}
 }

@@ -90,6 +90,9 @@ func (v Vector) CopyInto(old Vector) Vector {
 
 // Dot returns the inner product of v and w.
 func (v Vector) Dot(w Vector) float64 {
+	if v.Index == nil && w.Index == nil {
+		return simd.Dot(v.Values[:min(len(v.Values), len(w.Values))], w.Values)
+	}
 	sum := 0.0
 	v.Zip(w, func(a, b float64) { sum += a * b })
 	return sum

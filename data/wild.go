@@ -48,10 +48,7 @@ func (t *Target) Wild() (rows []int) {
 
 // isCompact clears most targets without sorting them: none is leastGap times as far out as a sample's nearer quartile.
 func isCompact(values []float64) bool {
-	sample := make([]float64, min(len(values), 256))
-	for k := range sample {
-		sample[k] = values[k*len(values)/len(sample)]
-	}
+	sample := pick(values, Spaced(len(values), 256))
 	slices.Sort(sample)
 	low, middle, high := sample[len(sample)/4], sample[len(sample)/2], sample[len(sample)*3/4]
 	reach := leastGap * min(middle-low, high-middle)

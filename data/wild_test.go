@@ -63,6 +63,7 @@ func TestHeavyTailsAreNotWild(t *testing.T) {
 		"two regimes": func() float64 { return sometimes(0.3, 1000, 0) + r.NormFloat64() },
 	} {
 		refused := 0
+		r = rand.New(rand.NewPCG(2, 0)) // a map's order must not decide the draws
 		for k := range 900 {
 			if drawn([]int{40, 200, 1000}[k%3], draw).Wild() != nil {
 				refused++

@@ -155,7 +155,11 @@ func (e *linearEvidence) learn(ctx context.Context, l Linear) (values []float64,
 	}
 	multiples := []float64{1}
 	if l.Variance == 0 {
-		multiples = append(multiples, raises(imbalance(kernel.Linear{}, e.rows))...)
+		ratio := imbalance(kernel.Linear{}, e.rows)
+		if math.IsInf(start*ratio, 1) {
+			return nil, false, data.Invalid("blr: a column's values are too large or too small to square; put standardize first")
+		}
+		multiples = append(multiples, raises(ratio)...)
 	}
 	variance := kernel.Parameter{Value: start, Fixed: l.Variance > 0, Positive: true, Low: start / reach, High: start * reach * slices.Max(multiples)}
 	s, err := newSpace([]kernel.Parameter{variance, noise}, nil, nil)

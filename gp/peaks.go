@@ -14,14 +14,14 @@ import (
 func imbalance(k kernel.Kernel, d *data.Set) (ratio float64) {
 	switch k := k.(type) {
 	case kernel.Linear, kernel.Bilinear, kernel.Poly:
-		mean, variance := d.X.Moments(d.Weights)
+		mean, spread := d.X.Spreads(d.Weights)
 		widest, narrowest := 0.0, math.Inf(1)
-		for j, v := range variance {
-			if widest = max(widest, v+mean[j]*mean[j]); v > 0 {
-				narrowest = min(narrowest, v)
+		for j, s := range spread {
+			if widest = max(widest, math.Hypot(s, mean[j])); s > 0 {
+				narrowest = min(narrowest, s)
 			}
 		}
-		return widest / narrowest
+		return (widest / narrowest) * (widest / narrowest)
 	case kernel.On:
 		if picked, err := k.Embed(d); err == nil {
 			return imbalance(k.Inner(), picked)

@@ -182,13 +182,7 @@ func fitsAll[T simd.Float](s store[T], n int) bool {
 }
 
 // sampleRows returns at most most rows of x, evenly spread.
-func sampleRows(x *data.Matrix, most int) *data.Matrix {
-	rows := make([]int, min(most, x.Len()))
-	for k := range rows {
-		rows[k] = k * x.Len() / len(rows)
-	}
-	return x.Subset(rows)
-}
+func sampleRows(x *data.Matrix, most int) *data.Matrix { return x.Subset(data.Spaced(x.Len(), most)) }
 
 // padded returns the rows in p's memory, with the last repeated to fill the lanes.
 func (p *panel[T]) padded(rows []int32) []int32 {

@@ -104,6 +104,9 @@ func Diagonal(k kernel.Kernel, d *data.Set) ([]float64, error) {
 		return nil, err
 	}
 	diagonal, inner := make([]float64, d.Len()), core(k)
+	if f, ok := inner.(kernel.Formula); ok && !isLinear(inner) {
+		inner = f.Form() // which Eval would make anew for each row
+	}
 	par.Ranges(d.Len(), 256, func(from, to int) {
 		for i := from; i < to; i++ {
 			if row := d.Row(i); isLinear(inner) {

@@ -21,6 +21,9 @@ func LowRank(ctx context.Context, k kernel.Kernel, d *data.Set, pivoting linalg.
 	if err != nil {
 		return nil, err
 	}
+	if isLinear(core(k)) { // no room is needed for more pivots than columns, but for a few that rounding leaves
+		pivoting.Rank = min(pivoting.Rank, embedded.X.Width()+linalg.Lanes/2)
+	}
 	f, err := linalg.IncompleteCholesky(ctx, source{core(k), embedded, diagonal}, diagonal, pivoting)
 	return f, ExplainPivot(err, d)
 }

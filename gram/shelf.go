@@ -39,6 +39,8 @@ func newShelf(source *planSource) shelf {
 		return newSplitShelf(statistic.Of, source.rows.X)
 	case kernel.White: // a probe's row is never a stored one
 		return &pairShelf{statistic: kernel.Func(func(_, _ data.Row) float64 { return 0 })}
+	case kernel.Subsequence:
+		return &textShelf{pairShelf{statistic: statistic}, statistic}
 	}
 	return &pairShelf{statistic: source.statistic}
 }
@@ -68,6 +70,22 @@ func (s *pairShelf) Fill(out []float64, q *query) {
 }
 
 func (s *pairShelf) self(q *query) float64 { return s.statistic.Eval(q.row, q.row) }
+
+// A textShelf puts the query's text in all lanes, where it meets a line's worth of stored ones at once.
+type textShelf struct {
+	pairShelf
+	subsequence kernel.Subsequence
+}
+
+func (s *textShelf) Fill(out []float64, q *query) {
+	lanes, room, counter := simd.Lanes[float64](), borrow[float64](), subsequences[float64]{Subsequence: s.subsequence}
+	defer room.release()
+	q.head = spell(q.head, -1, func(int) string { return q.row.Text })
+	for from := 0; from < len(s.rows); from += lanes {
+		room.lines = spell(room.lines, -2, func(lane int) string { return s.rows[min(from+lane, len(s.rows)-1)].Text })
+		copy(out[from:], counter.count(&room.matches, q.head, room.lines))
+	}
+}
 
 // A splitShelf computes a statistic, which is a sum over the columns, in two
 // parts. The columns that many rows fill lie in panels, where distances are

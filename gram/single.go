@@ -10,32 +10,38 @@ import (
 
 // singleTerms is what all the [Single] of one [Sums] share.
 type singleTerms struct {
-	maps []rowMap // lead to the core of the kernel
+	kernel kernel.Kernel
+	maps   []rowMap // lead to the core of the kernel
+	// input, where the kernel has to be given sets, has their columns.
+	input *data.Schema
 	// weights stands for panels and coefficients where the core is linear.
 	weights      *data.Matrix
 	panels       *Panels
 	coefficients *data.Matrix
 }
 
-// newSingleTerms takes rows that are embedded and, for a linear core, collapsed. It returns nil if k has to be given whole sets.
-func newSingleTerms(k kernel.Kernel, rows *data.Set, coefficients *data.Matrix) *singleTerms {
-	t := &singleTerms{maps: rowMaps(outerMaps(k)), coefficients: coefficients}
-	if len(rows.Text) > 0 || isRestricted(k) || slices.ContainsFunc(t.maps, func(m rowMap) bool { return m == nil }) {
-		return nil
-	}
+// newSingleTerms takes rows that are embedded and, for a linear core, collapsed. It returns nil where [Sums] does as well.
+func newSingleTerms(k kernel.Kernel, input data.Schema, rows *data.Set, coefficients *data.Matrix) *singleTerms {
+	t := &singleTerms{kernel: k, maps: rowMaps(outerMaps(k)), coefficients: coefficients}
+	bySets := len(rows.Text) > 0 || isRestricted(k) || slices.ContainsFunc(t.maps, func(m rowMap) bool { return m == nil })
 	if isLinear(core(k)) {
-		t.weights = rows.X
+		if t.weights = rows.X; bySets {
+			return nil
+		}
 		return t
 	}
 	var err error
-	if t.panels, err = NewPanels(core(k), rows); err != nil || t.panels.maps == nil {
+	if t.panels, err = NewPanels(core(k), rows); err != nil {
 		return nil
+	}
+	if bySets || t.panels.maps == nil {
+		t.input = &input
 	}
 	return t
 }
 
-// A Single evaluates [Sums] at one row at a time, in float64. It holds one
-// goroutine's scratch memory, and allocates nothing once that has grown.
+// A Single evaluates [Sums] at one row at a time, in float64. It holds one goroutine's
+// scratch memory. Once that has grown, it allocates nothing for the kernels that [Probe] lists.
 type Single struct {
 	// Batch has the sums at the latest row.
 	Batch
@@ -45,7 +51,7 @@ type Single struct {
 	mapped [2]data.Vector
 }
 
-// NewSingle returns nil for a kernel that reads text, refuses some rows, or has an embedding that [Probe] does not list.
+// NewSingle returns nil for a linear kernel behind an embedding that [Probe] does not list.
 func (s *Sums) NewSingle() *Single {
 	terms := s.single()
 	if terms == nil {
@@ -59,18 +65,42 @@ func (s *Sums) NewSingle() *Single {
 	return single
 }
 
-// At computes the sums at x, which must be finite, and returns them as Batch holds them.
-func (s *Single) At(x data.Vector) []float64 {
-	s.row = mapRow(s.terms.maps, x, &s.mapped)
-	if s.probe != nil {
-		s.probe.loadRow(data.Row{Vector: s.row})
-		s.probe.Sums(s.sums, s.terms.coefficients)
+// At computes the sums at a row of finite numbers and of text, and returns them as Batch holds them, or nil if the kernel refuses the row.
+func (s *Single) At(x data.Vector, text []string) []float64 {
+	switch {
+	case s.probe == nil:
+		s.row = mapRow(s.terms.maps, x, &s.mapped)
+		for k := range s.sums {
+			s.sums[k] = dotWeights(s.row, s.terms.weights.Row(k))
+		}
 		return s.sums
+	case s.terms.input == nil:
+		s.probe.loadRow(data.Row{Vector: mapRow(s.terms.maps, x, &s.mapped)})
+	case s.loadAsSet(x, text) != nil:
+		return nil
 	}
-	for k := range s.sums {
-		s.sums[k] = dotWeights(s.row, s.terms.weights.Row(k))
-	}
+	s.probe.Sums(s.sums, s.terms.coefficients)
 	return s.sums
+}
+
+func (s *Single) loadAsSet(x data.Vector, text []string) (err error) {
+	input := s.terms.input
+	one, width := &data.Set{Columns: input.Columns, Numbering: input.Numbering}, max(input.Width, x.Reach())
+	if x.Index == nil {
+		one.X, err = data.NewDense(1, width, x.Dense(make([]float64, width)))
+	} else {
+		one.X, err = data.NewSparse(width, []int{0, len(x.Index)}, x.Index, x.Values)
+	}
+	for k, name := range input.Text {
+		one.Text = append(one.Text, data.TextColumn{Name: name, Values: text[k : k+1]})
+	}
+	if err == nil {
+		one, err = embed(s.terms.kernel, one)
+	}
+	if err != nil {
+		return err
+	}
+	return s.probe.loadAsSet(one)
 }
 
 // Self returns the kernel between the latest row and a copy of it.

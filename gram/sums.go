@@ -58,6 +58,7 @@ func NewSums(k kernel.Kernel, rows *data.Set, coefficients *data.Matrix, toleran
 	if _, err := simd.Current(); err != nil {
 		return nil, data.Invalid("%w", err)
 	}
+	input := rows.Schema()
 	rows, err := embed(k, rows)
 	if err != nil {
 		return nil, err
@@ -70,7 +71,7 @@ func NewSums(k kernel.Kernel, rows *data.Set, coefficients *data.Matrix, toleran
 		}
 		add(func() stage { return newWeightStage(rows.X) })
 	}
-	sums.single = sync.OnceValue(func() *singleTerms { return newSingleTerms(k, rows, coefficients) })
+	sums.single = sync.OnceValue(func() *singleTerms { return newSingleTerms(k, input, rows, coefficients) })
 	sums.remote = sync.OnceValues(func() (*deviceSums, error) { return newDeviceSums(cores[0], rows, coefficients, tolerance) })
 	if hasVectorPath(cores[0]) && rows.Len() > 0 {
 		if rows.Len() > exactTerms && tolerance > 0 && !isLinear(cores[0]) {

@@ -66,7 +66,10 @@ func (k ARD) Resolve(d *data.Set) (Kernel, error) {
 		return nil, data.Invalid("ard takes a kernel of the distance or of the dot product, such as matern or linear")
 	}
 	units := Rescale{Kernel: formula}
-	columns, err := units.resolve(d)
+	columns, err := units.measure(d)
+	if err == nil {
+		units.Kernel, err = units.resolveInner(d)
+	}
 	if err != nil {
 		return nil, err
 	}

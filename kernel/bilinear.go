@@ -33,17 +33,7 @@ func (k Bilinear) Embed(d *data.Set) (*data.Set, error) {
 	if k.Root == nil {
 		return nil, data.Invalid("bilinear: the kernel is not resolved")
 	}
-	return Explicit{Map: MapFunc(func(x data.Row) []float64 { return times(x.Vector, k.Root) })}.Embed(d)
-}
-
-// times returns xᵀm.
-func times(x data.Vector, m *data.Matrix) []float64 {
-	out := make([]float64, m.Width())
-	x, _ = x.Split(m.Len())
-	for at, value := range x.Values {
-		m.Row(x.Column(at)).AddTo(out, value)
-	}
-	return out
+	return embedTimes(d, writingMap{k.Root.Len(), func(cells []float64, x data.Vector) { copy(cells, x.Dense(cells)) }}, k.Root)
 }
 
 // Inner implements [Embedding].

@@ -64,7 +64,7 @@ type bulk struct {
 
 func newBulk(mean, spread, weight float64) bulk {
 	_, exponent := math.Frexp(spread)
-	factor := math.Ldexp(1, min(400-exponent, 1000))
+	factor := math.Ldexp(1, min(450-exponent, 1000))
 	narrowest := spread * factor / wildRatio
 	return bulk{low: mean - 3*spread, high: mean + 3*spread, factor: factor, enough: narrowest * narrowest * weight}
 }

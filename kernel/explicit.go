@@ -33,31 +33,26 @@ func (k Explicit) Eval(x, y data.Row) float64 {
 
 // Embed implements [Embedding].
 func (k Explicit) Embed(d *data.Set) (*data.Set, error) {
-	if k.Map == nil {
+	if f, isFunc := k.Map.(MapFunc); k.Map == nil || isFunc && f == nil {
 		return nil, data.Invalid("an explicit kernel needs a map")
 	}
 	width := 0
 	if d.Len() > 0 {
 		width = len(k.Map.Features(d.Row(0)))
 	}
-	values := make([]float64, d.Len()*width)
+	values := simd.Make[float64](d.Len() * width)
 	err := par.TryRanges(d.Len(), par.Grain(16*width), func(from, to int) error {
 		for i := from; i < to; i++ {
-			features := k.Map.Features(d.Row(i))
-			if len(features) != width || !simd.Finite(features) {
-				return data.Invalid("%s: the kernel's map must give %d finite numbers, but gives %.3g", d.Place(i), width, features[:min(len(features), 20)])
+			if err := setFeatures(values[i*width:][:width], k.Map, d, i); err != nil {
+				return err
 			}
-			copy(values[i*width:], features)
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	x, err := data.NewDense(d.Len(), width, values)
-	mapped := d.WithX(x, nil)
-	mapped.Text = nil
-	return mapped, err
+	return withFeatures(d, width, values)
 }
 
 // Inner implements [Embedding].

@@ -34,30 +34,25 @@ const (
 	leastInformation = 0.25
 )
 
-func (k Fisher) explicit() Explicit {
-	scores := k.scores()
-	return Explicit{Map: MapFunc(func(x data.Row) []float64 { return times(data.Vector{Values: scores.Features(x)}, k.Whitening) })}
-}
-
 // scores is Model, readied for many rows.
 func (k Fisher) scores() Map {
-	m, fitted := k.Model.(Mixture)
-	if !fitted {
-		return k.Model
+	if m, fitted := k.Model.(Mixture); fitted {
+		return m.scores()
 	}
-	logScales := m.logScales()
-	return MapFunc(func(x data.Row) []float64 { return m.features(x, logScales) })
+	return k.Model
 }
 
 // Eval returns k(x, y).
-func (k Fisher) Eval(x, y data.Row) float64 { return k.explicit().Eval(x, y) }
+func (k Fisher) Eval(x, y data.Row) float64 {
+	return Explicit{Map: timesMap(k.scores(), k.Whitening)}.Eval(x, y)
+}
 
 // Embed implements [Embedding].
 func (k Fisher) Embed(d *data.Set) (*data.Set, error) {
 	if k.Model == nil || k.Whitening == nil || k.Whitening.Width() > k.Whitening.Len() {
 		return nil, data.Invalid("fisher: the kernel is not resolved")
 	}
-	return k.explicit().Embed(d)
+	return embedTimes(d, k.scores(), k.Whitening)
 }
 
 // Inner implements [Embedding].
@@ -72,7 +67,7 @@ func (k Fisher) Resolve(d *data.Set) (Kernel, error) {
 		return nil, data.Invalid("fisher: there are no rows to fit its model to")
 	}
 	// The model and I need no more rows than hold about a million numbers.
-	d = spreadRows(d, max(2000, 1<<20/max(1, d.X.Width())))
+	d = d.Subset(data.Spaced(d.Len(), max(2000, 1<<20/max(1, d.X.Width()))))
 	if _, fitted := k.Model.(Mixture); fitted || k.Model == nil {
 		if k.Components = cmp.Or(k.Components, 4); k.Components < 0 || k.Components > maxComponents {
 			return nil, data.Invalid("fisher: components is %d; it must be from 1 to %d", k.Components, maxComponents)
@@ -94,22 +89,13 @@ func (k Fisher) Resolve(d *data.Set) (Kernel, error) {
 	return k, err
 }
 
-// spreadRows returns at most most rows of d, at even steps.
-func spreadRows(d *data.Set, most int) *data.Set {
-	rows := make([]int, min(most, d.Len()))
-	for at := range rows {
-		rows[at] = at * d.Len() / len(rows)
-	}
-	return d.Subset(rows)
-}
-
 func whitening(scores *data.Set, least float64) (*data.Matrix, error) {
-	mean, scale := scores.X.Moments(scores.Weights)
+	mean, scale := scores.X.Spreads(scores.Weights)
 	n := len(scale)
 	starts, index := make([]int, n+1), make([]int32, n)
-	for j, variance := range scale {
+	for j, spread := range scale {
 		starts[j+1], index[j], scale[j] = j+1, int32(j), 0
-		if information := max(least, variance+mean[j]*mean[j]); information > 0 {
+		if information := max(least, spread*spread+mean[j]*mean[j]); information > 0 {
 			scale[j] = 1 / math.Sqrt(information)
 		}
 	}

@@ -59,7 +59,7 @@ func (k Integral) Resolve(d *data.Set) (Kernel, error) {
 		return nil, data.Invalid("integral: give either points, from 1, or z")
 	case k.Z == nil:
 		k.Points = cmp.Or(k.Points, 256)
-		chosen := spreadRows(d, k.Points)
+		chosen := d.Subset(data.Spaced(d.Len(), k.Points))
 		k.Rows = &data.Set{X: chosen.X.Compact(), Columns: d.Columns, Numbering: d.Numbering, Text: chosen.Text}
 		return k, nil
 	}

@@ -11,6 +11,7 @@ import (
 )
 
 // A Kernel is a symmetric function of two rows. It must be safe for concurrent use.
+// One that leaves out a setting has values only after [Resolve].
 type Kernel interface {
 	Eval(x, y data.Row) float64
 }
@@ -25,6 +26,7 @@ func (f Func) Eval(x, y data.Row) float64 { return f(x, y) }
 type Resolver interface {
 	Kernel
 	// Resolve returns the kernel with nothing left out, for the training rows d.
+	// It is for the function [Resolve] to call, which checks d first.
 	Resolve(d *data.Set) (Kernel, error)
 }
 
@@ -32,7 +34,7 @@ type Resolver interface {
 // k(x, y) = inner(φ(x), φ(y)). The engine maps each row once.
 type Embedding interface {
 	Kernel
-	// Embed returns φ of each row of d.
+	// Embed returns φ of each row of d, a set that passes its Check.
 	Embed(d *data.Set) (*data.Set, error)
 	// Inner returns the kernel on the mapped rows.
 	Inner() Kernel
@@ -70,7 +72,7 @@ func Resolve(k Kernel, d *data.Set) (Kernel, error) {
 	if r, ok := k.(Resolver); ok {
 		return r.Resolve(d)
 	}
-	return k, nil
+	return k, Check(k)
 }
 
 // Narrow returns d without its empty columns, and those that it kept, where they are so many that work must not go by the
@@ -93,7 +95,7 @@ func Check(k Kernel) error {
 			return err
 		}
 	}
-	if k == nil {
+	if f, isFunc := k.(Func); k == nil || isFunc && f == nil {
 		return data.Invalid("the kernel is missing")
 	}
 	return nil

@@ -2,11 +2,13 @@ package kernel_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/kerneltest"
+	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/modeltest"
 	"github.com/kernfit/kernfit/spec"
 	"github.com/kernfit/kernfit/svm"
@@ -75,6 +77,18 @@ func TestModelsKeepTheirContractsWithEachKernel(t *testing.T) {
 	} {
 		if err := modeltest.Check(svm.SVC{Kernel: parse(t, text)}, modeltest.Options{DependsOn: dependsOn}); err != nil {
 			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestASubsequenceSumDoesNotDependOnItsBatch(t *testing.T) {
+	d := &data.Set{X: data.Zeros(70, 0), Text: []data.TextColumn{{Name: "gene", Values: texts(rand.New(rand.NewPCG(3, 4)), 70, "acgt")}}}
+	weights, _ := data.NewDense(1, 70, slices.Repeat([]float64{1}, 70))
+	e := &model.Expansion{Kernel: kernel.Subsequence{K: 3, Decay: 0.7}, Rows: d, Coefficients: weights, Bias: []float64{0}}
+	all, err := e.Evaluate(t.Context(), d)
+	for _, rows := range []int{1, 3, 15} {
+		if few, _ := e.Evaluate(t.Context(), d.Slice(40, 40+rows)); err != nil || !slices.Equal(few, all[40:40+rows]) {
+			t.Errorf("%d rows give %v alone, and all give %v, %v", rows, few, all, err)
 		}
 	}
 }

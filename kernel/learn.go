@@ -17,6 +17,9 @@ import (
 // given variance. Terms that are written alike start from ever shorter lengths,
 // since they could otherwise never part. A single column keeps its own units.
 func Start(k Kernel, d *data.Set, variance float64) (Kernel, []Parameter, error) {
+	if err := checkPositive("a kernel's start", "the variance", variance); err != nil {
+		return nil, nil, err
+	}
 	if k == nil {
 		k = RBF{}
 	}
@@ -73,19 +76,21 @@ type starter struct {
 	err        error
 }
 
-// ownUnits bounds the spread, and its inverse, at which a column's own units leave room for the cube of any length.
-const ownUnits = 1e50
+// inOwnUnits resolves a kernel of one column without the Rescale r, if it is as well off so.
+func inOwnUnits(written Kernel, r Rescale, d *data.Set) (k Kernel, ok bool) {
+	if len(r.Factor) != 1 || r.Factor[0] == 0 || !Stationary(r.Kernel) {
+		return nil, false
+	}
+	plain := *d
+	plain.Prepared, plain.Text = true, nil
+	k, err := Resolve(written, &plain)
+	return k, err == nil
+}
 
 func (s *starter) start(written, k Kernel, at share) Kernel {
 	if r, rescaled := k.(Rescale); rescaled && reflect.TypeOf(written) != reflect.TypeOf(k) {
-		if len(r.Factor) == 1 && r.Factor[0] > 1/ownUnits && r.Factor[0] < ownUnits && Stationary(r.Kernel) {
-			plain := *at.rows
-			plain.Prepared, plain.Text = true, nil
-			var err error
-			if k, err = Resolve(written, &plain); err != nil {
-				s.err = err
-				return r
-			}
+		if plain, ok := inOwnUnits(written, r, at.rows); ok {
+			k = plain
 		} else {
 			written = Rescale{Kernel: written}
 		}

@@ -61,19 +61,33 @@ func (k Rescale) Embed(d *data.Set) (*data.Set, error) {
 
 // Resolve implements [Resolver].
 func (k Rescale) Resolve(d *data.Set) (Kernel, error) {
-	_, err := k.resolve(d)
+	columns, err := k.measure(d)
+	if err != nil {
+		return nil, err
+	}
+	k.guard(columns)
+	k.Kernel, err = k.resolveInner(d)
 	return k, err
 }
 
-func (k *Rescale) resolve(d *data.Set) (measures, error) {
-	columns, err := k.measure(d)
-	if err == nil && !hasWidth(k.Kernel) {
-		d, err = k.Embed(d)
+func (k Rescale) resolveInner(d *data.Set) (_ Kernel, err error) {
+	if !hasWidth(k.Kernel) {
+		if d, err = k.Embed(d); err != nil {
+			return nil, err
+		}
 	}
-	if err == nil {
-		k.Kernel, err = Resolve(k.Kernel, d)
+	return Resolve(k.Kernel, d)
+}
+
+// guard puts a [Clip] around a function of the dot product, which a wild cell would swamp. To a distance such a row is merely far.
+func (k *Rescale) guard(columns measures) {
+	const longest = 4 // usual lengths
+	switch k.Kernel.(type) {
+	case Poly, Tanh:
+		if !slices.Equal(columns.Spread, columns.bulkSpread) {
+			k.Kernel = Clip{k.Kernel, Tidy(longest * columns.sizeAfter(*k, Dot))}
+		}
 	}
-	return columns, err
 }
 
 // measures describes the columns of training rows, with and without their wild cells.
@@ -81,6 +95,9 @@ type measures struct {
 	data.Profile
 	bulkMean, bulkSpread []float64
 }
+
+// widestSpread leaves room to find a bulk of ordinary size beside the wild cells that make a spread so large.
+const widestSpread = 1e280
 
 // measure sets Origin and Factor.
 func (k *Rescale) measure(d *data.Set) (m measures, _ error) {
@@ -99,19 +116,19 @@ func (k *Rescale) measure(d *data.Set) (m measures, _ error) {
 		default:
 			k.Origin[j], k.Factor[j] = m.bulkMean[j], 1/m.bulkSpread[j]
 		}
-		if !simd.Finite([]float64{spread, k.Origin[j], k.Factor[j]}) {
-			return m, data.Invalid("column %s: its values are too large or too small to scale; multiply them by a constant", d.ColumnName(j))
+		if !(spread < widestSpread && k.Factor[j] <= math.MaxFloat64) {
+			return m, data.Invalid("column %s: its values are too large or too small to scale; correct them, or multiply them by a constant", d.ColumnName(j))
 		}
 	}
 	return m, nil
 }
 
-// sizeAfter returns the [usualSize] of the columns that k makes of the measured ones.
+// sizeAfter returns the [usualSize], without wild cells, of the columns that k makes of the measured ones.
 func (m measures) sizeAfter(k Rescale, of Statistic) float64 {
 	sizes := make([]float64, len(k.Factor))
 	for j, factor := range k.Factor {
 		if sizes[j] = m.bulkSpread[j] * factor; of == Dot {
-			sizes[j] = math.Hypot(m.Spread[j], m.Mean[j]-k.Origin[j]) * factor
+			sizes[j] = math.Hypot(m.bulkSpread[j], m.bulkMean[j]-k.Origin[j]) * factor
 		}
 	}
 	return cmp.Or(floats.Norm(sizes, 2), 1)

@@ -66,6 +66,10 @@ func TestAFewWildCellsDoNotFlattenTheirColumn(t *testing.T) {
 	if apart := k.Eval(d.Row(0), d.Row(2)); apart > 0.5 {
 		t.Errorf("8 and 12 have a kernel value of %v", apart)
 	}
+	poly, _ := kernel.Resolve(kernel.Poly{Degree: 2}, d)
+	if apart, alike, wild := poly.Eval(d.Row(0), d.Row(2)), poly.Eval(d.Row(0), d.Row(1)), poly.Eval(d.Row(100), d.Row(100)); apart > 1e-9 || math.Abs(alike-4) > 1e-9 || wild > 300 {
+		t.Errorf("poly gives %v for 8 and 12, %v for 8 and 8, and %v for a wild row", apart, alike, wild)
+	}
 }
 
 func TestDefaultsDoNotDependOnUnitsAtTheEndsOfFloat64(t *testing.T) {
@@ -125,6 +129,20 @@ func TestEveryKernelRefusesMalformedRows(t *testing.T) {
 			if _, _, err := kernel.Start(k, d, 1); err != nil && !errors.Is(err, data.ErrInvalid) {
 				t.Errorf("%s on %+v gives %v", name.Name, d, err)
 			}
+		}
+	}
+}
+
+func TestAMissingFunctionOrParameterIsAnError(t *testing.T) {
+	d, _ := data.FromRows([][]float64{{1, 2}, {3, 5}})
+	second := func(_ kernel.Kernel, err error) error { return err }
+	_, _, negative := kernel.Start(nil, d, -1)
+	for k, err := range []error{
+		second(kernel.Resolve(kernel.Func(nil), d)), second(kernel.Resolve(kernel.Explicit{Map: kernel.MapFunc(nil)}, d)),
+		second(kernel.ResolveLength(nil, "none", d)), second(kernel.ResolveLength(kernel.Laplace{}, "laplace", nil)), negative,
+	} {
+		if !errors.Is(err, data.ErrInvalid) {
+			t.Errorf("case %d gives %v", k+1, err)
 		}
 	}
 }

@@ -3,9 +3,11 @@ package kernel
 import (
 	"cmp"
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // Subsequence counts the pairs of equal subsequences of K characters in two
@@ -24,49 +26,29 @@ const (
 )
 
 // Eval returns k(x, y).
-func (k Subsequence) Eval(x, y data.Row) float64 {
-	value, _ := k.count(x.Text, y.Text)
-	return value
-}
-
-// AddGradient implements [Differentiable].
-func (k Subsequence) AddGradient(gradient []float64, x, y data.Row, weight float64) {
-	_, slope := k.count(x.Text, y.Text)
-	gradient[0] += weight * slope
-}
-
-// count returns the kernel and its derivative by the decay.
-func (k Subsequence) count(first, second string) (value, slope float64) {
-	type dual struct{ value, slope float64 }
-	fade := func(a, plus dual) dual {
-		return dual{k.Decay*a.value + plus.value, k.Decay*a.slope + a.value + plus.slope}
-	}
-	// open[l·width + j] sums the matches of l characters before position j and
-	// the current character of the first text, faded for each one skipped since.
-	t := []rune(second)
-	width := len(t) + 1
-	open := make([]dual, (k.K+1)*width)
-	for j := range width {
-		open[j].value = 1
-	}
-	for _, c := range first {
-		for l := k.K; l > 0; l-- {
-			var run dual
-			for j, shorter := range open[(l-1)*width:][:len(t)] {
-				if t[j] != c {
-					shorter = dual{}
-				}
-				if l == k.K {
-					value, slope = value+shorter.value, slope+shorter.slope
-				} else {
-					run = fade(run, shorter)
-					open[l*width+j+1] = fade(open[l*width+j+1], run)
-				}
+func (k Subsequence) Eval(x, y data.Row) (matches float64) {
+	// open[l·width + j] sums the matches of l characters before position j of y and
+	// the current character of x, faded for each one skipped since.
+	letters := []rune(y.Text)
+	width := len(letters) + 1
+	open, same := slices.Repeat([]float64{1}, width), make([]float64, len(letters))
+	open = append(open, make([]float64, max(0, k.K-1)*width)...)
+	for _, c := range x.Text {
+		for j, letter := range letters {
+			if same[j] = 0; letter == c {
+				same[j] = 1
+			}
+		}
+		matches += simd.Dot(same, open[len(open)-width:])
+		for l := k.K - 1; l > 0; l-- {
+			run, shorter, longer := 0.0, open[(l-1)*width:][:len(same)], open[l*width+1:][:len(same)]
+			for j, isSame := range same {
+				run = k.Decay*run + isSame*shorter[j]
+				longer[j] = k.Decay*longer[j] + run
 			}
 		}
 	}
-	own := math.Pow(k.Decay, float64(2*k.K)) // for the matched characters themselves
-	return own * value, own * (slope + float64(2*k.K)*value/k.Decay)
+	return matches * math.Pow(k.Decay, float64(2*k.K)) // for the matched characters themselves
 }
 
 // ReadsText has a pipeline leave text as it is.

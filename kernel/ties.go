@@ -72,10 +72,7 @@ func correlations(d *data.Set) (correlation [][]float64, spread []float64, rows 
 			factor[j] = 1 / spread
 		}
 	}
-	total := float64(d.Len())
-	if d.Weights != nil {
-		total = floats.Sum(d.Weights)
-	}
+	total := d.TotalWeight()
 	_ = sums.AddSquares(context.Background(), d.Len(), func(i int, z []float64) { // only a context's end could fail it
 		root := math.Sqrt(d.Weight(i) / total)
 		for j, x := range d.X.Row(i).Dense(z[:len(mean)]) {

@@ -27,15 +27,21 @@ func resolveWidth(d *data.Set, of Statistic, with func(spread float64) Kernel) (
 	}
 	size := columns.sizeAfter(k, of)
 	k.Kernel = with(size * size)
+	k.guard(columns)
 	return k, checkSquarable(size)
 }
 
 // ResolveLength is Resolve for a kernel that is complete but for its first parameter, a [LengthParameter].
 // The default is the root of the rescaled columns' total variance. Errors call the kernel by name.
 func ResolveLength(k Tunable, name string, d *data.Set) (Kernel, error) {
-	values := Values(k.Parameters())
-	if err := d.Check(); err != nil || values[0] != 0 {
-		return k, cmp.Or(err, checkPositive(name, "length", values[0]))
+	values := Values(ownParameters(k))
+	switch err := d.Check(); {
+	case err != nil:
+		return nil, err
+	case len(values) == 0:
+		return nil, data.Invalid("%s: the kernel has no parameter to be its length", name)
+	case values[0] != 0:
+		return k, checkPositive(name, "length", values[0])
 	}
 	return resolveWidth(d, SquaredDistance, func(spread float64) Kernel {
 		values[0] = Tidy(math.Sqrt(spread))
@@ -55,10 +61,11 @@ func hasWidth(k Kernel) bool {
 }
 
 // Spread returns the usual size of a statistic on d: the columns' total variance, without
-// wild cells, for SquaredDistance, and the mean of ‖x‖² for Dot. It is 1 where that is 0.
+// wild cells, for SquaredDistance, and the mean of ‖x‖² for Dot. It is 1 for rows that
+// have none, and 0 or infinite only for values that cannot be squared.
 func Spread(d *data.Set, of Statistic) float64 {
 	size := usualSize(d, of)
-	return cmp.Or(size*size, 1)
+	return size * size
 }
 
 // usualSize is the root of [Spread], in any unit.

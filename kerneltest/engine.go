@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/internal/simd"
 )
@@ -30,11 +31,7 @@ func (t *trial) engine() error {
 
 func agrees[T simd.Float](t *trial, operator *gram.Operator[T], tolerance float64) error {
 	ctx, n := context.Background(), t.rows.Len()
-	all := make([]int32, n)
-	for i := range all {
-		all[i] = int32(i)
-	}
-	stride := (n + 63) &^ 63
+	all, stride := data.Positions[int32](0, n), simd.RoundUp(n, simd.Lanes[float32]())
 	tile, products := make([]T, n*stride), make([]float64, n*n)
 	err := operator.Tile(ctx, tile, stride, all, all)
 	for j := range n {

@@ -73,6 +73,28 @@ func TestYourOwnParameterGetsItsGradientFromDifferences(t *testing.T) {
 	}
 }
 
+// exactCauchy gives its own gradient, times a factor that ought to be 1.
+type exactCauchy struct {
+	cauchy
+	factor float64
+}
+
+func (k exactCauchy) WithParameters(values []float64) kernel.Kernel {
+	return exactCauchy{cauchy{values[0]}, k.factor}
+}
+
+func (k exactCauchy) AddGradient(gradient []float64, x, y data.Row, weight float64) {
+	value := k.Eval(x, y)
+	gradient[0] += k.factor * weight * value * (1 - value) / k.width
+}
+
+func TestYourOwnGradientIsUsed(t *testing.T) {
+	right, wrong := kerneltest.Check(exactCauchy{cauchy{3}, 1}, kerneltest.Options{}), kerneltest.Check(exactCauchy{cauchy{3}, 2}, kerneltest.Options{})
+	if right != nil || wrong == nil {
+		t.Errorf("the right gradient gives %v, and twice that %v", right, wrong)
+	}
+}
+
 func TestEachFaultIsReportedByName(t *testing.T) {
 	distance := func(x, y data.Row) float64 { return x.SquaredDistance(y.Vector) }
 	for _, c := range []struct {

@@ -81,7 +81,7 @@ func Check(ctx context.Context, k kernel.Kernel, d *data.Set) (*Report, error) {
 	}
 	r.Valid = !slices.ContainsFunc(r.Findings, func(f Finding) bool { return !f.Passed })
 	r.Proof = slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Proof && f.Passed == r.Valid })
-	if len(r.Findings) == 0 {
+	if len(r.Findings) == 0 && ctx.Err() == nil {
 		return nil, data.Invalid("the kernel has no finite values on any generated points; give some rows from its domain")
 	}
 	return r, ctx.Err()

@@ -1,11 +1,9 @@
 package mercer
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -85,7 +83,7 @@ func (s *subject) line(ctx context.Context, p *Portrait) *matrix {
 		}
 		d, _ := data.FromRows(points) // they have one width
 		d.Columns = s.rows.Columns
-		if m, err := s.matrix(ctx, d); err == nil && m.largest < 1e100 {
+		if m, err := s.matrix(ctx, d); err == nil && m.largest <= overflowing {
 			floats.AddConst(s.centre[0], offsets)
 			if p.Xs, p.Column = offsets, (data.Column{Name: s.rows.ColumnName(0)}); !s.given && p.Column.Name == "1" {
 				p.Column.Name = "x"
@@ -96,24 +94,6 @@ func (s *subject) line(ctx context.Context, p *Portrait) *matrix {
 		}
 	}
 	return nil
-}
-
-// eigen returns the eigenvalues that are not lost in rounding, by descending size, and their vectors.
-func (m *matrix) eigen() (values []float64, vectors [][]float64) {
-	var decomposition mat.EigenSym
-	if !decomposition.Factorize(m.SymDense, true) {
-		return nil, nil
-	}
-	var columns mat.Dense
-	decomposition.VectorsTo(&columns)
-	all, order := decomposition.Values(nil), m.all()
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(math.Abs(all[b]), math.Abs(all[a])) })
-	for _, k := range order {
-		if math.Abs(all[k]) > m.slack*math.Abs(all[order[0]]) {
-			values, vectors = append(values, all[k]), append(vectors, mat.Col(nil, k, &columns))
-		}
-	}
-	return values, vectors
 }
 
 // drawFunctions returns Σ zₖ·√λₖ·vₖ for standard normal zₖ.

@@ -15,7 +15,7 @@ import (
 // or a notice. A [Predictor] then calls Predict.
 type RowFunc func(x data.Vector, text []string) *Prediction
 
-// A RowModel has a way to predict one row that allocates nothing. A type that
+// A RowModel has a way to predict one row that, with most kernels, allocates nothing. A type that
 // embeds one and has its own Predict needs its own ForRows as well.
 type RowModel interface {
 	Model
@@ -86,11 +86,14 @@ func (e *Expansion) EachRow(visit func(s *gram.Single, outputs []float64) *Predi
 	if single == nil {
 		return nil
 	}
-	return func(x data.Vector, _ []string) *Prediction {
+	return func(x data.Vector, text []string) *Prediction {
 		if !simd.Finite(x.Values) {
 			return nil
 		}
-		outputs := single.At(x)
+		outputs := single.At(x, text)
+		if outputs == nil {
+			return nil
+		}
 		if simd.AddScaled(outputs, e.Bias, 1); !simd.Finite(outputs) {
 			return nil
 		}

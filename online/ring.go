@@ -59,10 +59,4 @@ func (r *ring) set(sample *data.Set) *data.Set {
 func sampleOf(d *data.Set) *data.Set { return data.Concat(evenRows(d, 32)) }
 
 // evenRows returns at most so many rows of d, evenly spread.
-func evenRows(d *data.Set, most int) *data.Set {
-	rows := make([]int, min(most, d.Len()))
-	for k := range rows {
-		rows[k] = k * d.Len() / len(rows)
-	}
-	return d.Subset(rows)
-}
+func evenRows(d *data.Set, most int) *data.Set { return d.Subset(data.Spaced(d.Len(), most)) }

@@ -35,7 +35,7 @@ func (m Map) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 		return nil, err
 	}
 	fitted := &Mapping{Map: m, Inputs: d.X.Width()}
-	if m.With != nil {
+	if f, isFunc := m.With.(Func); m.With != nil && (!isFunc || f != nil) {
 		fitted.Outputs = len(m.features(d.X.Row(0), make([]float64, d.X.Width())))
 	}
 	return fitted, fitted.Check()

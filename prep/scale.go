@@ -1,6 +1,7 @@
 package prep
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -129,7 +130,7 @@ func mostlyZero(d *data.Set) []bool {
 
 // Apply implements [Transform].
 func (a *Affine) Apply(_ context.Context, d *data.Set) (*data.Set, error) {
-	if err := checkWidth(d, len(a.Factor)); err != nil {
+	if err := cmp.Or(a.Check(), checkWidth(d, len(a.Factor))); err != nil {
 		return nil, err
 	}
 	return d.WithX(d.X.Affine(a.Origin, a.Factor), d.Columns), nil

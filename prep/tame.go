@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
@@ -158,7 +159,12 @@ func (c *Compression) compress(x *data.Matrix) *data.Matrix {
 	const piece = 512 // cells, within the first-level cache
 	x = x.Affine(c.Median, c.factors())
 	_, index, values := x.Arrays()
+	all := !slices.Contains(c.Spread, 0)
 	par.Ranges(len(values), 32*piece, func(from, to int) {
+		if all {
+			simd.Asinh(values[from:to])
+			return
+		}
 		for bent := make([]float64, min(piece, to-from)); from < to; from += piece {
 			c.bend(values[from:min(to, from+piece)], index[min(from, len(index)):], from%x.Width(), bent)
 		}

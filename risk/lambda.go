@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
@@ -47,23 +48,22 @@ func (t *training) kernelSize() (float64, error) {
 		return stat.Mean(diagonal, t.weights), nil
 	}
 	size := kernel.Spread(t.Set, kernel.SquaredDistance)
-	if t.Prepared || t.X.Width() > measurements {
-		return size, nil
+	if !t.Prepared && t.X.Width() <= measurements {
+		resolved, err := kernel.Rescale{Kernel: t.kernel}.Resolve(t.Set)
+		if err != nil {
+			return 0, err
+		}
+		rescale, _ := resolved.(kernel.Rescale)
+		_, spread := t.X.Spreads(t.Weights)
+		floats.Mul(spread, rescale.Factor)
+		if finest := slices.Max(rescale.Factor); finest > 0 {
+			size = min(size, floats.Dot(spread, spread)/(finest*finest))
+		}
 	}
-	resolved, err := kernel.Rescale{Kernel: t.kernel}.Resolve(t.Set)
-	if err != nil {
-		return 0, err
+	if size == 0 {
+		return 0, data.Invalid("%s: a column's values are too small to square; write kernel=rescale(linear), or put standardize first", t.name)
 	}
-	rescale, _ := resolved.(kernel.Rescale)
-	_, variance := t.X.Moments(t.Weights)
-	free, finest := 0.0, slices.Max(rescale.Factor)
-	for j, factor := range rescale.Factor {
-		free += variance[j] * factor * factor
-	}
-	if finest == 0 {
-		return size, nil
-	}
-	return min(size, free/(finest*finest)), nil
+	return size, nil
 }
 
 // lambda returns the written λ, or else the standard one.

@@ -106,7 +106,7 @@ func (t *training) exactSpace(ctx context.Context, p problem, d *dual) (space, e
 	if !keep && t.mayApproximate() && float64(n)*float64(n)*cost > exactWork {
 		return t.approximateSpace(ctx, p)
 	}
-	if n > directRows || !d.mayFactor {
+	if x := basis.Factor(); n > directRows || !d.mayFactor || x != nil && 4*x.Width() < n && x.Width() < p.nearRank(n) {
 		f, residual, err := t.factor(ctx, max(1, min(p.nearRank(n), rankWithin(budget, n))))
 		if err != nil || slices.Max(residual) == 0 {
 			return t.primalOrError(ctx, f, err, p)

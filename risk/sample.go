@@ -45,13 +45,7 @@ func (t *training) sample(ctx context.Context, most int) (*training, error) {
 }
 
 // thinned returns at most most rows of d, evenly spread.
-func thinned(d *data.Set, most int) *data.Set {
-	rows := data.Positions[int](0, min(most, d.Len()))
-	for k := range rows {
-		rows[k] = k * d.Len() / len(rows)
-	}
-	return d.Subset(rows)
-}
+func thinned(d *data.Set, most int) *data.Set { return d.Subset(data.Spaced(d.Len(), most)) }
 
 // crossValidate returns the errors on the rows that folds hold out, and those rows' weights.
 func (t *training) crossValidate(ctx context.Context, fit func(train *training) (*Regressor, error)) (trial, error) {

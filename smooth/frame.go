@@ -85,13 +85,7 @@ func roughMedians(x *data.Matrix) []float64 {
 }
 
 // evenSample returns at most so many rows of x, evenly spread.
-func evenSample(x *data.Matrix, most int) *data.Matrix {
-	rows := make([]int, min(most, x.Len()))
-	for k := range rows {
-		rows[k] = k * x.Len() / len(rows)
-	}
-	return x.Subset(rows)
-}
+func evenSample(x *data.Matrix, most int) *data.Matrix { return x.Subset(data.Spaced(x.Len(), most)) }
 
 func (f *frame) width() int { return len(f.origin) }
 
