@@ -102,6 +102,21 @@ func TestAnAlarmFindsATieThatBreaksAfterAnotherHasFormed(t *testing.T) {
 	}
 }
 
+// A new kernel costs the history of scores, which a low rate needs.
+func TestColumnsThatAreOnlyJustTiedKeepTheKernel(t *testing.T) {
+	d := source(func(random *rand.Rand, _ int) ([]float64, float64) {
+		x := normal(random, 6)
+		for j := 0; j < len(x); j += 2 {
+			x[j+1] = 0.9*x[j] + math.Sqrt(0.19)*x[j+1]
+		}
+		return x, 0
+	}).rows(t, 12_000)
+	l, _ := run(t, online.Alarm{FalseAlarm: 0.001}, d)
+	if kept := l.Snapshot().(*online.Watch).Vigil.Threshold.Count; kept < 5000 {
+		t.Errorf("the threshold rests on %d scores", kept)
+	}
+}
+
 func TestAStillSensorRaisesNoAlarm(t *testing.T) {
 	d := source(func(*rand.Rand, int) ([]float64, float64) { return []float64{0.1}, 0 }).rows(t, 3000)
 	if _, answers := run(t, online.Alarm{}, d); alarms(answers) > 0 {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/gram"
 	"github.com/kernfit/kernfit/kernel"
@@ -64,8 +66,36 @@ func stale(old, fresh kernel.Rescale, rows *data.Set) bool {
 	if len(old.Factor) < len(fresh.Factor) || !slices.EqualFunc(old.Factor[:len(fresh.Factor)], fresh.Factor, near) {
 		return true
 	}
-	return (oldTies.Ties != nil || ties.Ties != nil) &&
-		!slices.EqualFunc(spreads(old, oldTies, rows), spreads(fresh, ties, rows), near)
+	return tightened(oldTies, ties) || oldTies.Ties != nil && loosened(oldTies.Ties, rows.X.Affine(old.Origin, old.Factor))
+}
+
+// tightened reports whether some fresh tie shows a breach far better than the old ones do. One that is only just a tie, and so comes and goes, does not.
+func tightened(old, fresh kernel.Untie) bool {
+	const factor = 4
+	for t := 0; fresh.Ties != nil && t < fresh.Ties.Len(); t++ {
+		size := func(k kernel.Untie) float64 {
+			return floats.Norm(k.Apply(fresh.Ties.Row(t), new(data.Vector)).Values, 2)
+		}
+		if size(fresh) > factor*size(old) {
+			return true
+		}
+	}
+	return false
+}
+
+// loosened reports whether the rescaled rows stray from some tie twice as far as they did. A few faults do not count.
+func loosened(ties, x *data.Matrix) bool {
+	const mostQuartileGap = 2 // it starts at about 1
+	strays, buffer := make([]float64, x.Len()), make([]float64, ties.Width())
+	for t := range ties.Len() {
+		for i := range strays {
+			strays[i] = ties.RowDot(t, x.Row(i).Dense(buffer))
+		}
+		if slices.Sort(strays); strays[3*len(strays)/4]-strays[len(strays)/4] > mostQuartileGap {
+			return true
+		}
+	}
+	return false
 }
 
 // shapeOf takes apart what kernelFor has made.
@@ -73,16 +103,6 @@ func shapeOf(k kernel.Rescale) (ties kernel.Untie, reach float64) {
 	ties, _ = k.Kernel.(kernel.Untie)
 	shape, _ := ties.Kernel.(likeness)
 	return ties, shape.Reach
-}
-
-// spreads returns the standard deviations of the columns as the kernel sees them.
-func spreads(units kernel.Rescale, ties kernel.Untie, rows *data.Set) []float64 {
-	untied, err := ties.Embed(&data.Set{X: rows.X.Affine(units.Origin, units.Factor)})
-	if err != nil {
-		return nil
-	}
-	_, spreads := untied.X.Spreads(nil)
-	return spreads
 }
 
 func kernelFor(rows *data.Set) (kernel.Rescale, error) {
