@@ -69,14 +69,14 @@ func stale(old, fresh kernel.Rescale, rows *data.Set) bool {
 	return tightened(oldTies, ties) || oldTies.Ties != nil && loosened(oldTies.Ties, rows.X.Affine(old.Origin, old.Factor))
 }
 
-// tightened reports whether some fresh tie shows a breach far better than the old ones do. One that is only just a tie, and so comes and goes, does not.
+// tightened reports whether some fresh tie shows a breach twice as well as the old ones do,
+// and as one would that is only just a tie, and so comes and goes.
 func tightened(old, fresh kernel.Untie) bool {
-	const factor = 4
+	const justTied = 2 // how far such a tie stretches a move across it
 	for t := 0; fresh.Ties != nil && t < fresh.Ties.Len(); t++ {
-		size := func(k kernel.Untie) float64 {
-			return floats.Norm(k.Apply(fresh.Ties.Row(t), new(data.Vector)).Values, 2)
-		}
-		if size(fresh) > factor*size(old) {
+		across := fresh.Ties.Row(t)
+		size := func(k kernel.Untie) float64 { return floats.Norm(k.Apply(across, new(data.Vector)).Values, 2) }
+		if size(fresh) > 2*max(size(old), justTied*floats.Norm(across.Values, 2)) {
 			return true
 		}
 	}
