@@ -6,10 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
-	"github.com/kernfit/kernfit/job"
 )
 
 // A cache keeps the statistic between a row and a whole group of rows, once it
@@ -28,8 +26,6 @@ type cache[T Float] struct {
 	room     atomic.Int64 // values that may still be allocated
 	// roomy says that the whole matrix would fit, and shared that several problems will use it.
 	roomy, shared bool
-	// wholeRows is the size up to which a problem needs most of its entries, if those are dear.
-	wholeRows int
 	// whole reports whether the whole matrix is there. It computes that first where it should be.
 	whole func() bool
 	// used says that a product has come through it.
@@ -42,68 +38,16 @@ type group[T Float] struct {
 	rows func() filler[T]
 }
 
-// Costs, in the units of store.Cost, measured on spam, usps and generated wide and sparse rows.
-const (
-	// streamCost is that of reading a cached entry for a product. Picking a square's entries
-	// takes lookupCost for each, and again for each that lies between them, up to a cache line.
-	streamCost, lookupCost = 20, 130
-	// worthCaching is the least cost of an entry, times the fits that may use
-	// it, that repays the fresh memory and the rows that shrinking would skip.
-	worthCaching = 300
-	// A problem needs most of its entries if it has up to wholeRows rows, or up to twice as many
-	// rows as a row has values. Where they are dear, all are computed at once, so that symmetry saves half.
-	wholeRows = 512
-	// Sparse rows have so little in common that it is textRows for each non-zero, from a cost of dearText on.
-	textRows, dearText = 160, 200
-)
-
-// newCache returns nil where a cache would not pay, or where less than a
-// quarter of the matrix would fit in half of the memory that the rows leave.
-func newCache[T Float](ctx context.Context, e *encoded[T], options Options) *cache[T] {
-	n, cost, classes := e.set.Len(), e.Cost()*float64(simd.Size[T]()/4), byGroup(options.Groups, e.set.Len())
-	room := (job.Memory(ctx) - 16*int64(e.set.X.Stored())) / int64(2*simd.Size[T]())
-	c := &cache[T]{rows: e.store, roomy: room >= int64(n)*int64(n), shared: options.Fits > 1}
-	if c.roomy {
-		c.wholeRows = wholeRowsOf(e, cost*float64(min(options.Fits, 2)))
-	}
-	needsAll := 2*n/max(2, len(classes)) <= c.wholeRows
-	if !needsAll && (cost < 2*streamCost || cost*float64(min(options.Fits, 16)) < worthCaching || room < int64(n)*int64(n)/4) {
-		return nil
-	}
-	c.group, c.place = make([]int32, n), make([]int32, n)
-	c.divide(classes)
-	c.segments = make([]atomic.Pointer[T], n*len(c.groups))
-	c.room.Store(room)
-	c.whole = sync.OnceValue(func() bool { return needsAll && c.fillAll(ctx, slices.Concat(classes...)) })
+func newCache[T Float](ctx context.Context, rows store[T], p keeping) *cache[T] {
+	c := &cache[T]{rows: rows, group: make([]int32, p.rows), place: make([]int32, p.rows), roomy: p.roomy, shared: p.shared}
+	c.divide(p.classes)
+	c.segments = make([]atomic.Pointer[T], p.rows*len(c.groups))
+	c.room.Store(p.room)
+	c.whole = sync.OnceValue(func() bool { return p.needsAll && c.fillAll(ctx, slices.Concat(p.classes...)) })
 	if c.shared {
 		c.whole() // on all threads, before they would wait for it
 	}
 	return c
-}
-
-// wholeRowsOf returns the rows up to which a problem needs most of its entries, or 0 if their cost is too low to matter.
-// The more values a row has, the less alike rows are, and the more of them are support vectors.
-func wholeRowsOf[T Float](e *encoded[T], cost float64) int {
-	values := e.set.X.Stored() / max(1, e.set.Len())
-	if _, isSparse := e.store.(*sparse[T]); isSparse && cost >= dearText {
-		return textRows * values
-	}
-	if cost < worthCaching {
-		return 0
-	}
-	return max(wholeRows, 2*values)
-}
-
-// byGroup lists the rows of each group. Two groups count as one, since no problem has fewer.
-func byGroup(groups []int, n int) [][]int32 {
-	if groups == nil || slices.Max(groups) < 2 {
-		return [][]int32{data.Positions[int32](0, n)}
-	}
-	members := make([][]int32, slices.Max(groups)+1)
-	for i, g := range groups {
-		members[g] = append(members[g], int32(i))
-	}
-	return members
 }
 
 // divide makes a group of each class, or of as many neighbours as fill a line.

@@ -18,9 +18,10 @@ type Operator[T Float] struct {
 	mapping mapping[T]
 	noise   noise
 	// linear is set for the linear kernel, whose products need no encoded rows. Then rows holds only a sample.
-	linear *data.Set
-	cache  *cache[T]
-	remote *remote
+	linear  *data.Set
+	keeping keeping
+	cache   *cache[T]
+	remote  *remote
 }
 
 // operators returns one operator per kernel, all nil when there is no encoding.
@@ -31,7 +32,9 @@ func operators[T Float](ctx context.Context, e *encoded[T], kernels []kernel.Ker
 	}
 	shared := Operator[T]{rows: e.store}
 	if options.Fits > 0 {
-		shared.cache = newCache(ctx, e, options)
+		if shared.keeping = keepingOf(ctx, e, options); shared.keeping.cached {
+			shared.cache = newCache(ctx, e.store, shared.keeping)
+		}
 	}
 	for i, k := range kernels {
 		all[i] = new(shared)
@@ -43,22 +46,6 @@ func operators[T Float](ctx context.Context, e *encoded[T], kernels []kernel.Ker
 // Noise estimates the rounding error in an entry of K·β, given the Euclidean
 // norm of β and the magnitude of its largest element.
 func (o *Operator[T]) Noise(norm, largest float64) float64 { return o.noise.inSum(norm, largest) }
-
-// Whole returns the number of rows up to which a problem is best solved on one square of them
-// all, since it will need most entries and those are dear. A problem that
-// starts with a product has had those computed by then, and is only picked from them.
-func (o *Operator[T]) Whole(startsWithProduct bool) int {
-	switch {
-	case o.cache == nil:
-		return 0
-	case o.cache.shared || startsWithProduct:
-		return min(o.cache.wholeRows, largestCopy)
-	}
-	return o.cache.wholeRows
-}
-
-// largestCopy bounds a square that is copied from the cache, for each thread.
-const largestCopy = 1400
 
 // mapCost is the time to map and sum an entry, in the units of store.Cost.
 const mapCost = 12

@@ -66,8 +66,6 @@ const (
 	keptShare = 0.4
 	// A pivoter's set is its basis, with such a margin.
 	basisMargin = 1.2
-	// largestWhole bounds a problem that is one set, whose tile then takes 256 MB.
-	largestWhole = 8192
 	// A set is extended, not rebuilt, while liveShare of it is free variables and it is within largestSet.
 	liveShare, largestSet = 0.35, 1344
 )
@@ -76,7 +74,7 @@ const (
 // is only to save entries, it lasts as long as SMO gets on, since each step passes over all variables.
 func (s *solver) isSmall() bool {
 	n := len(s.beta)
-	return n <= smallestPart || (n <= min(s.whole, largestWhole) && n == len(s.Rows) && s.steps < stepsPerSlot*n)
+	return n <= smallestPart || (n <= s.whole && n == len(s.Rows) && s.steps < stepsPerSlot*n)
 }
 
 func (s *solver) size() int {
