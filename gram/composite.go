@@ -59,13 +59,10 @@ func newComposite[T simd.Float](p *plan, d *data.Set, encode sourceEncoder[T]) (
 
 // encodeSource is the fastest encoding of a source in precision T.
 func encodeSource[T simd.Float](kernels []kernel.Kernel, d *data.Set) *encoded[T] {
-	if e, double := any(encodeDouble).(func([]kernel.Kernel, *data.Set) *encoded[T]); double {
-		return e(kernels, d)
+	if simd.Size[T]() == 4 {
+		return any(encodeSingle(kernels, d)).(*encoded[T])
 	}
-	if e := encodeGrid(kernels, d); e != nil {
-		return any(e).(*encoded[T])
-	}
-	return encodeFloats[T](kernels, d)
+	return any(encodeDouble(kernels, d)).(*encoded[T])
 }
 
 // encodeSourcePairs is the encoding of a source that holds any row.

@@ -60,8 +60,8 @@ func (w *workingSet) used() int {
 const (
 	// Up to wholeFree free variables all go in, with a margin of violators that grows with the root of the active rows.
 	wholeFree, freeMargin, rootShare = 900, 1.3, 3
-	// With more, the set takes a fifth of the active variables, within these limits.
-	smallestPart, largestPart = 256, 1024
+	// With more, the set takes a fifth of the active variables or freeShare of the free ones, within these limits.
+	freeShare, smallestPart, largestPart = 0.65, 256, 1024
 	// keptShare of such a set is free variables from the last one, which damps zigzagging.
 	keptShare = 0.4
 	// A pivoter's set is its basis, with such a margin.
@@ -86,7 +86,7 @@ func (s *solver) size() int {
 	if s.pivoter != nil {
 		size = basisMargin*float64(len(s.pivoter.variables)) + min(rootShare*math.Sqrt(active)+line/2, largestPart)
 	} else if free > wholeFree {
-		size = min(max(active/5, smallestPart), largestPart)
+		size = min(max(active/5, freeShare*free, smallestPart), largestPart)
 	}
 	return simd.RoundUp(int(size), line)
 }

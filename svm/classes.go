@@ -70,13 +70,18 @@ func (c *classification) order(machines int) []int32 {
 	return order
 }
 
+// asFitted returns the estimator that a user would fit to get these pairs.
+func (c *classification) asFitted(settings model.Estimator) model.Estimator {
+	if c.oneVsRest {
+		return multiclass.OneVsRest{Base: settings}
+	}
+	return settings
+}
+
 // classify plans a machine for each pair, by completing its [classification.problem].
 func (c *classification) classify(settings model.Estimator, complete func(p qp.Problem) machine) *plan {
-	if c.oneVsRest {
-		settings = multiclass.OneVsRest{Base: settings}
-	}
 	return &plan{
-		settings: settings, machines: len(c.pairs),
+		settings: c.asFitted(settings), machines: len(c.pairs),
 		build: func(k int, spare qp.Problem) machine { return complete(c.problem(k, spare)) },
 		wrap: func(m Machines) model.Model {
 			return &Classifier{Machines: m, Classes: c.classes, OneVsRest: c.pairs[0][0] == rest}

@@ -3,17 +3,14 @@ package svm
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
-	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/qp"
-	"github.com/kernfit/kernfit/shard"
 )
 
 // NuSVC is the ν-classifier of Schölkopf, Smola, Williamson and Bartlett (2000).
@@ -46,20 +43,6 @@ func (s NuSVC) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(s.Fit(ctx, d))
 }
 
-// Sweep implements [model.Sweeper].
-func (NuSVC) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
-
-// Akin implements [model.Relative].
-func (s NuSVC) Akin(other model.Estimator) bool { return akin(s, other) }
-
-// Divides implements [shard.Estimator].
-func (s NuSVC) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
-
-// TrainShards implements [shard.Estimator].
-func (s NuSVC) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
-	return trainShards(ctx, s, rows)
-}
-
 // TrainOneVsRest implements [multiclass.Sharer].
 func (s NuSVC) TrainOneVsRest(ctx context.Context, d *data.Set) (model.Model, error) {
 	return fit[model.Model](ctx, s, d, true)
@@ -79,16 +62,9 @@ func (s NuSVC) plan(t *training) (*plan, error) {
 	}
 	limit, tightest := t.largestNu(weights)
 	s.Kernel, s.Solver, s.Start = t.kernel, t.solver, nil
-	thinnest := math.Inf(-1)
-	var review func(context.Context, *run, []result) (model.Model, error)
-	if s.Nu == 0 {
+	leftOut, thinnest, tol := s.Nu == 0, math.Inf(-1), t.tol
+	if leftOut {
 		s.Nu, thinnest = kernel.Tidy(limit/2), 1/(hardestCost*t.unitCost())
-		review = func(ctx context.Context, r *run, results []result) (model.Model, error) {
-			if slices.ContainsFunc(results, func(res result) bool { return res.Reading.Width < thinnest }) {
-				return s.widen(ctx, r, weights, limit)
-			}
-			return r.accept(results)
-		}
 	}
 	if t.partial { // by chance, a share of the rows may allow less than all do
 		s.Nu = min(s.Nu, 0.9*limit)
@@ -97,7 +73,6 @@ func (s NuSVC) plan(t *training) (*plan, error) {
 		return nil, data.Invalid("nusvc: nu is %v, but can be at most %.6g here: the limit is twice the smaller class's share, and is set by %s",
 			s.Nu, limit, tightest)
 	}
-	tol := t.tol
 	if floats.Sum(weights) > firstLayer {
 		tol *= largeShare
 	}
@@ -105,52 +80,15 @@ func (s NuSVC) plan(t *training) (*plan, error) {
 		bound(&p, 1, weights)
 		return marginMachine(p, s.Nu*sumOver(weights, p.Rows)/2, thinnest, tol)
 	})
-	p.review = review
+	if leftOut {
+		p.review = defaultNu{s, weights, limit, thinnest}.review
+	}
 	return p, nil
 }
 
 // The objective is divided by the squared margin, so it is only as exact as the tolerance, and not
 // as its square. On rows that a [cascade] may fit, largeShare of it makes the two fits agree to 10⁻⁴.
 const largeShare = 0.125
-
-// The default ν must leave the margin that a cost of hardestCost times the default would. A thinner one is fitted to noise.
-const hardestCost = 100
-
-// widen replaces a default ν that left too thin a margin. The machines of
-// [SVC] always have one, and each is the ν-machine whose ν is Σ|β|/(C·n).
-func (s NuSVC) widen(ctx context.Context, r *run, weights []float64, limit float64) (model.Model, error) {
-	const reach = 0.95 // of the limit, where the smaller class would be all margin errors
-	c := r.unitCost()
-	plain, results, err := r.retry(ctx, SVC{C: c, ClassWeight: s.ClassWeight, Tol: s.Tol, Gap: s.Gap, Solver: s.Solver})
-	if err != nil {
-		return nil, err
-	}
-	for k, res := range results {
-		negative, positive := r.sides(k)
-		sum := floats.Norm(res.Coefficients, 1)
-		s.Nu = max(s.Nu, math.Ceil(100*sum/(c*sumOver(weights, negative, positive)*limit))/100*limit)
-		results[k].Reading.Objective, results[k].Reading.Width = res.Reading.Objective+sum, 1/c
-	}
-	if s.Nu = kernel.Tidy(s.Nu); s.Nu <= reach*limit && r.compress == nil {
-		if plain, results, err = r.retry(ctx, s); err != nil {
-			return nil, err
-		}
-		return plain.accept(results)
-	}
-	job.Notice(ctx, "nusvc: no one nu leaves a margin here, so each pair of classes has that of svc(c=%v); class_weight=balanced helps a rare class", c)
-	s.Nu = 0
-	r.settings = r.classify(s, nil).settings
-	return r.accept(results)
-}
-
-func sumOver(weights []float64, sides ...[]int32) (total float64) {
-	for _, rows := range sides {
-		for _, i := range rows {
-			total += weights[i]
-		}
-	}
-	return total
-}
 
 // marginMachine minimises ½βᵀKβ where each class's coefficients sum to ±sum.
 // The two multipliers are the levels of K·β on the two margins, and dividing
@@ -174,31 +112,4 @@ func marginMachine(p qp.Problem, sum, thinnest, tol float64) machine {
 		}
 		return "raise nu, or scale the columns", false
 	}}
-}
-
-// largestNu returns the largest ν that every machine can meet, and names the machine that sets it.
-func (t *training) largestNu(weights []float64) (limit float64, tightest string) {
-	totals, all := make([]float64, len(t.classes)), 0.0
-	for i, c := range t.class {
-		totals[c], all = totals[c]+weights[i], all+weights[i]
-	}
-	limit = math.Inf(1)
-	var worst [2]int
-	for _, pair := range t.pairs {
-		a, b := all-totals[pair[1]], totals[pair[1]]
-		if pair[0] != rest {
-			a = totals[pair[0]]
-		}
-		if nu := 2 * min(a, b) / (a + b); nu < limit {
-			limit, worst = nu, pair
-		}
-	}
-	return limit, t.describe(worst)
-}
-
-func checkNu(name string, nu float64) error {
-	if !(nu >= 0 && nu <= 1) {
-		return data.Invalid("%s: nu is %v; it must be above 0 and at most 1", name, nu)
-	}
-	return nil
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/qp"
-	"github.com/kernfit/kernfit/shard"
 )
 
 // NuSVR is the ν-regression of Schölkopf, Smola, Williamson and Bartlett
@@ -39,20 +38,6 @@ func (s NuSVR) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(s.Fit(ctx, d))
 }
 
-// Sweep implements [model.Sweeper].
-func (NuSVR) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
-
-// Akin implements [model.Relative].
-func (s NuSVR) Akin(other model.Estimator) bool { return akin(s, other) }
-
-// Divides implements [shard.Estimator].
-func (s NuSVR) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
-
-// TrainShards implements [shard.Estimator].
-func (s NuSVR) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
-	return trainShards(ctx, s, rows)
-}
-
 func (s NuSVR) options() options {
 	return options{"nusvr", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C}
 }
@@ -66,12 +51,7 @@ func (s NuSVR) plan(t *training) (*plan, error) {
 		return nil, err
 	}
 	s.Nu, s.Kernel, s.Solver, s.Start = cmp.Or(s.Nu, 0.5), t.kernel, t.solver, nil
-	withC := func(c float64) formulation {
-		other := s
-		other.C = c
-		return other
-	}
-	return r.plan(withC, func() machine {
+	return r.plan(s.withC, func() machine {
 		// Each sign's variables sum to half of C·ν·n. Where that is more than the
 		// coefficients need, both of a row's variables take the rest, and ε is 0.
 		p, sum := r.problem(0), r.c*s.Nu*t.totalWeight()/2
@@ -82,4 +62,9 @@ func (s NuSVR) plan(t *training) (*plan, error) {
 			return r.read(&p, sol, (sol.Multipliers[0]+sol.Multipliers[1])/2, width(sol.Multipliers))
 		}, adviseScaling}
 	}), nil
+}
+
+func (s NuSVR) withC(c float64) formulation {
+	s.C = c
+	return s
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/qp"
-	"github.com/kernfit/kernfit/shard"
 )
 
 // OneClass is the novelty detector of Schölkopf, Platt, Shawe-Taylor, Smola and
@@ -44,20 +43,6 @@ func (s OneClass) Fit(ctx context.Context, d *data.Set) (*Detector, error) {
 // Train implements [model.Estimator].
 func (s OneClass) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(s.Fit(ctx, d))
-}
-
-// Sweep implements [model.Sweeper].
-func (OneClass) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
-
-// Akin implements [model.Relative].
-func (s OneClass) Akin(other model.Estimator) bool { return akin(s, other) }
-
-// Divides implements [shard.Estimator].
-func (s OneClass) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
-
-// TrainShards implements [shard.Estimator].
-func (s OneClass) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
-	return trainShards(ctx, s, rows)
 }
 
 func (s OneClass) options() options {

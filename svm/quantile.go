@@ -37,12 +37,6 @@ func (s Quantile) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(s.Fit(ctx, d))
 }
 
-// Sweep implements [model.Sweeper].
-func (Quantile) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
-
-// Akin implements [model.Relative].
-func (s Quantile) Akin(other model.Estimator) bool { return akin(s, other) }
-
 func (s Quantile) options() options {
 	return options{"quantile", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C}
 }
@@ -56,16 +50,16 @@ func (s Quantile) plan(t *training) (*plan, error) {
 		return nil, err
 	}
 	s.Tau, s.Kernel, s.Solver, s.Start = cmp.Or(s.Tau, 0.5), t.kernel, t.solver, nil
-	withC := func(c float64) formulation {
-		other := s
-		other.C = c
-		return other
-	}
-	return r.plan(withC, func() machine {
+	return r.plan(s.withC, func() machine {
 		p := t.newProblem(1)
 		for i, y := range t.Target.Values {
 			p.Target[i], p.Lower[i], p.Upper[i] = y-r.mean, r.c*t.Weight(i)*(s.Tau-1), r.c*t.Weight(i)*s.Tau
 		}
 		return r.machine(p, 0)
 	}), nil
+}
+
+func (s Quantile) withC(c float64) formulation {
+	s.C = c
+	return s
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
 	"github.com/kernfit/kernfit/qp"
-	"github.com/kernfit/kernfit/shard"
 )
 
 // SVC is the soft-margin classifier of Cortes and Vapnik (1995):
@@ -41,20 +40,6 @@ func (s SVC) Fit(ctx context.Context, d *data.Set) (*Classifier, error) {
 // Train implements [model.Estimator].
 func (s SVC) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(s.Fit(ctx, d))
-}
-
-// Sweep implements [model.Sweeper].
-func (SVC) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
-
-// Akin implements [model.Relative].
-func (s SVC) Akin(other model.Estimator) bool { return akin(s, other) }
-
-// Divides implements [shard.Estimator].
-func (s SVC) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
-
-// TrainShards implements [shard.Estimator].
-func (s SVC) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
-	return trainShards(ctx, s, rows)
 }
 
 // TrainOneVsRest implements [multiclass.Sharer].

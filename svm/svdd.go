@@ -11,7 +11,6 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/qp"
-	"github.com/kernfit/kernfit/shard"
 )
 
 // SVDD is the support vector data description of Tax and Duin (2004): the
@@ -41,20 +40,6 @@ func (s SVDD) Fit(ctx context.Context, d *data.Set) (*Ball, error) {
 // Train implements [model.Estimator].
 func (s SVDD) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(s.Fit(ctx, d))
-}
-
-// Sweep implements [model.Sweeper].
-func (SVDD) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
-
-// Akin implements [model.Relative].
-func (s SVDD) Akin(other model.Estimator) bool { return akin(s, other) }
-
-// Divides implements [shard.Estimator].
-func (s SVDD) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
-
-// TrainShards implements [shard.Estimator].
-func (s SVDD) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
-	return trainShards(ctx, s, rows)
 }
 
 func (s SVDD) options() options {

@@ -8,7 +8,6 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
-	"github.com/kernfit/kernfit/shard"
 )
 
 // SVR is Vapnik's ε-insensitive regression:
@@ -41,20 +40,6 @@ func (s SVR) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(s.Fit(ctx, d))
 }
 
-// Sweep implements [model.Sweeper].
-func (SVR) Sweep(ctx context.Context, s model.Sweep) error { return sweep(ctx, s) }
-
-// Akin implements [model.Relative].
-func (s SVR) Akin(other model.Estimator) bool { return akin(s, other) }
-
-// Divides implements [shard.Estimator].
-func (s SVR) Divides(_ context.Context, rows *shard.Set) bool { return divides(s, rows) }
-
-// TrainShards implements [shard.Estimator].
-func (s SVR) TrainShards(ctx context.Context, rows *shard.Set) (model.Model, error) {
-	return trainShards(ctx, s, rows)
-}
-
 func (s SVR) options() options {
 	return options{"svr", s.Kernel, s.Tol, s.Gap, s.Solver, s.Start.machines(), s.C}
 }
@@ -69,10 +54,10 @@ func (s SVR) plan(t *training) (*plan, error) {
 		return nil, data.Invalid("svr: epsilon is %v; it must be a finite number, 0 or more", epsilon)
 	}
 	s.Epsilon, s.Kernel, s.Solver, s.Start = &epsilon, t.kernel, t.solver, nil
-	withC := func(c float64) formulation {
-		other := s
-		other.C = c
-		return other
-	}
-	return r.plan(withC, func() machine { return r.machine(r.problem(epsilon), epsilon) }), nil
+	return r.plan(s.withC, func() machine { return r.machine(r.problem(epsilon), epsilon) }), nil
+}
+
+func (s SVR) withC(c float64) formulation {
+	s.C = c
+	return s
 }
