@@ -129,6 +129,12 @@ func addTo(values []float64, index []int32, w []float64, weight float64) {
 // SquaredDistance returns ‖v − w‖². It sums differences, so a large common offset costs no digits.
 func (v Vector) SquaredDistance(w Vector) float64 {
 	sum := 0.0
+	if v.Index == nil && w.Index == nil && len(v.Values) == len(w.Values) {
+		for j, a := range v.Values {
+			sum += (a - w.Values[j]) * (a - w.Values[j])
+		}
+		return sum
+	}
 	v.Zip(w, func(a, b float64) { sum += (a - b) * (a - b) })
 	return sum
 }

@@ -28,7 +28,7 @@ type cache[T Float] struct {
 	roomy, shared bool
 	// whole reports whether the whole matrix is there. It computes that first where it should be.
 	whole func() bool
-	// used says that a product has come through it.
+	// used says that a product has come through it, which has filled it if anything does.
 	used atomic.Bool
 }
 
