@@ -270,7 +270,7 @@ func TestSquaresFromTheCacheEqualComputedOnes(t *testing.T) {
 		for i := range groups {
 			groups[i] = i % classes
 		}
-		if !slices.Equal(square(Options{Groups: groups, Fits: 1}), want) {
+		if !slices.Equal(square(Options{Groups: groups, Fits: min(classes, 3)}), want) {
 			t.Errorf("with %d classes, the cache changes a square", classes)
 		}
 	}

@@ -79,7 +79,7 @@ func Resolve(k Kernel, d *data.Set) (Kernel, error) {
 // width and k takes no notice of them. Otherwise it returns d and nil. Factors for all would be too many, so the rows are not rescaled.
 func Narrow(k Kernel, d *data.Set) (narrow *data.Set, used []int) {
 	f, byValue := k.(Formula)
-	if d.Columns != nil || !d.X.IsHollow() || d.X.Stored() == 0 || (k != nil && !(byValue && f.Form().Of <= SquaredDistance)) {
+	if d.Columns != nil || !d.X.IsHollow() || d.X.Stored() == 0 || (k != nil && (!byValue || f.Form().Of > SquaredDistance)) {
 		return d, nil
 	}
 	used = d.X.UsedColumns()

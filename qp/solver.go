@@ -64,8 +64,8 @@ func newSolver(k *gram.Matrix, p Problem) *solver {
 	if p.Spare == nil {
 		p.Spare = new(Solution)
 	}
-	values := append(p.Spare.values[:0], make([]float64, n+2*rows)...)
-	p.Spare.values = values
+	p.Spare.values = append(p.Spare.values[:0], make([]float64, n+2*rows)...)
+	values := p.Spare.values
 	w, _ := workspaces.Get().(*workspace)
 	s := &w.solver
 	*s = solver{

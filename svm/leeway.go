@@ -42,8 +42,7 @@ func (n novelty) plan(t *training, settings formulation, build func() machine) (
 		}
 		return n.wrap(m, n.leeway)
 	}
-	_, low := t.solver.(LowRank)
-	if n.leeway == nil && n.nu > 0 && (n.written == nil || n.written == kernel.Kernel(kernel.RBF{})) && !low && t.Len() <= leewayRows {
+	if n.seeksLeeway(t) {
 		p.review = func(ctx context.Context, r *run, results []result) (model.Model, error) {
 			leeway, err := n.findLeeway(ctx, r, results)
 			if err != nil {
@@ -56,6 +55,13 @@ func (n novelty) plan(t *training, settings formulation, build func() machine) (
 		}
 	}
 	return p, nil
+}
+
+// seeksLeeway is false for a written kernel, whose boundary is LIBSVM's, and for a low-rank model, whose rows are no support vectors.
+func (n novelty) seeksLeeway(t *training) bool {
+	_, low := t.solver.(LowRank)
+	bare := n.written == nil || n.written == kernel.Kernel(kernel.RBF{})
+	return n.leeway == nil && n.nu > 0 && bare && !low && t.Len() <= leewayRows
 }
 
 const (

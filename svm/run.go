@@ -50,7 +50,7 @@ func (r *run) encode(ctx context.Context) (err error) {
 		return low.prepare(ctx, r)
 	}
 	rows, options := r.Set, gram.Options{Fits: machinesPerRow(len(r.classes))}
-	if r.members != nil && !r.oneVsRest { // a class's rows then lie side by side, and need no gathering
+	if r.members != nil && !r.oneVsRest && !r.isLinear() { // a class's rows then lie side by side, and need no gathering
 		order := make([]int, 0, r.Len())
 		r.inMatrix, options.Groups = make([]int32, r.Len()), make([]int, 0, r.Len())
 		for class, members := range r.members {
