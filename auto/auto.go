@@ -92,8 +92,6 @@ func (r Recipe) search(ctx context.Context, d *data.Set) (search, error) {
 	s := search{recipe: r, metric: metrics.RMSE, reported: metrics.RMSE}
 	if r.Task() == model.Classification {
 		err = s.suitClasses(d)
-	} else if d.Target.Labels != nil {
-		err = data.Invalid("%s: the target holds labels such as %q, and regression predicts numbers", d.Place(0), d.Target.Labels[0])
 	} else {
 		err = s.suitNumbers(ctx, d)
 	}

@@ -99,6 +99,9 @@ func (s *search) suitClasses(d *data.Set) error {
 // suitNumbers sets the metrics of a regression with wild targets, which a support vector machine
 // resists. It refuses so many of them that the intervals would have to reach them.
 func (s *search) suitNumbers(ctx context.Context, d *data.Set) error {
+	if labels := d.Target.Labels; labels != nil {
+		return data.Invalid("%s: the target holds labels such as %q, and regression predicts numbers", d.Place(0), labels[0])
+	}
 	wild := d.Target.Wild()
 	if s.wild = wild != nil; !s.wild {
 		return nil

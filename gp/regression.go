@@ -45,6 +45,9 @@ var regressionCost = cost{exactFit: 1.0 / 3, exactStep: 1, sparseFit: 2, sparseS
 // Fit learns what is left out, and conditions the process on the rows of d.
 func (r Regression) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
 	t, g, err := r.prepare(d)
+	if err == nil {
+		err = t.checkTame()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -70,9 +73,6 @@ func (r Regression) regressor(t *training, g gaussian) *Regressor {
 	settings.Widen = cmp.Or(r.Widen, widening(t.rows, countLearned(t.parameters)))
 	return &Regressor{Settings: settings, KnownNoise: g.known}
 }
-
-// allWritten is what a process must be given to take wild targets as they are.
-const allWritten = "the noise and all the kernel's numbers"
 
 // prepare checks the settings and the rows, and resolves r.Mean.
 func (r *Regression) prepare(d *data.Set) (t *training, g gaussian, err error) {
@@ -103,14 +103,20 @@ func (r *Regression) prepare(d *data.Set) (t *training, g gaussian, err error) {
 		r.Kernel = kernel.Even(r.Kernel, t.rows)
 	}
 	if clocks := t.rows.Clocks(); r.Kernel == nil && clocks != nil && !t.rows.Prepared {
-		err = t.startSeries(clocks[0], g.moment, noise)
-	} else {
-		err = t.start(r.Kernel, g.moment, noise)
+		return t, g, t.startSeries(clocks[0], g.moment, noise)
 	}
-	if err == nil && countLearned(t.parameters) > 0 {
-		err = t.rows.CheckTame(allWritten)
+	return t, g, t.start(r.Kernel, g.moment, noise)
+}
+
+// allWritten is what a process must be given to take wild targets as they are.
+const allWritten = "the noise and all the kernel's numbers"
+
+// checkTame refuses wild targets where anything is to be learned from them.
+func (t *training) checkTame() error {
+	if countLearned(t.parameters) == 0 {
+		return nil
 	}
-	return t, g, err
+	return t.rows.CheckTame(allWritten)
 }
 
 func (m *Regressor) fitExact(ctx context.Context, t *training, g gaussian) error {

@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -80,7 +81,7 @@ func (t *training) draw(ctx context.Context, s *shard.Set) (err error) {
 	for k, position := range t.order {
 		t.order[k], _ = slices.BinarySearch(sorted, position)
 	}
-	return t.rows.CheckFinite()
+	return cmp.Or(t.rows.CheckFinite(), t.checkTame())
 }
 
 // summing is the pass that gives a part's terms of the [collapsed] bound.
