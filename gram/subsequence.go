@@ -3,6 +3,7 @@ package gram
 import (
 	"math"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/kernfit/kernfit/data"
@@ -34,8 +35,12 @@ func encodeSubsequences[T simd.Float](k kernel.Subsequence, d *data.Set) *encode
 		s.length += float64(len(text)) / float64(len(s.texts))
 	}
 	// An entry is a sum of positive terms, which each go through about as many operations as a text has characters.
-	n, growth := e.noise(k), 1+math.Sqrt(s.length)
-	return &encoded[T]{s, d, func(kernel.Kernel) noise { return noise{n.typical * growth, n.worst * growth, n.size} }}
+	// The estimate takes many entries pair by pair, and a process never asks for it.
+	estimate := sync.OnceValue(func() noise {
+		n, growth := e.noise(k), 1+math.Sqrt(s.length)
+		return noise{n.typical * growth, n.worst * growth, n.size}
+	})
+	return &encoded[T]{s, d, func(kernel.Kernel) noise { return estimate() }}
 }
 
 func (s *subsequences[T]) Encode(_ store[T], d *data.Set) store[T] {
