@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/linalg"
 	"github.com/kernfit/kernfit/internal/simd"
 )
 
@@ -15,12 +16,32 @@ func (d source) means(ctx context.Context) ([]float64, error) {
 		columns, err := d.shards.Columns(ctx)
 		return columns.Mean, err
 	}
+	if d.Weights == nil && !d.X.IsSparse() && d.Len() > 0 && d.X.Width() >= wideRow {
+		if mean := wideMeans(d.X); simd.Finite(mean) {
+			return mean, nil
+		}
+	}
 	mean, _ := d.X.Spreads(d.Weights)
 	if simd.Finite(mean) {
 		return mean, nil
 	}
 	_, err := fillMissing(d.Set, make([]float64, len(mean))) // names an infinity by its place
 	return nil, cmp.Or(err, data.Invalid("a column's values are too large to add up; multiply them by a constant"))
+}
+
+// From wideRow columns on, the sums behind a spread no longer stay in the first-level cache, and take three times as long as a mean's.
+const wideRow = 256
+
+// wideMeans takes a mean within the rounding of its sum for the first row's value, so that a constant column keeps its own.
+func wideMeans(x *data.Matrix) []float64 {
+	n := float64(x.Len())
+	mean := linalg.Sum(x.Len(), max(64, x.Len()/8), x.Width(), func(i int, sum []float64) { x.AddRow(i, sum, 1/n) })
+	for j, first := range x.Row(0).Values {
+		if data.OnlyRounding(math.Abs(mean[j]-first)/n, first) {
+			mean[j] = first
+		}
+	}
+	return mean
 }
 
 // fillMissing returns d with fill[j] in the missing cells of column j, and
