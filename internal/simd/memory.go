@@ -63,8 +63,13 @@ func aligned[T Word](n, align int) []T {
 
 // Reserve returns an empty slice with room for n values, for a buffer of which
 // a short job may use little. Only what [Extend] reaches costs any time. A huge
-// page would cost its whole size, and on a virtual machine often far more.
-func Reserve[T Word](n int) []T { return aligned[T](n, page)[:0:n] }
+// page would cost its whole size, and on a virtual machine often far more, so only a buffer of many gets those.
+func Reserve[T Word](n int) []T {
+	if n*int(unsafe.Sizeof(T(0))) >= 8*hugePage {
+		return Make[T](n)[:0]
+	}
+	return aligned[T](n, page)[:0:n]
+}
 
 // Extend returns x, which came from [Reserve], with at least n values. It has
 // the new pages mapped at once, which takes a third of the time of faulting on each.
