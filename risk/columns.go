@@ -14,9 +14,16 @@ type columns struct{ x *data.Matrix }
 // sparseCost is the number of dense entries that take as long as a sparse one.
 const sparseCost = 6
 
-func (c columns) width() int                 { return c.x.Width() }
-func (c columns) terms(w []float64) terms    { return terms{coefficients: w} }
-func (c columns) copyRow(x []float64, i int) { c.x.AddRow(i, x, 1) }
+func (c columns) width() int              { return c.x.Width() }
+func (c columns) terms(w []float64) terms { return terms{coefficients: w} }
+
+func (c columns) copyRow(x []float64, i int) {
+	if c.x.IsSparse() {
+		c.x.AddRow(i, x, 1)
+	} else {
+		copy(x, c.x.Row(i).Values)
+	}
+}
 
 func (c columns) cost() int {
 	if c.x.IsSparse() {

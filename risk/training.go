@@ -91,14 +91,27 @@ func (t *training) isLinear() bool {
 // centred takes the mean off each column where it is beyond the standard deviation, and
 // would cost digits. Such a column is more than half full, so sparse rows stay sparse.
 func centred(d *data.Set) (_ *data.Set, origin []float64) {
-	sample := thinned(d, 256) // any point near the mean serves
-	origin, variance := sample.X.Moments(sample.Weights)
-	for j, mean := range origin {
-		if mean*mean <= variance[j] {
-			origin[j] = 0
-		}
+	// Any point near the mean serves, and a column that is nearly full shows in a few rows.
+	const sampled, few = 256, 8
+	sample := thinned(d, sampled)
+	var suspects []int
+	if d.X.IsSparse() {
+		suspects = thinned(d, few).X.UsedColumns()
+		sample = sample.WithX(sample.X.Select(suspects), nil)
+	} else {
+		suspects = data.Positions[int](0, d.X.Width())
 	}
-	if !slices.ContainsFunc(origin, func(mean float64) bool { return mean != 0 }) {
+	means, variance := sample.X.Moments(sample.Weights)
+	for k, mean := range means {
+		if mean*mean <= variance[k] {
+			continue
+		}
+		if origin == nil {
+			origin = make([]float64, d.X.Width())
+		}
+		origin[suspects[k]] = mean
+	}
+	if origin == nil {
 		return d, nil
 	}
 	return d.WithX(d.X.Affine(origin, slices.Repeat([]float64{1}, len(origin))), d.Columns), origin
