@@ -64,13 +64,13 @@ func (f factored) fill(ctx context.Context, out *linalg.Dense, first int) error 
 	return ctx.Err()
 }
 
-// factor returns the rows' incomplete Cholesky factor, and the diagonal of what it leaves out.
-func (t *training) factor(ctx context.Context, rank int) (factored, []float64, error) {
+// factor returns the rows' incomplete Cholesky factor, as features and as it is.
+func (t *training) factor(ctx context.Context, rank int) (factored, *linalg.Incomplete, error) {
 	l, f, err := t.landmarks(ctx, t.Set, linalg.Pivoting{Rank: rank})
 	if err != nil {
 		return factored{}, nil, err
 	}
-	return factored{l, f.Factor}, f.Residual, nil
+	return factored{l, f.Factor}, f, nil
 }
 
 // landmarks draws them among some of the rows.

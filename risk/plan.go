@@ -107,11 +107,11 @@ func (t *training) exactSpace(ctx context.Context, p problem, d *dual) (space, e
 		return t.approximateSpace(ctx, p)
 	}
 	if x := basis.Factor(); n > directRows || !d.mayFactor || x != nil && 4*x.Width() < n && x.Width() < p.nearRank(n) {
-		f, residual, err := t.factor(ctx, max(1, min(p.nearRank(n), rankWithin(budget, n))))
-		if err != nil || slices.Max(residual) == 0 {
+		f, incomplete, err := t.factor(ctx, max(1, min(p.nearRank(n), rankWithin(budget, n))))
+		if err != nil || incomplete.Exact() {
 			return t.primalOrError(ctx, f, err, p)
 		}
-		d.near, d.unexplained = f, residual
+		d.near, d.unexplained = f, incomplete.Residual
 	}
 	switch {
 	case keep:
@@ -129,7 +129,7 @@ func (t *training) exactSpace(ctx context.Context, p problem, d *dual) (space, e
 
 // sparseSpace completes the dual for K = X·Xᵀ with a wide and sparse X, such as the counts of a
 // spectrum kernel. A product is then linear in the non-zeros, and so must the preconditioner be.
-func (t *training) sparseSpace(ctx context.Context, d *dual, x *data.Matrix, p problem) (_ space, err error) {
+func (t *training) sparseSpace(ctx context.Context, d *dual, x *data.Matrix, p problem) (space, error) {
 	// entriesPerStored is the number of entries of K that take as long as a non-zero takes in a step.
 	const rank, entriesPerStored = 2 * linalg.Lanes, 20
 	n := float64(t.Len())
@@ -137,8 +137,12 @@ func (t *training) sparseSpace(ctx context.Context, d *dual, x *data.Matrix, p p
 	d.mayFactor = p.coupled == 1 && linalg.SymmetricBytes(t.Len()) <= t.budget(ctx)
 	embedded := t.on(d.rows)
 	embedded.kernel = d.kernel
-	d.near, d.unexplained, err = embedded.factor(ctx, max(1, rank/p.coupled))
-	return d, err
+	f, incomplete, err := embedded.factor(ctx, max(1, rank/p.coupled))
+	if err != nil {
+		return nil, err
+	}
+	d.near, d.unexplained = f, incomplete.Residual
+	return d, nil
 }
 
 // nearRank about balances making a preconditioner against the steps that it saves. Only the squared loss makes it just once.
@@ -171,8 +175,8 @@ func (t *training) factoredSpace(ctx context.Context, p problem) (space, error) 
 	if rank < t.Len() && t.mayApproximate() {
 		return t.approximateSpace(ctx, p)
 	}
-	f, residual, err := t.factor(ctx, max(1, rank))
-	if err != nil || slices.Max(residual) == 0 {
+	f, incomplete, err := t.factor(ctx, max(1, rank))
+	if err != nil || incomplete.Exact() {
 		return t.primalOrError(ctx, f, err, p)
 	}
 	return nil, data.Invalid("%s: with lambda so near 0 beside the kernel's values, these %d rows need up to %d MB of memory; allow that much, raise lambda, or give a rank",

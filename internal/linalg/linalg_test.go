@@ -169,7 +169,7 @@ func TestCholeskyAgreesWithGonum(t *testing.T) {
 
 			many := randomDense(rng, sizes[(k+4)%len(sizes)], n)
 			half, whole := Clone(many), Clone(many)
-			check(t, errors.Join(c.ForwardRows(t.Context(), half), c.SolveRows(t.Context(), whole)))
+			check(t, errors.Join(c.ForwardRows(t.Context(), half), c.ForwardRows(t.Context(), whole), c.BackwardRows(t.Context(), whole)))
 			near(t, "B·L⁻ᵀ·Lᵀ", times(toGonum(half), l.T()), toGonum(many))
 			near(t, "B·A⁻¹·A", times(toGonum(whole), toGonum(s)), toGonum(many))
 
@@ -278,7 +278,7 @@ func TestCancellation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, errFactor := s.Cholesky(ctx)
-	errSolve := c.SolveRows(ctx, NewDense(3, 100))
+	errSolve := c.ForwardRows(ctx, NewDense(3, 100))
 	_, errInverse := c.Inverse(ctx)
 	for k, err := range []error{errFactor, errSolve, errInverse, NewDense(100, 100).AddProduct(ctx, 1, s, s)} {
 		if !errors.Is(err, context.Canceled) {

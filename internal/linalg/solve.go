@@ -61,14 +61,6 @@ func (c *Cholesky) Backward(b []float64) []float64 {
 	return x[:c.n]
 }
 
-// SolveRows replaces each row b of m by A⁻¹·b.
-func (c *Cholesky) SolveRows(ctx context.Context, m *Dense) error {
-	if err := c.ForwardRows(ctx, m); err != nil {
-		return err
-	}
-	return c.BackwardRows(ctx, m)
-}
-
 // ForwardRows replaces each row b of m by L⁻¹·b. It is fastest from 256 rows on, and a few
 // rows take the time of reading L. On the CPU, a row gets the same bits whatever the other rows are.
 func (c *Cholesky) ForwardRows(ctx context.Context, m *Dense) error {
