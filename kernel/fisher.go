@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/linalg"
+	"github.com/kernfit/kernfit/internal/par"
 )
 
 // Fisher is the kernel U(x)ᵀI⁻¹U(y), where U is the gradient of a generative
@@ -62,60 +64,71 @@ func (Fisher) Inner() Kernel { return Linear{} }
 func (k Fisher) WithInner(Kernel) Kernel { return k }
 
 // Resolve implements [Resolver].
-func (k Fisher) Resolve(d *data.Set) (Kernel, error) {
+func (k Fisher) Resolve(d *data.Set) (_ Kernel, err error) {
 	if d.TotalWeight() == 0 {
 		return nil, data.Invalid("fisher: there are no rows to fit its model to")
 	}
 	// The model and I need no more rows than hold about a million numbers.
 	d = d.Subset(data.Spaced(d.Len(), max(2000, 1<<20/max(1, d.X.Width()))))
+	least := 0.0
 	if _, fitted := k.Model.(Mixture); fitted || k.Model == nil {
 		if k.Components = cmp.Or(k.Components, 4); k.Components < 0 || k.Components > maxComponents {
 			return nil, data.Invalid("fisher: components is %d; it must be from 1 to %d", k.Components, maxComponents)
 		}
-		var err error
 		if k.Model, err = fitMixture(d, k.Components); err != nil {
 			return nil, err
 		}
+		least = leastInformation / float64(k.Components)
 	}
-	scores, err := Explicit{Map: k.scores()}.Embed(d)
-	if err != nil {
-		return nil, err
-	}
-	least := 0.0
-	if m, fitted := k.Model.(Mixture); fitted {
-		least = leastInformation / float64(len(m.Components))
-	}
-	k.Whitening, err = whitening(scores, least)
+	k.Whitening, err = whitening(d, k.scores(), least)
 	return k, err
 }
 
-func whitening(scores *data.Set, least float64) (*data.Matrix, error) {
-	mean, scale := scores.X.Spreads(scores.Weights)
-	n := len(scale)
-	starts, index := make([]int, n+1), make([]int32, n)
-	for j, spread := range scale {
-		starts[j+1], index[j], scale[j] = j+1, int32(j), 0
-		if information := max(least, spread*spread+mean[j]*mean[j]); information > 0 {
-			scale[j] = 1 / math.Sqrt(information)
+func whitening(d *data.Set, scores Map, least float64) (*data.Matrix, error) {
+	whole, scale, err := information(d, scores)
+	if err != nil {
+		return nil, err
+	}
+	for j, entry := range scale {
+		if entry = max(least, entry); entry > 0 {
+			scale[j] = 1 / math.Sqrt(entry)
 		}
 	}
-	if n == 0 || n > maxInformation || scores.Len() < rowsPerParameter*n {
-		return data.NewSparse(n, starts, index, scale)
+	n := len(scale)
+	if whole == nil {
+		return data.NewSparse(n, data.Positions[int](0, n+1), data.Positions[int32](0, n), scale)
 	}
-	information, total := linalg.NewSymmetric(n), scores.TotalWeight()
-	err := information.AddSquares(context.Background(), scores.Len(), func(i int, unit []float64) {
-		floats.Scale(math.Sqrt(scores.Weight(i)), floats.MulTo(unit, scores.X.Row(i).Values, scale))
-	})
-	if err != nil {
-		return nil, err
+	whole.Scale(scale)
+	w, _, err := matrixFunction(whole, func(eigenvalue float64) float64 { return 1 / math.Sqrt(eigenvalue+flatInformation) })
+	for j := 0; j < n && err == nil; j++ {
+		floats.Scale(scale[j], w.Row(j).Values)
 	}
-	w, _, err := matrixFunction(information, func(eigenvalue float64) float64 { return 1 / math.Sqrt(eigenvalue/total+flatInformation) })
-	if err != nil {
-		return nil, err
+	return w, err
+}
+
+// information returns the diagonal of I, and the whole where the rows are enough for it. It holds no row's scores for long.
+func information(d *data.Set, scores Map) (whole *linalg.Symmetric, diagonal []float64, err error) {
+	n, total := len(scores.Features(d.Row(0))), d.TotalWeight()
+	var faulty atomic.Bool
+	weighted := func(i int, u []float64) {
+		if setFeatures(u, scores, d, i) != nil {
+			faulty.Store(true)
+		}
+		floats.Scale(math.Sqrt(d.Weight(i)/total), u)
 	}
-	_, _, values := w.Arrays()
-	for at := range values {
-		values[at] *= scale[at/n]
+	if n > 0 && n <= maxInformation && d.Len() >= rowsPerParameter*n {
+		whole = linalg.NewSymmetric(n)
+		err = whole.AddSquares(context.Background(), d.Len(), weighted)
+		diagonal = whole.Diagonal()
+	} else {
+		diagonal = linalg.Sum(d.Len(), par.Grain(n), n, func(i int, sums []float64) {
+			u := make([]float64, n)
+			weighted(i, u)
+			floats.Add(sums, floats.MulTo(u, u, u))
+		})
 	}
-	return w, nil
+	for i := 0; faulty.Load() && i < d.Len() && err == nil; i++ { // to name the first such row
+		err = setFeatures(make([]float64, n), scores, d, i)
+	}
+	return whole, diagonal, err
 }

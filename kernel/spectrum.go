@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/simd"
 )
 
 // Spectrum counts the pairs of equal substrings of K characters in two texts
@@ -88,7 +89,11 @@ func (k Spectrum) finder(rows int) func(string) (int, bool) {
 
 // countColumns returns how often each row lists each column. The lists are in order.
 func countColumns(rows [][]int32, width int) (*data.Matrix, error) {
-	starts, index, counts := make([]int, 1, len(rows)+1), []int32{}, []float64{}
+	most := 0
+	for _, columns := range rows {
+		most += min(len(columns), width)
+	}
+	starts, index, counts := make([]int, 1, len(rows)+1), simd.Make[int32](most)[:0], simd.Make[float64](most)[:0]
 	for _, columns := range rows {
 		for at, j := range columns {
 			if at == 0 || j != columns[at-1] {

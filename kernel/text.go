@@ -3,6 +3,7 @@ package kernel
 import (
 	"iter"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/kernfit/kernfit/data"
 )
@@ -21,15 +22,17 @@ func textOf(d *data.Set, name string) ([]string, error) {
 // substrings yields each run of k characters in s.
 func substrings(s string, k int) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		starts := make([]int, 0, len(s)+1)
-		for at := range s {
-			starts = append(starts, at)
-		}
-		starts = append(starts, len(s))
-		for i := 0; k > 0 && k < len(starts)-i; i++ {
-			if !yield(s[starts[i]:starts[i+k]]) {
+		from, count := 0, 0
+		for at := 0; at < len(s) && k > 0; {
+			_, size := utf8.DecodeRuneInString(s[at:])
+			if at, count = at+size, count+1; count < k {
+				continue
+			}
+			if !yield(s[from:at]) {
 				return
 			}
+			_, size = utf8.DecodeRuneInString(s[from:])
+			from += size
 		}
 	}
 }

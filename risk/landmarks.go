@@ -73,6 +73,17 @@ func (t *training) factor(ctx context.Context, rank int) (factored, *linalg.Inco
 	return factored{l, f.Factor}, f, nil
 }
 
+// factorEmbedded is factor for rows that the dual has embedded already.
+func (t *training) factorEmbedded(ctx context.Context, d *dual, rank int) (factored, *linalg.Incomplete, error) {
+	embedded := t.on(d.rows)
+	embedded.kernel = d.kernel
+	f, incomplete, err := embedded.factor(ctx, rank)
+	if err == nil {
+		f.Landmarks = t.Subset(incomplete.Pivots) // the model's terms are rows as they came
+	}
+	return f, incomplete, err
+}
+
 // landmarks draws them among some of the rows.
 func (t *training) landmarks(ctx context.Context, among *data.Set, p linalg.Pivoting) (landmarks, *linalg.Incomplete, error) {
 	p.Weights, p.Seed = among.Weights, t.seed

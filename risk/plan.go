@@ -107,7 +107,7 @@ func (t *training) exactSpace(ctx context.Context, p problem, d *dual) (space, e
 		return t.approximateSpace(ctx, p)
 	}
 	if x := basis.Factor(); n > directRows || !d.mayFactor || x != nil && 4*x.Width() < n && x.Width() < p.nearRank(n) {
-		f, incomplete, err := t.factor(ctx, max(1, min(p.nearRank(n), rankWithin(budget, n))))
+		f, incomplete, err := t.factorEmbedded(ctx, d, max(1, min(p.nearRank(n), rankWithin(budget, n))))
 		if err != nil || incomplete.Exact() {
 			return t.primalOrError(ctx, f, err, p)
 		}
@@ -135,9 +135,7 @@ func (t *training) sparseSpace(ctx context.Context, d *dual, x *data.Matrix, p p
 	n := float64(t.Len())
 	d.sparse, d.factorSteps = columns{x}, d.factorSteps*max(1, n*n/(entriesPerStored*(float64(x.Stored())+rank*n)))
 	d.mayFactor = p.coupled == 1 && linalg.SymmetricBytes(t.Len()) <= t.budget(ctx)
-	embedded := t.on(d.rows)
-	embedded.kernel = d.kernel
-	f, incomplete, err := embedded.factor(ctx, max(1, rank/p.coupled))
+	f, incomplete, err := t.factorEmbedded(ctx, d, max(1, rank/p.coupled))
 	if err != nil {
 		return nil, err
 	}
