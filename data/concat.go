@@ -14,7 +14,8 @@ func (s *Set) CopyRow(i int, old *Set) *Set {
 	x, starts := old.X, old.X.starts[:0]
 	row := s.X.Row(i).CopyInto(Vector{x.values, x.index})
 	if *x = (Matrix{rows: 1, columns: s.X.Width(), values: row.Values, index: row.Index}); s.X.IsSparse() {
-		x.starts = append(starts, 0, len(row.Values))
+		starts = append(starts, 0, len(row.Values))
+		x.starts = starts
 	}
 	*old = Set{X: x, Columns: s.Columns, Numbering: s.Numbering, Prepared: s.Prepared, IDs: append(old.IDs[:0], s.ID(i)), Header: s.Header, Missing: s.Missing}
 	for _, column := range s.Text {

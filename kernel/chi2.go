@@ -43,6 +43,9 @@ func (k Chi2) Resolve(d *data.Set) (Kernel, error) {
 
 // CheckRows implements [Restricted].
 func (Chi2) CheckRows(d *data.Set) error {
+	if err := d.Check(); err != nil {
+		return err
+	}
 	for i := range d.Len() {
 		row := d.X.Row(i)
 		for at, x := range row.Values {

@@ -49,7 +49,7 @@ func (k Clip) Embed(d *data.Set) (*data.Set, error) {
 
 // Resolve implements [Resolver].
 func (k Clip) Resolve(d *data.Set) (Kernel, error) {
-	if err := checkPositive("clip", "length", k.Length); err != nil {
+	if err := cmp.Or(d.Check(), checkPositive("clip", "length", k.Length)); err != nil {
 		return nil, err
 	}
 	if k.Length == 0 {

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -60,7 +61,7 @@ func evalComposite(k Composite, x, y data.Row) float64 {
 
 // resolveParts resolves each part by itself, so that only one whose width is left out is rescaled.
 func resolveParts(k Composite, d *data.Set) (Kernel, error) {
-	if err := Check(k); err != nil {
+	if err := cmp.Or(d.Check(), Check(k)); err != nil {
 		return nil, err
 	}
 	parts, mixed := slices.Clone(k.Parts()), ReadsText(k)

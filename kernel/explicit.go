@@ -33,6 +33,9 @@ func (k Explicit) Eval(x, y data.Row) float64 {
 
 // Embed implements [Embedding].
 func (k Explicit) Embed(d *data.Set) (*data.Set, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
 	if f, isFunc := k.Map.(MapFunc); k.Map == nil || isFunc && f == nil {
 		return nil, data.Invalid("an explicit kernel needs a map")
 	}

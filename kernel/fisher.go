@@ -65,8 +65,8 @@ func (k Fisher) WithInner(Kernel) Kernel { return k }
 
 // Resolve implements [Resolver].
 func (k Fisher) Resolve(d *data.Set) (_ Kernel, err error) {
-	if d.TotalWeight() == 0 {
-		return nil, data.Invalid("fisher: there are no rows to fit its model to")
+	if d, err = d.ForTraining(false); err != nil {
+		return nil, err
 	}
 	// The model and I need no more rows than hold about a million numbers.
 	d = d.Subset(data.Spaced(d.Len(), max(2000, 1<<20/max(1, d.X.Width()))))

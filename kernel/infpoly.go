@@ -18,6 +18,9 @@ func (k InfPoly) Form() Form { return Form{Dot, []Step{Affine{-k.Gamma, 1}, Powe
 
 // Resolve implements [Resolver].
 func (k InfPoly) Resolve(d *data.Set) (Kernel, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
 	switch {
 	case k.Gamma != 0:
 		return k, checkPositive("infpoly", "gamma", k.Gamma)

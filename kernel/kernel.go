@@ -26,7 +26,6 @@ func (f Func) Eval(x, y data.Row) float64 { return f(x, y) }
 type Resolver interface {
 	Kernel
 	// Resolve returns the kernel with nothing left out, for the training rows d.
-	// It is for the function [Resolve] to call, which checks d first.
 	Resolve(d *data.Set) (Kernel, error)
 }
 
@@ -102,7 +101,9 @@ func Check(k Kernel) error {
 }
 
 func checkNumeric(d *data.Set) error {
-	switch {
+	switch err := d.Check(); {
+	case err != nil:
+		return err
 	case len(d.Text) > 0:
 		return data.Invalid("column %s holds text, and this kernel takes numbers; encode it first, as a pipeline does", d.Text[0].Name)
 	case d.X.Width() == 0:

@@ -64,6 +64,9 @@ func (k On) WithInner(inner Kernel) Kernel {
 
 // Resolve implements [Resolver].
 func (k On) Resolve(d *data.Set) (Kernel, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
 	if len(k.Columns) == 0 {
 		return nil, data.Invalid("on: no column is named")
 	}

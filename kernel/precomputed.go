@@ -18,6 +18,9 @@ func (Precomputed) Eval(x, y data.Row) float64 { return x.At(y.ID) }
 
 // Resolve implements [Resolver]. It checks that the matrix is square and symmetric.
 func (k Precomputed) Resolve(d *data.Set) (Kernel, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
 	if d.IDs == nil && d.X.Width() != d.Len() {
 		return nil, data.Invalid("a precomputed kernel needs one column per training row, but there are %d rows and %d columns", d.Len(), d.X.Width())
 	}

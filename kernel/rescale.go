@@ -101,6 +101,9 @@ const widestSpread = 1e280
 
 // measure sets Origin and Factor.
 func (k *Rescale) measure(d *data.Set) (m measures, _ error) {
+	if err := d.Check(); err != nil {
+		return m, err
+	}
 	m.Profile = d.X.Profile(d.Weights)
 	m.bulkMean, m.bulkSpread = withoutWild(d, m.Mean, m.Spread)
 	k.Origin, k.Factor = slices.Clone(m.Mean), make([]float64, len(m.Mean))

@@ -121,6 +121,9 @@ func TestEveryKernelRefusesMalformedRows(t *testing.T) {
 		}
 		for _, d := range []*data.Set{nil, {}, {X: good.X, Weights: []float64{1}}, {X: good.X, Columns: []data.Column{{}}}} {
 			_, err := kernel.Resolve(kernel.Even(k, d), d)
+			if r, ok := k.(kernel.Resolver); ok && err != nil {
+				_, err = r.Resolve(d)
+			}
 			if _, _, started := kernel.Start(k, d, 1); !errors.Is(err, data.ErrInvalid) || !errors.Is(started, data.ErrInvalid) {
 				t.Errorf("%s on %+v gives %v and %v", name.Name, d, err, started)
 			}

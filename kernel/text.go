@@ -10,6 +10,9 @@ import (
 
 // textOf returns the cells of the one text column that a string kernel reads.
 func textOf(d *data.Set, name string) ([]string, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
 	switch len(d.Text) {
 	case 0:
 		return nil, data.Invalid("%s takes a column of text, and there is none", name)

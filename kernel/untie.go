@@ -75,6 +75,9 @@ func (k Untie) Embed(d *data.Set) (*data.Set, error) {
 
 // Resolve implements [Resolver]. It rescales rows that are not Prepared.
 func (k Untie) Resolve(d *data.Set) (Kernel, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
 	if !d.Prepared {
 		return Rescale{Kernel: k}.Resolve(d)
 	}

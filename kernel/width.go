@@ -16,6 +16,9 @@ const squarable = 1e140
 // resolveWidth returns the kernel that with makes for the [Spread] of d: behind a
 // [Rescale], and for the spread of the rescaled columns, unless d is Prepared.
 func resolveWidth(d *data.Set, of Statistic, with func(spread float64) Kernel) (Kernel, error) {
+	if err := d.Check(); err != nil {
+		return nil, err
+	}
 	if d.Prepared {
 		size := usualSize(d, of)
 		return with(size * size), checkSquarable(size)
@@ -35,9 +38,7 @@ func resolveWidth(d *data.Set, of Statistic, with func(spread float64) Kernel) (
 // The default is the root of the rescaled columns' total variance. Errors call the kernel by name.
 func ResolveLength(k Tunable, name string, d *data.Set) (Kernel, error) {
 	values := Values(ownParameters(k))
-	switch err := d.Check(); {
-	case err != nil:
-		return nil, err
+	switch {
 	case len(values) == 0:
 		return nil, data.Invalid("%s: the kernel has no parameter to be its length", name)
 	case values[0] != 0:
