@@ -180,13 +180,13 @@ func (e *smo[T]) improve(ctx context.Context, w *workingSet, violation, stop flo
 			break
 		}
 		curvature := 2 * max(e.halfDiagonal[i]+e.halfDiagonal[j]-e.tile[i*e.stride+j], e.flat)
-		step := w.trade(i, j, float64(e.gradient[j]-e.gradient[i])*(violation/float64(curvature)))
+		step := w.trade(i, j, float64(e.gradient[j]-e.gradient[i])*violation/float64(curvature))
 		if !(step > 0) {
 			break
 		}
 		e.mark(w, i)
 		e.mark(w, j)
-		e.descend(w.ends, i, j, T(step*(1/violation)))
+		e.descend(w.ends, i, j, T(step/violation))
 	}
 	return steps, nil
 }

@@ -67,7 +67,7 @@ func (n novelty) seeksLeeway(t *training) bool {
 const (
 	// spanShare of the squared distance to the nearest row on the boundary stands for the span.
 	// It was measured against the exact span on 40 to 1,500 generated rows of 1 to 30 columns.
-	spanShare = 0.55
+	spanShare = 0.65
 	// The share of support rows bounds that of new rows outside. Up to nearNu times ν, no leeway is needed.
 	nearNu = 1.4
 	// mostLeeway is a share of the level, which keeps a row that is like no other novel.
