@@ -61,7 +61,7 @@ const (
 	// Up to wholeFree free variables all go in, with a margin of violators that grows with the root of the active rows.
 	wholeFree, freeMargin, rootShare = 900, 1.3, 3
 	// With more, the set takes a fifth of the active variables or freeShare of the free ones, within these limits.
-	freeShare, smallestPart, largestPart = 0.65, 256, 1024
+	freeShare, smallestPart, largestPart = 0.6, 256, 1024
 	// keptShare of such a set is free variables from the last one, which damps zigzagging.
 	keptShare = 0.4
 	// A pivoter's set is its basis, with such a margin.
