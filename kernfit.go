@@ -52,6 +52,7 @@ func Parse(text string) (model.Estimator, error) { return spec.Parse(text) }
 
 // Fit fits the model that a spec describes to d. With an empty spec it picks
 // the task from the target, and prepares, searches and calibrates as [auto.Recipe] does.
+// Like the command, it passes the rows through [auto.Guard].
 func Fit(ctx context.Context, text string, d *data.Set) (model.Model, error) {
 	if text == "" {
 		return auto.Fit(ctx, d)
@@ -59,6 +60,9 @@ func Fit(ctx context.Context, text string, d *data.Set) (model.Model, error) {
 	e, err := Parse(text)
 	if err != nil {
 		return nil, err
+	}
+	if e.Task().Supervised() {
+		d = auto.Guard(ctx, d)
 	}
 	return e.Train(ctx, d)
 }

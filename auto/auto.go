@@ -37,8 +37,10 @@ func init() {
 	model.Define("recipe", Recipe{}, "what a fit with no spec does: prepares, searches and calibrates")
 }
 
-// Fit fits the recipe that [For] picks.
-func Fit(ctx context.Context, d *data.Set) (model.Model, error) { return For(d).Train(ctx, d) }
+// Fit fits the recipe that [For] picks, to the rows that [Guard] returns.
+func Fit(ctx context.Context, d *data.Set) (model.Model, error) {
+	return For(d).Train(ctx, Guard(ctx, d))
+}
 
 // Task returns the Goal.
 func (r Recipe) Task() model.Task { return cmp.Or(r.Goal, model.Classification) }

@@ -3,6 +3,7 @@ package auto
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
@@ -11,14 +12,22 @@ import (
 
 // Guard deals with two faults that make any validation look too good. It returns the rows as
 // [tune.GroupByID] does, and warns of an input that is the target under another name or coding.
-func Guard(ctx context.Context, d *data.Set) *data.Set {
+// The columns aside are no inputs, but may hold the id.
+func Guard(ctx context.Context, d *data.Set, aside ...data.TextColumn) *data.Set {
+	if d.Check() != nil || d.Target == nil { // the fit says what is wrong
+		return d
+	}
 	noticeCopies(ctx, d)
-	return tune.GroupByID(ctx, d)
+	all := *d
+	all.Text = slices.Concat(d.Text, aside)
+	grouped := *tune.GroupByID(ctx, &all)
+	grouped.Text = d.Text
+	return &grouped
 }
 
 func noticeCopies(ctx context.Context, d *data.Set) {
 	const fewRows = 30 // on fewer, a good input may well match by chance
-	if d.Target == nil || d.Len() < fewRows || d.X.Width()+len(d.Text) < 2 {
+	if d.Len() < fewRows || d.Schema().Inputs() < 2 {
 		return
 	}
 	notice := func(name string) {

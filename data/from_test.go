@@ -98,3 +98,22 @@ func TestGoValuesMeetAModelsColumnsAsAFileDoes(t *testing.T) {
 		t.Errorf("two columns that could be speed_rpm give %v", err)
 	}
 }
+
+func TestLongWholeNumbersStayApartAsClasses(t *testing.T) {
+	d, err := data.FromMaps([]map[string]int64{{"y": 1<<60 + 1}, {"y": 1 << 60}, {"y": 7}}, "y")
+	if want := []string{"1152921504606846977", "1152921504606846976", "7"}; err != nil || !slices.Equal(d.Target.Labels, want) {
+		t.Errorf("got %v and %v", d.Target, err)
+	}
+}
+
+func TestMapsThatDoNotSuitAModelAreRefusedByTheCause(t *testing.T) {
+	d, _ := data.FromMaps([]map[string]any{{"b": 1, "a": 2, "when": "2024-01-01"}}, "")
+	for want, schema := range map[string]data.Schema{
+		"maps have no order":     {Width: 2},
+		"column when holds text": {Width: 1, Columns: []data.Column{{Name: "when", Kind: data.Date}}},
+	} {
+		if _, err := schema.Align(d); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

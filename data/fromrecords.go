@@ -2,6 +2,7 @@ package data
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math"
 	"reflect"
@@ -85,7 +86,11 @@ func FromMaps[V any](rows []map[string]V, target string) (*Set, error) {
 			return reflect.Value{}
 		}})
 	}
-	return fromColumns(len(rows), columns, target)
+	s, err := fromColumns(len(rows), columns, target)
+	if err == nil {
+		s.unordered = true
+	}
+	return s, err
 }
 
 // A cellKind is what a Go value stands for in a column.
@@ -156,6 +161,16 @@ func (c *recordColumn) read(rows int) error {
 	return nil
 }
 
+// codes returns whole numbers as labels.
+func (c *recordColumn) codes() []string {
+	for i, x := range c.numbers {
+		if c.texts[i] == "" && !math.IsNaN(x) {
+			c.texts[i] = NumberLabel(x)
+		}
+	}
+	return c.texts
+}
+
 // present returns the value inside v, or the zero Value if it is missing.
 func present(v reflect.Value) reflect.Value {
 	switch {
@@ -170,7 +185,7 @@ func present(v reflect.Value) reflect.Value {
 	return v
 }
 
-// cellValue returns a value as a number, or as text, or a bool as both.
+// cellValue returns a value as a number, or as text, or as both: a bool, or a whole number that a float64 would round.
 func cellValue(v reflect.Value, kind cellKind) (x float64, text string, err error) {
 	switch {
 	case kind == textCells:
@@ -186,7 +201,10 @@ func cellValue(v reflect.Value, kind cellKind) (x float64, text string, err erro
 		x, err = strconv.ParseFloat(v.String(), 64)
 		return x, "", err
 	}
-	return v.Convert(reflect.TypeFor[float64]()).Float(), "", nil
+	if x = v.Convert(reflect.TypeFor[float64]()).Float(); !v.CanFloat() && math.Abs(x) >= 1<<53 {
+		text = fmt.Sprintf("%d", v.Interface())
+	}
+	return x, text, nil
 }
 
 func fromColumns(rows int, columns []*recordColumn, target string) (*Set, error) {
@@ -204,6 +222,8 @@ func fromColumns(rows int, columns []*recordColumn, target string) (*Set, error)
 		switch isTarget := c.name == target && target != ""; {
 		case isTarget && (c.kind == textCells || c.kind == truthCells):
 			s.Target = &Target{Name: target, Labels: c.texts}
+		case isTarget && slices.ContainsFunc(c.texts, func(digits string) bool { return digits != "" }):
+			s.Target = &Target{Name: target, Labels: c.codes()}
 		case isTarget:
 			s.Target = &Target{Name: target, Values: c.numbers}
 		case c.kind == textCells:

@@ -1,6 +1,9 @@
 package data
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+)
 
 // A Schema is what a model remembers of its input: the columns without the rows.
 type Schema struct {
@@ -34,6 +37,16 @@ func (s *Set) Schema() Schema {
 
 // Inputs returns the number of columns, numeric and of text.
 func (schema Schema) Inputs() int { return schema.Width + len(schema.Text) }
+
+// Sentinels returns those markers of Missing that are numbers.
+func (schema Schema) Sentinels() (numbers []float64) {
+	for _, marker := range schema.Missing {
+		if x, err := strconv.ParseFloat(marker, 64); err == nil {
+			numbers = append(numbers, x)
+		}
+	}
+	return numbers
+}
 
 // Names lists the numeric columns, if they have names, and then the text columns.
 func (schema Schema) Names() (names []string) {
@@ -75,11 +88,13 @@ func (schema Schema) align(s *Set) (*Set, error) {
 		if slices.Equal(schema.Columns, s.Columns) {
 			break
 		}
-		from, err := schema.positions(s.Columns)
+		from, err := schema.positions(s)
 		if err != nil {
 			return nil, err
 		}
 		aligned.X, aligned.Columns = s.X.Select(from), schema.Columns
+	case s.unordered && schema.Width > 1:
+		return nil, Invalid("the model's columns have no names, and maps have no order; make the rows with FromRows or FromStructs")
 	case s.Numbering == Fixed && s.X.Width() != schema.Width:
 		return nil, Invalid("the data has %d columns, but the model was fitted on %d", s.X.Width(), schema.Width)
 	case s.Numbering != Fixed && schema.Numbering != Fixed && s.Numbering != schema.Numbering:
@@ -88,15 +103,17 @@ func (schema Schema) align(s *Set) (*Set, error) {
 	return &aligned, nil
 }
 
-func (schema Schema) positions(columns []Column) ([]int, error) {
-	position := make(map[string]int, len(columns))
-	for j, column := range columns {
+func (schema Schema) positions(s *Set) ([]int, error) {
+	position := make(map[string]int, len(s.Columns))
+	for j, column := range s.Columns {
 		position[column.Name] = j
 	}
 	from := make([]int, len(schema.Columns))
 	for j, column := range schema.Columns {
 		var found bool
-		if from[j], found = position[column.Name]; !found {
+		if from[j], found = position[column.Name]; !found && slices.Contains(s.Schema().Text, column.Name) {
+			return nil, Invalid("column %s holds text, but the model needs numbers there, or for a date a time.Time", column.Name)
+		} else if !found {
 			return nil, Invalid("the data has no numeric column %s, which the model needs", column.Name)
 		}
 	}

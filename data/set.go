@@ -43,6 +43,9 @@ type Set struct {
 	Header []string `json:"-"`
 	// Missing lists the markers of missing cells that it was read with, beyond the usual ones.
 	Missing []string `json:"-"`
+
+	// unordered says that the order of the columns means nothing, as they were the keys of maps.
+	unordered bool
 }
 
 // A Column describes one numeric column.

@@ -114,7 +114,11 @@ func (g *graph) transform(t prep.Transform, x rows) (rows, error) {
 			x = g.pick(x.Value, t.Used...)
 		}
 		if len(t.Fill) > 0 { // NaN alone differs from itself
-			x.Value = g.Op("Where", g.Op("Equal", x.Value, x.Value), x.Value, g.Doubles(t.Fill...))
+			fill := g.Doubles(t.Fill...)
+			x.Value = g.Op("Where", g.Op("Equal", x.Value, x.Value), x.Value, fill)
+			for _, sentinel := range t.Input.Sentinels() {
+				x.Value = g.Op("Where", g.by("Equal", x.Value, sentinel), fill, x.Value)
+			}
 		}
 	case *prep.Affine:
 		x = g.affine(x, t.Origin, t.Factor)

@@ -142,7 +142,10 @@ func (e *Encoding) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
 	if len(e.Used) > 0 {
 		d = selectColumns(d, e.Used)
 	}
-	e.Extent.noticeStrays(ctx, d)
+	if d, err = unmark(d, e.Input.Sentinels()); err != nil {
+		return nil, err
+	}
+	e.Extent.noticeStrays(ctx, d, e.Fill)
 	if d, err = fillMissing(d, e.Fill); err != nil {
 		return nil, err
 	}

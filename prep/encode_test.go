@@ -41,6 +41,13 @@ func TestCategories(t *testing.T) {
 	expect(t, "oak", column(got, 1), 1, 0, 0, 0)
 }
 
+func TestTheMarkersOfTheTrainingFileStayMissing(t *testing.T) {
+	train := table(3, "a", func(i int) []float64 { return []float64{float64(i) + 0.5} })
+	train.Missing = []string{"-999", "gone"}
+	got, _ := prepare(t, prep.Encode{}, train, table(1, "a", func(int) []float64 { return []float64{-999} }))
+	expect(t, "the row", row(got, 0), 1.5)
+}
+
 func TestGenotypesKeepTheirCase(t *testing.T) {
 	got, _ := prepare(t, prep.Encode{}, texts("AA", "Aa", "aa", "Aa "), texts("aa", "AA"))
 	if names(got) != "t=AA,t=Aa,t=aa" {
@@ -54,7 +61,7 @@ func TestAColumnInAnotherUnitOrEmptyIsNamed(t *testing.T) {
 	train := table(9, "share pay", func(i int) []float64 { return []float64{float64(i) / 10, 20000 + 9000.5*float64(i)} })
 	train = train.WithTarget(&data.Target{Values: make([]float64, 9)})
 	for want, cells := range map[string][]float64{
-		"": {1.5, 9000}, "column share lies far outside": {50, 45000}, "column pay lies far outside": {0.5, 45}, "column pay is empty": {0.5, math.NaN()},
+		"": {1.5, 9000}, "column share lies far from": {50, 45000}, "column pay lies far from": {0.5, 45}, "column pay is empty": {0.5, math.NaN()},
 	} {
 		_, notices := prepare(t, prep.Encode{}, train, table(3, "share pay", func(int) []float64 { return cells }))
 		if !strings.Contains(notices, want) || want == "" && notices != "" {

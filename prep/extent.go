@@ -17,50 +17,51 @@ type Extent struct {
 
 // extentOf measures the named columns of a supervised model. For any other, far rows are what it is to find.
 func extentOf(d *data.Set) (e Extent) {
-	const enoughRows = 1000
-	if d.Target != nil && d.Columns != nil && !d.X.IsSparse() {
-		e.Least, e.Most = d.Subset(data.Draw(d.Len(), min(d.Len(), enoughRows), 0)).X.Extremes()
+	const enoughRows, century = 1000, 36525
+	if d.Target == nil || d.Columns == nil || d.X.IsSparse() {
+		return e
+	}
+	e.Least, e.Most = d.Subset(data.Draw(d.Len(), min(d.Len(), enoughRows), 0)).X.Extremes()
+	for j, column := range d.Columns {
+		if column.Kind == data.Date { // later ones are usual, but not seconds in place of days
+			e.Least[j], e.Most[j] = e.Least[j]-century, e.Most[j]+century
+		}
 	}
 	return e
 }
 
-// near allows a few times the range to either side, but not the step from thousands down to ones.
-func (e Extent) near(j int, x float64) bool {
-	const reach, shrunk = 3, 20
-	least, most := e.Least[j], e.Most[j]
-	if x >= least && x <= most {
-		return true
+// far allows a few times the range to either side.
+func (e Extent) far(j int, x float64) bool {
+	const reach = 3
+	if j >= len(e.Least) {
+		return false
 	}
-	margin := reach * (most - least)
-	return !(margin > 0) || x >= least-margin && x <= most+margin && shrunk*math.Abs(x) >= least
+	margin := reach * (e.Most[j] - e.Least[j])
+	return margin > 0 && (x < e.Least[j]-margin || x > e.Most[j]+margin)
 }
 
-// strays reports whether one row has a cell that is not near.
-func (e Extent) strays(x data.Vector, columns []data.Column) bool {
-	for j := range min(len(e.Least), len(columns)) {
-		if value := x.At(j); !e.near(j, value) && !math.IsNaN(value) && columns[j].Kind != data.Date {
-			return true
-		}
-	}
-	return false
-}
-
-// noticeStrays names the columns of d that have no cell near the training rows'. It reads one cell of most.
-func (e Extent) noticeStrays(ctx context.Context, d *data.Set) {
-	const fewRows = 3 // fewer may all lack a cell by chance
-	for j := range min(len(e.Least), len(d.Columns)) {
-		filled, near := false, d.Columns[j].Kind == data.Date
-		for i := 0; i < d.Len() && !near; i++ {
-			if x := d.X.Row(i).At(j); !math.IsNaN(x) {
-				filled, near = true, e.near(j, x)
+// noticeStrays names the columns of d whose cells are all missing, all far, or all tiny beside the mean. It reads one cell of most.
+func (e Extent) noticeStrays(ctx context.Context, d *data.Set, means []float64) {
+	const fewRows, manyRows, shrunk = 3, 10, 20
+	for j := range min(len(e.Least), len(d.Columns), len(means)) {
+		var far, tiny, missing, i int
+		for ; i < d.Len(); i++ {
+			if x := d.X.Row(i).At(j); math.IsNaN(x) {
+				missing++
+			} else if e.far(j, x) {
+				far++
+			} else if shrunk*math.Abs(x) >= means[j] {
+				break
+			} else if x != 0 {
+				tiny++
 			}
 		}
 		switch {
-		case near:
-		case filled:
-			job.Notice(ctx, "column %s lies far outside the training rows, which ran from about %.3g to %.3g; is it in another unit?", d.ColumnName(j), e.Least[j], e.Most[j])
-		case d.Len() >= fewRows:
+		case i < d.Len():
+		case missing == i && i >= fewRows:
 			job.Notice(ctx, "column %s is empty, and is taken as the mean of the training rows", d.ColumnName(j))
+		case far > 0 && far+missing == i, tiny >= manyRows, tiny >= fewRows && shrunk*e.Least[j] > means[j]:
+			job.Notice(ctx, "column %s lies far from the training rows, where its mean was %.3g; is it in another unit?", d.ColumnName(j), means[j])
 		}
 	}
 }

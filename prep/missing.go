@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/linalg"
@@ -42,6 +43,20 @@ func wideMeans(x *data.Matrix) []float64 {
 		}
 	}
 	return mean
+}
+
+// unmark returns d with NaN in the cells that hold one of some sentinels.
+func unmark(d *data.Set, sentinels []float64) (*data.Set, error) {
+	if sentinels == nil {
+		return d, nil
+	}
+	x, err := mapCells(d.X, func(_ int, value float64) float64 {
+		if slices.Contains(sentinels, value) {
+			return math.NaN()
+		}
+		return value
+	})
+	return d.WithX(x, d.Columns), err
 }
 
 // fillMissing returns d with fill[j] in the missing cells of column j, and

@@ -59,6 +59,7 @@ func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 	}
 	var (
 		b          rowBuilder
+		sentinels  = e.Input.Sentinels()
 		used, name = make([]float64, len(e.Used)), []byte(nil)
 		one        = data.Vector{Values: []float64{1}, Index: []int32{0}}
 	)
@@ -67,14 +68,13 @@ func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 			x = pickColumns(used, x, e.Used)
 		}
 		b.reset(x.Index != nil || len(x.Values) < width || indicators > denseIndicators)
-		if b.add(x, width); e.Extent.strays(x, e.Input.Columns) {
-			return nil
-		}
+		b.add(x, width)
 		for k, value := range b.row.Values {
-			if j := b.vector().Column(k); math.IsInf(value, 0) {
-				return nil
-			} else if math.IsNaN(value) && j < len(e.Fill) {
+			switch j := b.vector().Column(k); {
+			case (math.IsNaN(value) || slices.Contains(sentinels, value)) && j < len(e.Fill):
 				b.row.Values[k] = e.Fill[j]
+			case math.IsInf(value, 0) || e.Extent.far(j, value):
+				return nil
 			}
 		}
 		for k, c := range e.Categories {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/kernfit/kernfit/data"
@@ -144,52 +145,24 @@ func dateParts(text string, parts []string) (_ []string, month int, ok bool) {
 		end := 1
 		switch c := text[0]; {
 		case strings.IndexByte("-/., ", c) >= 0:
-		case c >= utf8.RuneSelf:
-			var letter rune
-			if letter, end = utf8.DecodeRuneInString(text); !strings.ContainsRune("年月日년월일", letter) {
-				return nil, 0, false
-			}
 		case c-'0' < 10:
 			for end < len(text) && text[end]-'0' < 10 {
 				end++
 			}
 			parts = append(parts, text[:end])
 		default:
-			for end < len(text) && isLetter(text[end]) {
-				end++
-			}
-			if named := monthNamed(text[:end]); named > 0 && month == 0 {
-				month = named
-			} else if !isDateFiller(text[:end]) {
+			if end = len(text) - len(strings.TrimLeftFunc(text, unicode.IsLetter)); end == 0 {
 				return nil, 0, false
 			}
+			named, known := dateWords()[strings.ToLower(text[:end])]
+			if !known || named > 0 && month > 0 {
+				return nil, 0, false
+			}
+			month = max(month, named)
 		}
 		text = text[end:]
 	}
 	return parts, month, len(parts) > 0
-}
-
-func abbreviates(word, name string) bool {
-	return len(word) >= 3 && len(word) <= len(name) && strings.EqualFold(word, name[:len(word)])
-}
-
-func monthNamed(word string) int {
-	for month := time.January; month <= time.December; month++ {
-		if abbreviates(word, month.String()) {
-			return int(month)
-		}
-	}
-	return 0
-}
-
-// isDateFiller reports whether a word is a weekday or the end of an ordinal.
-func isDateFiller(word string) bool {
-	for day := time.Sunday; day <= time.Saturday; day++ {
-		if abbreviates(word, day.String()) {
-			return true
-		}
-	}
-	return word == "st" || word == "nd" || word == "rd" || word == "th"
 }
 
 // fullYear reads a year of four digits, or one of two as POSIX does, from 1969 to 2068.
@@ -204,10 +177,8 @@ func fullYear(digits string) int {
 	return 0
 }
 
-// dateLike matches a day, a word and a year, or a year and a time of day.
-var dateLike = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\pL+[.,]* )?\d\d?\.?[ -](de )?\pL{3,10}\.?[ -](de )?(19|20)\d\d\b.{0,16}$|^.{0,16}\b(19|20)\d\d\b.{0,12}\d:\d\d.{0,24}$`)
-})
+// dateLike matches a year and a time of day, with little else.
+var dateLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^.{0,24}\b(19|20)\d\d\b.{0,12}\d:\d\d.{0,24}$`) })
 
 // refuseDates finds a column of dates in a spelling that is not known, which would otherwise pass for text. It returns a row of it.
 func (s *spelling) refuseDates(cells []string) (int, error) {

@@ -29,11 +29,7 @@ func newSpelling(d Dialect, schema *data.Schema) spelling {
 	if schema != nil {
 		s.missing = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Missing, schema.Missing))))
 	}
-	for _, marker := range s.missing {
-		if x, ok := decimal.Parse(marker, '.'); ok {
-			s.sentinels = append(s.sentinels, x)
-		}
-	}
+	s.sentinels = data.Schema{Missing: s.missing}.Sentinels()
 	return s
 }
 

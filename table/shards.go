@@ -158,7 +158,7 @@ func (w storing) Do(ctx context.Context, k int) (stored, error) {
 		return err
 	}
 	err := EachBatch(ctx, w.Files[k], w.Options, func(t *Table) error {
-		d, err := w.usable(t.Set, &s)
+		d, err := w.usable(t.withoutTotals(ctx).Set, &s)
 		if err != nil || d.Len() == 0 {
 			return err
 		}

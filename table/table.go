@@ -11,6 +11,7 @@ import (
 	"errors"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -36,10 +37,7 @@ func Read(ctx context.Context, path string, options Options) (*Table, error) {
 	case t.Len() == 0:
 		return nil, noRows(r.input.name)
 	}
-	if g, ok := r.format.(*grid); ok && g.freeForm() {
-		t = t.withoutTotals(ctx)
-	}
-	return t.withTargets(ctx)
+	return t.withoutTotals(ctx).withTargets(ctx)
 }
 
 var errNoRows = errors.New("has no rows of data")
@@ -66,6 +64,9 @@ func (t *Table) withTargets(ctx context.Context) (*Table, error) {
 		return nil, data.Invalid("%s: no row has a value for the target %s", t.Source, t.Target.Name)
 	}
 	noticeUntargeted(ctx, t.Len()-len(rows), t.Len(), t.Place(firstMissing))
+	if t.Missing != nil {
+		job.Notice(ctx, "the markers of --missing hold for the target too: %s", words.Listing(t.Missing))
+	}
 	return t.subset(rows), nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -37,61 +38,81 @@ func isTotalsRow(r *row) bool {
 
 var totalWords = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "somme", "suma", "totale", "totaal"}
 
-// fewestTerms is the fewest numbers whose sum is known by its value alone.
-const fewestTerms = 8
-
-// withoutTotals finds totals by their arithmetic, whatever they are headed: in the first row,
-// or in one of the last few. Those few, which may also give means or a source, go with them.
+// withoutTotals finds a row of totals by its arithmetic, wherever it is and whatever it is headed. A row of means beside it goes too.
 func (t *Table) withoutTotals(ctx context.Context) *Table {
-	const longestFooter = 5
-	n := t.Len()
-	if t.sumsUp(0, 1, n) {
-		job.Notice(ctx, "left out %s, a row of totals", t.Place(0))
-		return t.subset(data.Positions[int](1, n))
+	if t.X.IsSparse() || t.Numbering != data.Fixed {
+		return t
 	}
-	for end := n - 1; end >= max(fewestTerms, n-longestFooter); end-- {
-		for i := end; i < n; i++ {
-			if t.sumsUp(i, 0, end) {
-				job.Notice(ctx, "left out the rows from %s on, which sum up the others", t.Place(end))
-				return t.subset(data.Positions[int](0, end))
+	sums := t.columnSums()
+	for _, s := range sums {
+		for _, aside := range [][]int{{s.top}, {s.top, s.top + 1}, {s.top, s.top - 1}} {
+			if s.standsOut(t.Len()) && t.sumUp(aside, sums) {
+				job.Notice(ctx, "left out %s, a row of totals%s", t.Place(s.top), strings.Repeat(", and the means beside it", len(aside)-1))
+				return t.subset(slices.DeleteFunc(data.Positions[int](0, t.Len()), func(i int) bool { return slices.Contains(aside, i) }))
 			}
 		}
 	}
 	return t
 }
 
-// sumsUp reports whether row i has the sum of some rows in at least half of its cells that could be totals.
-func (t *Table) sumsUp(i, from, to int) bool {
-	const rounding = 1e-3
-	sums, others := 0, 0
-	for j := -1; j < t.X.Width(); j++ {
-		x := t.number(i, j)
-		if sum, could := t.sumBelow(math.Abs(x)/3, j, from, to); could && math.Abs(x-sum) <= rounding*math.Abs(x) {
-			sums++
-		} else if could {
-			others++
-		}
-	}
-	return sums > 0 && sums >= others
+// A columnSum is that of the cells of a numeric column, with the largest two of their sizes.
+type columnSum struct {
+	column, terms, top   int
+	sum, largest, second float64
 }
 
-// sumBelow sums column j of some rows, if none is larger than limit, which is nearly always
-// plain at once. Most must also be other than 0, since a few small counts add up to another by chance.
-func (t *Table) sumBelow(limit float64, j, from, to int) (sum float64, ok bool) {
-	terms := 0
-	for i := from; i < to && limit > 0; i++ {
-		if x := t.number(i, j); math.Abs(x) > limit {
-			return 0, false
-		} else if math.Abs(x) > 0 {
-			sum, terms = sum+x, terms+1
+// columnSums takes the target and the first few inputs.
+func (t *Table) columnSums() []columnSum {
+	const mostColumns = 8
+	sums := make([]columnSum, min(mostColumns, 1+t.X.Width()))
+	par.For(len(sums), func(k int) {
+		s := columnSum{column: k - 1}
+		for i := range t.Len() {
+			x := t.number(i, s.column)
+			if size := math.Abs(x); size > s.largest {
+				s.top, s.largest, s.second = i, size, s.largest
+			} else if size > s.second {
+				s.second = size
+			} else if !(size > 0) {
+				continue
+			}
+			s.sum, s.terms = s.sum+x, s.terms+1
 		}
-	}
-	return sum, terms >= max(fewestTerms, (to-from)/2)
+		sums[k] = s
+	})
+	return sums
 }
 
-// number returns a numeric input, or for column −1 the target if that is numeric. Otherwise it is NaN.
+// standsOut reports whether the top row could hold a total. That takes many terms, since a few small counts add up to another by chance.
+func (s columnSum) standsOut(rows int) bool {
+	const fewestTerms, larger = 8, 3
+	return s.terms > max(fewestTerms, rows/2) && s.largest >= larger*s.second
+}
+
+// sumUp reports whether some rows hold the sums, and then the means, of all the others, in at least half of the columns where the first stands out.
+func (t *Table) sumUp(aside []int, sums []columnSum) bool {
+	const rounding, shortRounding = 1e-3, 0.05
+	votes := 0
+	for _, s := range sums {
+		if s.top != aside[0] || !s.standsOut(t.Len()) {
+			continue
+		}
+		total, mean := t.number(s.top, s.column), 0.0
+		if len(aside) > 1 {
+			mean = t.number(aside[1], s.column)
+		}
+		isMean := len(aside) == 1 || math.Abs(mean*float64(t.Len()-2)-total) <= shortRounding*s.largest
+		if votes--; isMean && math.Abs(s.sum-mean-2*total) <= rounding*s.largest {
+			votes += 2
+		}
+	}
+	return votes >= 0
+}
+
+// number returns a numeric input, or for column −1 the target if that is numeric. Otherwise, or beyond the rows, it is NaN.
 func (t *Table) number(i, j int) float64 {
 	switch {
+	case i < 0 || i >= t.Len():
 	case j >= 0:
 		return t.X.Row(i).At(j)
 	case t.Target != nil && t.Target.Values != nil:

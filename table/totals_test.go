@@ -12,13 +12,14 @@ func TestTotalsAreKnownByTheirSums(t *testing.T) {
 	o := table.Options{Ignore: []string{"k"}}
 	clean := describe(read(t.Context(), header+body, o))
 	check(t, map[string]reading{
-		"unheaded":      {header + body + "," + totals, clean, o},
-		"any heading":   {header + body + "All (9 flats)," + totals, clean, o},
-		"first":         {header + "Total," + totals + body, clean, o},
-		"then a mean":   {header + body + "Total," + totals + "Average,5,50\n", clean, o},
-		"after a mean":  {header + body + "Average,5,50\nTotal (9)," + totals, clean, o},
-		"then a source": {header + body + "Total," + totals + "Source: the city,,\n", clean, o},
-		"a large row":   {header + body + "r,60,600\n", "a=[1 2 3 4 5 6 7 8 9 60] →y=[10 20 30 40 50 60 70 80 90 600]", o},
-		"few counts":    {"y\n1\n1\n1\n0\n0\n0\n0\n0\n0\n3\n", "→y=[1 1 1 0 0 0 0 0 0 3]", table.Options{}},
+		"unheaded":       {header + body + "," + totals, clean, o},
+		"any heading":    {header + body + "All (9 flats)," + totals, clean, o},
+		"first":          {header + "Total," + totals + body, clean, o},
+		"then a mean":    {header + body + "Total," + totals + "Average,5,50\n", clean, o},
+		"after a mean":   {header + body + "Average,5,50\nTotal (9)," + totals, clean, o},
+		"then a source":  {header + body + "Total," + totals + "Source: the city,,\n", clean, o},
+		"in their midst": {header + body[:14] + "World," + totals + body[14:], clean, o},
+		"a large row":    {header + body + "r,60,600\n", "a=[1 2 3 4 5 6 7 8 9 60] →y=[10 20 30 40 50 60 70 80 90 600]", o},
+		"few counts":     {"y\n1\n1\n1\n0\n0\n0\n0\n0\n0\n3\n", "→y=[1 1 1 0 0 0 0 0 0 3]", table.Options{}},
 	})
 }

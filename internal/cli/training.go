@@ -132,7 +132,7 @@ func (t *training) take(ctx context.Context, shards *shard.Set, inParts bool) (e
 // settle fills in what depends on the rows and the flags.
 func (t *training) settle(ctx context.Context, f trainingFlags) error {
 	if t.rows != nil && t.estimator.Task().Supervised() {
-		t.rows.Set = auto.Guard(ctx, t.rows.Set)
+		t.rows.Set = auto.Guard(ctx, t.rows.Set, t.rows.Kept...)
 	}
 	if recipe, ok := t.estimator.(auto.Recipe); ok && recipe.Goal == "" {
 		recipe.Goal = auto.For(t.rows.Set).Goal
