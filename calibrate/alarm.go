@@ -35,10 +35,16 @@ func leewayOf(m model.Model) float64 {
 }
 
 // relative is an estimator whose models give their scores in levels.
-type relative struct{ model.Estimator }
+type relative struct {
+	Base model.Estimator `json:"base"`
+}
+
+func init() { model.Register("relative", relative{}) } // for the tasks of a divided fit
+
+func (r relative) Task() model.Task { return r.Base.Task() }
 
 func (r relative) Train(ctx context.Context, d *data.Set) (model.Model, error) {
-	m, err := r.Estimator.Train(ctx, d)
+	m, err := r.Base.Train(ctx, d)
 	return model.Trained(relativeModel{m}, err)
 }
 

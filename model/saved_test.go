@@ -87,6 +87,7 @@ func TestSavedModelsPredictAsTheyDid(t *testing.T) {
 
 func builtIn() map[string]reflect.Type {
 	types := model.Registered()
+	delete(types, "relative") // only tasks hold one
 	for name, typ := range types {
 		if strings.Contains(typ.String(), "model_test.") {
 			delete(types, name)
