@@ -141,12 +141,17 @@ func (m *Matrix) Compact() *Matrix {
 	if m.view == nil {
 		return m
 	}
+	return m.Clone()
+}
+
+// Clone returns the same rows in storage of their own.
+func (m *Matrix) Clone() *Matrix {
 	stored := m.Stored()
 	c := &Matrix{rows: m.rows, columns: m.columns, values: simd.Make[float64](stored)}
 	if m.IsSparse() {
 		c.starts, c.index = make([]int, m.rows+1), simd.Make[int32](stored)
-		for k, i := range m.view {
-			c.starts[k+1] = c.starts[k] + m.starts[i+1] - m.starts[i]
+		for i := range m.rows {
+			c.starts[i+1] = c.starts[i] + len(m.Row(i).Values)
 		}
 	}
 	par.Ranges(m.rows, par.Grain(stored/max(1, m.rows)), func(from, to int) {

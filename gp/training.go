@@ -187,7 +187,7 @@ func (t *training) finish(p *Posterior, support []int, coefficients, bias []floa
 	if p.Precision == nil {
 		p.Mean.Rows.Weights, p.Mean.Rows.Variances = slices.Clone(t.rows.Weights), slices.Clone(t.rows.Variances)
 	} else {
-		p.Mean.Rows.X, p.Evidence.Inducing = p.Mean.Rows.X.Compact(), len(support)
+		p.Evidence.Inducing = len(support)
 	}
 	p.Rows, p.Input, p.Evidence.Converged = t.allRows(), t.rows.Schema(), !t.stalled
 	p.Evidence.Relevance = relevance(t.parameters, t.rows)

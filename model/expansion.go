@@ -39,8 +39,15 @@ type Expander interface {
 	Support() *Expansion
 }
 
-// SupportRows returns what an expansion with kernel k needs of some rows of d. Their numbers are shared, not copied.
+// SupportRows returns a copy of what an expansion with kernel k needs of some rows of d.
 func SupportRows(d *data.Set, support []int, k kernel.Kernel) *data.Set {
+	rows := SupportView(d, support, k)
+	rows.X = rows.X.Compact()
+	return rows
+}
+
+// SupportView is [SupportRows] with the numbers shared, for a model that is soon dropped.
+func SupportView(d *data.Set, support []int, k kernel.Kernel) *data.Set {
 	s := d.Subset(support)
 	rows := &data.Set{X: s.X, Columns: slices.Clone(s.Columns), Numbering: s.Numbering, Text: s.Text, Target: s.Target, IDs: s.IDs}
 	if _, byID := k.(kernel.Precomputed); byID {

@@ -16,7 +16,7 @@ type Prediction struct {
 	// Rows is the number of rows.
 	Rows int
 
-	// Classes lists a classifier's classes in sorted order.
+	// Classes lists a classifier's classes in sorted order. It is the model's own list, and must not be changed.
 	Classes []string
 	// Class is the position in Classes of each row's label.
 	Class []int

@@ -113,6 +113,28 @@ func (t *trial) completeSettings() error {
 	return t.identical(fitAndPredict(t.model.Estimator(), t.train, t.test))
 }
 
+// reusedBuffers overwrites the training rows after the fit, as a caller does who reads the next batch into them.
+func (t *trial) reusedBuffers() error {
+	d := reweighted(t.train.Subset(allRows(t.train)), func(int) float64 { return 1 })
+	d.X = d.X.Clone()
+	m, err := t.estimator.Train(context.Background(), d)
+	if err != nil {
+		return err
+	}
+	var before, after bytes.Buffer
+	err = model.Save(&before, m)
+	_, _, values := d.X.Arrays()
+	clear(values)
+	if clear(d.Weights); d.Target != nil {
+		clear(d.Target.Values)
+		clear(d.Target.Labels)
+	}
+	if err = errors.Join(err, model.Save(&after, m)); err == nil && !bytes.Equal(before.Bytes(), after.Bytes()) {
+		return errors.New("the model changes with the rows that it was fitted to; it must copy what it keeps")
+	}
+	return err
+}
+
 func (t *trial) threadCount() error {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	alone, err := fitAndPredict(t.estimator, t.large, t.large)

@@ -56,6 +56,7 @@ var checks = []struct {
 	{"save and load", 0, (*trial).saveAndLoad},
 	{"damaged files", 0, (*trial).damagedFiles},
 	{"complete settings", 0, (*trial).completeSettings},
+	{"reused buffers", 0, (*trial).reusedBuffers},
 	{"thread count", 0, (*trial).threadCount},
 	{"batches", 0, (*trial).batches},
 	{"a far row in the batch", 0, (*trial).farRowInBatch},

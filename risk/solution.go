@@ -98,7 +98,7 @@ func (t *training) expansion(rows *data.Set, coefficients *data.Matrix, bias []f
 	if err != nil {
 		return nil, err
 	}
-	if e.Rows.X = e.Rows.X.Compact(); t.used != nil {
+	if t.used != nil {
 		e.Rows.X = e.Rows.X.Move(t.input.Width, func(j int) int { return t.used[j] })
 	}
 	return e, e.Check()

@@ -53,7 +53,7 @@ func (b Bayes) Fit(ctx context.Context, d *data.Set) (*Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Classifier{Input: kept(d).Schema(), Rows: d.Len()}
+	m := &Classifier{Input: bare(d).Schema(), Rows: d.Len()}
 	var class []int
 	if m.Classes, class, err = multiclass.Classes(d); err != nil {
 		return nil, err

@@ -50,7 +50,7 @@ func (h Histogram) Fit(ctx context.Context, d *data.Set) (*Bins, error) {
 	if err := cmp.Or(checkAdjust(h.Adjust), checkInside(d, h.Lower, h.Upper)); err != nil {
 		return nil, err
 	}
-	m := &Bins{Settings: h, Input: kept(d).Schema(), Rows: d.Len()}
+	m := &Bins{Settings: h, Input: bare(d).Schema(), Rows: d.Len()}
 	if m.Low, m.High, err = h.edges(d); err != nil {
 		return nil, err
 	}

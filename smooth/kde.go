@@ -178,7 +178,7 @@ func addOuter(matrix, x []float64, weight float64) {
 // geometric mean: Abramson's ½ or, from three columns on, 1/d (Breiman, Meisel and Purcell, 1977).
 func (k KDE) stretch(ctx context.Context, d *data.Set) ([]float64, error) {
 	k.Adaptive = false
-	logs, err := (&Density{Settings: k, Rows: kept(d)}).LogDensity(ctx, d)
+	logs, err := (&Density{Settings: k, Rows: bare(d)}).LogDensity(ctx, d)
 	if err != nil {
 		return nil, err
 	}

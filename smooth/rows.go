@@ -41,9 +41,19 @@ func checkMemory(ctx context.Context, rows, columns int) error {
 	return nil
 }
 
-// kept returns what a model keeps of its training rows. Their numbers are shared, not copied.
-func kept(d *data.Set) *data.Set {
+// bare returns the parts of d that a model needs. Their numbers are shared.
+func bare(d *data.Set) *data.Set {
 	return &data.Set{X: d.X, Columns: d.Columns, Numbering: d.Numbering, Target: d.Target, Weights: d.Weights}
+}
+
+// kept returns a copy of those parts, for a model to keep.
+func kept(d *data.Set) *data.Set {
+	d = bare(d)
+	if d.X, d.Weights = d.X.Clone(), slices.Clone(d.Weights); d.Target != nil {
+		d.Target = new(*d.Target)
+		d.Target.Values = slices.Clone(d.Target.Values)
+	}
+	return d
 }
 
 // checkKept reports rows that [kept] cannot have returned for the task.

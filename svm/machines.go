@@ -81,7 +81,7 @@ func (r *run) assemble(results []result) (Machines, error) {
 		}
 	})
 	var err error
-	e.Rows = model.SupportRows(r.Set, support, r.kernel)
+	e.Rows = model.SupportView(r.Set, support, r.kernel)
 	e.Coefficients, err = data.NewSparse(len(support), starts, index, values)
 	return m, err
 }
