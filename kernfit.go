@@ -61,7 +61,7 @@ func Fit(ctx context.Context, text string, d *data.Set) (model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.Task().Supervised() {
+	if e = auto.Settle(e, d); e.Task().Supervised() {
 		d = auto.Guard(ctx, d)
 	}
 	return e.Train(ctx, d)

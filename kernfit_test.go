@@ -3,6 +3,7 @@ package kernfit_test
 import (
 	"context"
 	"errors"
+	"math"
 	"testing"
 
 	"github.com/kernfit/kernfit"
@@ -64,5 +65,28 @@ func TestSpecsKeepTheContracts(t *testing.T) {
 				t.Error(err)
 			}
 		})
+	}
+}
+
+func TestARecipeAfterStepsTakesItsTaskFromTheTargetAndItsColumnsFromThem(t *testing.T) {
+	var rows []map[string]float64
+	for i := range 60 {
+		rows = append(rows, map[string]float64{"id": float64(i), "noise": math.Sin(float64(i * i)), "y": math.Sqrt(float64(i))})
+	}
+	m := check(kernfit.Fit(t.Context(), "encode(keep=id) | recipe", check(data.FromMaps(rows, "y"))))
+	if v := m.Summary().Validation; m.Estimator().Task() != model.Regression || v.Score > v.Baseline/4 {
+		t.Errorf("%s scores %+v", kernfit.Spec(m), v)
+	}
+}
+
+func TestRowsOfOnePatientShareAFold(t *testing.T) {
+	var rows []map[string]float64
+	for i := range 300 { // a patient's rows are alike, and the target is a toss of a coin for each
+		patient := float64(i / 5)
+		rows = append(rows, map[string]float64{"patient_id": patient, "u": math.Sin(patient * patient), "v": math.Sin(patient * 1e3), "y": math.Ceil(math.Sin(patient * patient * patient))})
+	}
+	m := check(kernfit.Fit(t.Context(), "svc(c=100, kernel=rbf(gamma={100, 1000}))", check(data.FromMaps(rows, "y"))))
+	if v := m.Summary().Validation; v.Score > 0.75 {
+		t.Errorf("the search promises %+v", v)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/model"
+	"github.com/kernfit/kernfit/pipeline"
 	"github.com/kernfit/kernfit/prep"
 )
 
@@ -17,9 +19,17 @@ type approach struct {
 	onlyText bool
 }
 
-// prepare returns the rows as the kernel of the approach gets them.
-func (a approach) prepare(ctx context.Context, d *data.Set) (*data.Set, error) {
-	d, err := apply(ctx, d, slices.Concat([]prep.Step{prep.Encode{}, prep.Narrow{}}, a.steps)...)
+// pipeline returns an estimator after some steps, with an encoding that flags missing cells where that is called for.
+func (s search) pipeline(steps []prep.Step, e model.Estimator) pipeline.Pipeline {
+	if s.flag != nil {
+		steps = slices.Concat([]prep.Step{prep.Encode{Flag: s.flag}}, steps)
+	}
+	return pipeline.Pipeline{Steps: steps, Estimator: e}
+}
+
+// prepare returns the rows as the kernel of an approach gets them.
+func (s search) prepare(ctx context.Context, d *data.Set, a approach) (*data.Set, error) {
+	d, err := apply(ctx, d, slices.Concat([]prep.Step{prep.Encode{Flag: s.flag}, prep.Narrow{}}, a.steps)...)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +62,8 @@ const (
 )
 
 // approaches lists those that suit the columns of d, the one to prefer in a tie first.
-func approaches(ctx context.Context, d *data.Set) ([]approach, error) {
-	d, err := approach{}.prepare(job.Quiet(ctx), d)
+func (s search) approaches(ctx context.Context, d *data.Set) ([]approach, error) {
+	d, err := s.prepare(job.Quiet(ctx), d, approach{})
 	if err != nil {
 		return nil, err
 	}
@@ -66,18 +76,18 @@ func approaches(ctx context.Context, d *data.Set) ([]approach, error) {
 		steps := []prep.Step{prep.TFIDF{}, prep.Tame{}}
 		return []approach{{steps: steps, kernel: linear}, {steps: steps, kernel: gaussian}}, nil
 	}
-	s := shapeOf(d)
+	columns := shapeOf(d)
 	var list []approach
-	if d.X.Width() >= wideColumns && s.likeUnits {
+	if d.X.Width() >= wideColumns && columns.likeUnits {
 		list = append(list, approach{steps: raw, kernel: linear})
 	}
-	if s.likeUnits {
+	if columns.likeUnits {
 		list = append(list, approach{steps: raw, kernel: gaussian})
 	}
-	if !s.binary {
+	if !columns.binary {
 		list = append(list, approach{kernel: gaussian}) // the kernel rescales each column
 	}
-	if s.heavyTailed {
+	if columns.heavyTailed {
 		list = append(list, approach{steps: tame, kernel: gaussian})
 	}
 	return list, nil

@@ -42,6 +42,24 @@ func Fit(ctx context.Context, d *data.Set) (model.Model, error) {
 	return For(d).Train(ctx, Guard(ctx, d))
 }
 
+// Adjust returns e with a change to its recipe, if it is one or a pipeline that ends in one.
+func Adjust(e model.Estimator, change func(*Recipe)) model.Estimator {
+	switch e := e.(type) {
+	case Recipe:
+		change(&e)
+		return e
+	case pipeline.Pipeline:
+		e.Estimator = Adjust(e.Estimator, change)
+		return e
+	}
+	return e
+}
+
+// Settle gives such a recipe, if its Goal is left out, the one that [For] picks.
+func Settle(e model.Estimator, d *data.Set) model.Estimator {
+	return Adjust(e, func(r *Recipe) { r.Goal = cmp.Or(r.Goal, For(d).Goal) })
+}
+
 // Task returns the Goal.
 func (r Recipe) Task() model.Task { return cmp.Or(r.Goal, model.Classification) }
 

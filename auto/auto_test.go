@@ -60,6 +60,8 @@ func TestTheTargetDecidesTheTask(t *testing.T) {
 		"ages":          {func(i int) float64 { return float64(18 + i%40) }, model.Regression},
 		"counts":        {func(i int) float64 { return math.Floor(3 * math.Sqrt(float64(i))) }, model.Regression},
 		"small counts":  {func(i int) float64 { return math.Floor(30 / float64(i+1)) }, model.Regression},
+		"visits":        {func(i int) float64 { return math.Floor(-math.Log((float64(i)+0.5)/200) * 1.2) }, model.Regression},
+		"a rare code":   {func(i int) float64 { return float64([]int{0, 0, 0, 0, 3, 3, 4, 1, 2, 4}[i%10] + i/199) }, model.Classification},
 		"halves":        {func(i int) float64 { return float64(i%5) / 2 }, model.Regression},
 	} {
 		values := make([]float64, 200)

@@ -9,7 +9,6 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/multiclass"
-	"github.com/kernfit/kernfit/pipeline"
 	"github.com/kernfit/kernfit/svm"
 	"github.com/kernfit/kernfit/tune"
 )
@@ -57,7 +56,7 @@ func (s search) finalists(ctx context.Context, d *data.Set, a approach) ([]model
 func (s search) grid(ctx context.Context, d *data.Set, a approach) ([]model.Estimator, error) {
 	a.kernel = kernel.RBF{Gamma: tune.Auto}
 	list := s.candidates(a, new(float64(tune.Auto)), tune.Auto)
-	d, err := a.prepare(job.Quiet(ctx), d)
+	d, err := s.prepare(job.Quiet(ctx), d, a)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +93,7 @@ func (s search) candidates(a approach, epsilon *float64, costs ...float64) (list
 		if s.Task() == model.Regression {
 			machine = svm.SVR{C: c, Epsilon: epsilon, Kernel: a.kernel, Tol: regressionTol}
 		}
-		list = append(list, pipeline.Pipeline{Steps: a.steps, Estimator: s.recipe.calibrated(machine)})
+		list = append(list, s.pipeline(a.steps, s.recipe.calibrated(machine)))
 	}
 	return list
 }

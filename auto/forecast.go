@@ -68,7 +68,7 @@ func (s search) withTime(ctx context.Context, d *data.Set) (*pipeline.Model, err
 	if d.Len() > exactRows {
 		process.Inducing = inducingRows
 	}
-	return pipeline.Pipeline{Estimator: process}.Fit(ctx, d)
+	return s.pipeline(nil, process).Fit(ctx, d)
 }
 
 func (s search) withoutTime(ctx context.Context, d *data.Set, clocks []int) (*pipeline.Model, error) {
@@ -84,11 +84,17 @@ func (s search) withoutTime(ctx context.Context, d *data.Set, clocks []int) (*pi
 			kept, columns = append(kept, j), append(columns, column)
 		}
 	}
-	m, err := winner(s.choose(ctx, d.WithX(d.X.Select(kept), columns)))
-	if err == nil {
-		m.Steps = slices.Concat([]prep.Step{encode}, m.Steps) // its settings then give the same model on all columns
+	d = d.WithX(d.X.Select(kept), columns)
+	s.flag = telling(d, s.Task())
+	m, err := winner(s.choose(ctx, d))
+	if err != nil {
+		return nil, err
 	}
-	return m, err
+	if encode.Flag = s.flag; s.flag != nil {
+		m.Steps = m.Steps[1:]
+	}
+	m.Steps = slices.Concat([]prep.Step{encode}, m.Steps) // its settings then give the same model on all columns
+	return m, nil
 }
 
 func winner(m *tune.Model, err error) (*pipeline.Model, error) {

@@ -9,7 +9,6 @@ import (
 	"github.com/kernfit/kernfit/kernel"
 	"github.com/kernfit/kernfit/metrics"
 	"github.com/kernfit/kernfit/model"
-	"github.com/kernfit/kernfit/pipeline"
 	"github.com/kernfit/kernfit/risk"
 )
 
@@ -40,7 +39,7 @@ func (s search) learnRelevance(ctx context.Context, d *data.Set, a approach) (*r
 		return nil, ctx.Err()
 	}
 	quiet, raw := job.Quiet(ctx), d
-	d, err := a.prepare(quiet, d)
+	d, err := s.prepare(quiet, d, a)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +57,7 @@ func (s search) learnRelevance(ctx context.Context, d *data.Set, a approach) (*r
 	ard, _ := learned.Kernel.(kernel.ARD)
 	lambda := kernel.Tidy(max(*process.Settings.Noise/learned.Factor, leastLambda))
 	ridge := risk.Ridge{Lambda: &lambda, Kernel: kernel.ARD{Length: ard.Length}}
-	r := &relevance{lengths: ard.Length, ridge: pipeline.Pipeline{Steps: a.steps, Estimator: s.recipe.calibrated(ridge)}}
+	r := &relevance{lengths: ard.Length, ridge: s.pipeline(a.steps, s.recipe.calibrated(ridge))}
 	trial, err := s.onSample(ctx, raw, trialRows, pilotFolds, append(s.candidates(a, nil, s.costs(raw, 1, 10)...), r.ridge))
 	if err != nil {
 		return nil, ctx.Err()

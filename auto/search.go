@@ -26,6 +26,8 @@ type search struct {
 	balanced bool
 	// wild says that a few of a regression's targets are far beyond the others.
 	wild bool
+	// flag names the columns whose missing cells are [telling].
+	flag []string
 }
 
 func (s search) Task() model.Task { return s.recipe.Task() }
@@ -49,6 +51,7 @@ func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.flag = telling(d, s.Task())
 	if clocks := d.Clocks(); clocks != nil {
 		return s.forecast(ctx, d, clocks)
 	}
@@ -58,7 +61,7 @@ func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 // choose narrows the choice in up to three rounds, on ever more rows: the approach,
 // its c and its kernel's width, and the score of that winner on all rows.
 func (s search) choose(ctx context.Context, d *data.Set) (*tune.Model, error) {
-	list, err := approaches(ctx, d)
+	list, err := s.approaches(ctx, d)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +120,7 @@ func (s search) crown(ctx context.Context, d *data.Set, e model.Estimator) (*tun
 // among fits the best of the candidates to d. It encodes categories and missing cells once, and not in each
 // fold, so that the folds share their kernel values. That tells them nothing of the held-out targets.
 func (s search) among(ctx context.Context, d *data.Set, candidates []model.Estimator, count int) (*tune.Model, error) {
-	encoded, err := apply(job.Quiet(ctx), d, prep.Encode{})
+	encoded, err := apply(job.Quiet(ctx), d, prep.Encode{Flag: s.flag})
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -24,7 +25,7 @@ const (
 
 // For returns the recipe for the task that the target of d suggests:
 // classification for labels, for two values and for a few whole numbers that
-// repeat, regression for other numbers, and novelty detection for no target.
+// repeat, regression for counts and other numbers, and novelty detection for no target.
 func For(d *data.Set) Recipe {
 	switch {
 	case d == nil || d.Target == nil:
@@ -49,7 +50,7 @@ func areClasses(values []float64) bool {
 	switch {
 	case len(counts) <= 2:
 		return true
-	case !whole || rows < 3*len(counts):
+	case !whole || rows < 3*len(counts) || areCounts(counts):
 		return false
 	case len(counts) <= fewClasses:
 		return len(counts) <= fewGrades || slices.Min(slices.Collect(maps.Values(counts))) > 1
@@ -65,6 +66,28 @@ func areClasses(values []float64) bool {
 	return slices.Max(sizes) <= 3*slices.Min(sizes)
 }
 
+// areCounts reports whole numbers whose rows, within chance, rise to one peak and then thin out to a few, as the codes of classes do not.
+func areCounts(rows map[float64]int) bool {
+	const fewValues, fewRows, thinner, chance = 6, 10, 10, 2 // the last in standard deviations
+	values := slices.Sorted(maps.Keys(rows))
+	last, peak := len(values)-1, 0
+	for k, value := range values {
+		if rows[value] > rows[values[peak]] {
+			peak = k
+		}
+	}
+	if len(values) < fewValues || values[0] != 0 && len(values) <= fewGrades || rows[values[last]] > min(fewRows, rows[values[peak]]/thinner) {
+		return false
+	}
+	for k, value := range values {
+		inner := float64(rows[value+float64(cmp.Compare(peak, k))])
+		if outer := float64(rows[value]); outer-inner > chance*math.Sqrt(outer+inner) {
+			return false
+		}
+	}
+	return true
+}
+
 // suitClasses sets the metrics of a classification. It refuses a target of names
 // or free text, on which a search would take very long and learn nothing.
 //
@@ -72,8 +95,9 @@ func areClasses(values []float64) bool {
 // ROC area does: on 250 rows of six problems it chose the better probabilities in five.
 func (s *search) suitClasses(d *data.Set) error {
 	const (
-		rareShare  = 0.1
-		rankedRows = 15 // of each class, so that every fold has some
+		rareShare = 0.1
+		// Of each class, so that every fold has one, or several.
+		rareRows, rankedRows = 5, 15
 	)
 	classes, class := d.Target.Classes()
 	if len(classes) > fewClasses && 2*len(classes) > d.Len() {
@@ -87,10 +111,10 @@ func (s *search) suitClasses(d *data.Set) error {
 		rows[c], weights[c] = rows[c]+1, weights[c]+d.Weight(i)
 	}
 	switch {
-	case min(rows[0], rows[1]) < rankedRows:
+	case min(rows[0], rows[1]) < rareRows:
 	case min(weights[0], weights[1]) < rareShare*(weights[0]+weights[1]):
 		s.metric, s.reported, s.balanced = metrics.ROCArea, metrics.ROCArea, true
-	case d.Len() <= nestedRows:
+	case d.Len() <= nestedRows && min(rows[0], rows[1]) >= rankedRows:
 		s.metric = metrics.ROCArea
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 )
 
 // A Set is a table of rows. Only X is required. Nothing in kernfit changes a
-// Set, so sets may share storage.
+// Set, so sets may share storage. A model keeps the names of the columns, but none of a set's other storage.
 type Set struct {
 	// X holds the numeric columns. It has no columns when all inputs are text.
 	X *Matrix `json:"x"`
@@ -33,6 +33,8 @@ type Set struct {
 	// Prepared says that the columns are on the scales that the user wants,
 	// so that no default rescales them.
 	Prepared bool `json:"prepared,omitempty"`
+	// Encoded says that a pipeline has chosen and filled these columns, so that one inside it does not choose again.
+	Encoded bool `json:"encoded,omitempty"`
 	// IDs holds each row's zero-based position in the set it was first part of.
 	// Nil stands for 0, 1, 2, ….
 	IDs []int `json:"ids,omitempty"`

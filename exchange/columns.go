@@ -42,7 +42,7 @@ func (m *columnMap) follow(step any) bool {
 	case prep.Raw:
 		return true
 	case *prep.Encoding:
-		return len(step.Used) == 0 || m.pick(step.Used)
+		return len(step.Flagged) == 0 && (len(step.Used) == 0 || m.pick(step.Used))
 	case *prep.Narrowing:
 		return m.narrow(step.Used)
 	case *prep.Affine:

@@ -79,6 +79,17 @@ func TestONNXMeasuresHowFarATieIsBroken(t *testing.T) {
 	expectSameONNX(t, m, d)
 }
 
+func TestONNXFlagsMissingCells(t *testing.T) {
+	d := sample(150, 2, 1)
+	d.Missing = []string{"-999"}
+	for i := 0; i < d.Len(); i += 3 {
+		d.X.Row(i).Values[i%2] = math.NaN()
+	}
+	m := must(kernfit.Fit(t.Context(), "encode(flag=b) | svc", d))
+	d.X.Row(1).Values[1] = -999
+	expectSameONNX(t, m, d)
+}
+
 func expectClose(t *testing.T, name string, got, want []float64) {
 	t.Helper()
 	if len(got) != len(want) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/kernfit/kernfit/internal/onnx"
@@ -110,16 +111,7 @@ func (g *graph) transform(t prep.Transform, x rows) (rows, error) {
 	switch t := t.(type) {
 	case prep.Raw:
 	case *prep.Encoding:
-		if len(t.Used) > 0 {
-			x = g.pick(x.Value, t.Used...)
-		}
-		if len(t.Fill) > 0 { // NaN alone differs from itself
-			fill := g.Doubles(t.Fill...)
-			x.Value = g.Op("Where", g.Op("Equal", x.Value, x.Value), x.Value, fill)
-			for _, sentinel := range t.Input.Sentinels() {
-				x.Value = g.Op("Where", g.by("Equal", x.Value, sentinel), fill, x.Value)
-			}
-		}
+		x = g.encode(x, t)
 	case *prep.Affine:
 		x = g.affine(x, t.Origin, t.Factor)
 	case *prep.Compression:
@@ -133,6 +125,24 @@ func (g *graph) transform(t prep.Transform, x rows) (rows, error) {
 		return x, g.refuse("%s", stepName(t))
 	}
 	return x, nil
+}
+
+func (g *graph) encode(x rows, e *prep.Encoding) rows {
+	if len(e.Used) > 0 {
+		x = g.pick(x.Value, e.Used...)
+	}
+	if len(e.Fill) == 0 {
+		return x
+	}
+	for _, sentinel := range e.Input.Sentinels() {
+		x.Value = g.Op("Where", g.by("Equal", x.Value, sentinel), g.Doubles(math.NaN()), x.Value)
+	}
+	present := g.Op("Equal", x.Value, x.Value) // NaN alone differs from itself
+	if x.Value = g.Op("Where", present, x.Value, g.Doubles(e.Fill...)); len(e.Flagged) == 0 {
+		return x
+	}
+	flags := g.pick(g.Op("Where", present, g.Doubles(0), g.Doubles(1)), e.Flagged...)
+	return rows{g.join(x.Value, flags.Value), x.width + flags.width}
 }
 
 // compress writes asinh by its logarithm, since onnxruntime has Asinh for float32 only.

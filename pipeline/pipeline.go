@@ -47,7 +47,11 @@ func (p Pipeline) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	transforms, prepared, err := p.plan(d).fit(ctx, d, nil)
+	plan := p.plan(d)
+	if plan.omitsRows(d) {
+		d = d.Subset(completeRows(ctx, d, data.Positions[int](0, d.Len())))
+	}
+	transforms, prepared, err := plan.fit(ctx, d, nil)
 	if err != nil {
 		return nil, err
 	}

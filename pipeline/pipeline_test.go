@@ -96,7 +96,7 @@ func TestContracts(t *testing.T) {
 func TestContractsOnAMixedTable(t *testing.T) {
 	d := mixed(90)
 	d = d.WithX(d.X.Select([]int{1, 2, 3}), d.Columns[1:]) // a change of units would make the id a measurement
-	p := pipeline.Pipeline{Steps: []prep.Step{prep.Standardize{}}, Estimator: svm.SVC{}}
+	p := pipeline.Pipeline{Steps: []prep.Step{prep.Encode{Flag: []string{"size"}}, prep.Standardize{}}, Estimator: svm.SVC{}}
 	if err := modeltest.Check(p, modeltest.Options{Data: d, FillsMissing: true}); err != nil {
 		t.Error(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
+	"github.com/kernfit/kernfit/model"
 	"github.com/kernfit/kernfit/online"
 	"github.com/kernfit/kernfit/prep"
 )
@@ -26,6 +27,7 @@ func (p Pipeline) plan(d *data.Set) plan {
 			plan.encode, plan.steps = encode, p.Steps[1:]
 		}
 	}
+	plan.encode.Density = p.Task() == model.Density
 	switch p.Estimator.(type) {
 	case calibrate.Calibrate, online.Estimator:
 		plan.encode.Alarms = !plan.supervised

@@ -27,26 +27,26 @@ type Categories struct {
 	Column string `json:"column"`
 	// Names are sorted, in lower case, with single spaces. Genotypes such as AA, Aa and aa keep their case.
 	Names []string `json:"names"`
-	// FlagUnseen adds a column that is 0 but for unseen categories, so that a model without a target finds them novel.
+	// FlagUnseen adds a column that is 0 but for unseen categories, so that a novelty model finds them novel.
 	FlagUnseen bool `json:"flag_unseen,omitempty"`
 }
 
-func newCategories(ctx context.Context, from source, column string) (Categories, error) {
+func newCategories(ctx context.Context, from source, column string, novelty bool) (Categories, error) {
 	// The share of rows with a category of their own estimates that of new rows with
 	// an unseen one (Good, 1953). Above the usual false-alarm rate, those are normal.
 	const usualShare, leastSingles = 0.01, 5
 	counts, err := from.cells(ctx, column)
-	supervised, singles := from.Target != nil, 0
+	singles := 0
 	for _, count := range counts {
 		if count == 1 {
 			singles++
 		}
 	}
 	open := singles >= leastSingles && float64(singles) > usualShare*float64(from.rows())
-	if open && !supervised {
+	if open && novelty {
 		job.Notice(ctx, "column %s has %d categories of one row each, so an unseen one will not by itself make a row novel", column, singles)
 	}
-	return Categories{column, slices.Sorted(maps.Keys(counts)), !supervised && !open}, err
+	return Categories{column, slices.Sorted(maps.Keys(counts)), novelty && !open}, err
 }
 
 // normalize removes the differences of letter case, spacing and the width of letters.

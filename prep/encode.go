@@ -19,8 +19,11 @@ type Encode struct {
 	Keep []string `json:"keep,omitempty"`
 	// Drop names numeric columns or dates to leave out.
 	Drop []string `json:"drop,omitempty"`
-	// Alarms says that the model promises a rate of false alarms on later rows, so that their times are left out. A pipeline fills it in.
-	Alarms bool `json:"-" spec:"-"`
+	// Flag names numeric columns that each get a 0/1 column, which is 1 where their cell is missing.
+	Flag []string `json:"flag,omitempty"`
+	// Alarms says that the model promises a rate of false alarms on later rows, so that their times are left out.
+	// Density says that it is one, so that an unseen category is unlikely but not impossible. A pipeline fills both in.
+	Alarms, Density bool `json:"-" spec:"-"`
 	// Readers are those that will take text as it is. A pipeline fills it in.
 	Readers []TextReader `json:"-" spec:"-"`
 }
@@ -37,6 +40,8 @@ type Encoding struct {
 	Extent Extent    `json:"extent,omitzero"`
 	// Categories has an entry for each text column that is not free text.
 	Categories []Categories `json:"categories,omitempty"`
+	// Flagged lists the numeric features whose missing cells are marked in a 0/1 column, after those of the categories.
+	Flagged []int `json:"flagged,omitempty"`
 }
 
 // Fit implements [Step].
@@ -46,6 +51,9 @@ func (e Encode) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 
 func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error) {
 	d := from.Set
+	if d.Encoded {
+		e.Keep, e.Flag = nil, nil
+	}
 	if err := e.checkNames(d); err != nil {
 		return nil, err
 	}
@@ -56,7 +64,7 @@ func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error
 			features.Text = append(features.Text, d.Text[k])
 		}
 		if role == category {
-			c, err := newCategories(ctx, from, d.Text[k].Name)
+			c, err := newCategories(ctx, from, d.Text[k].Name, d.Target == nil && !e.Density)
 			if err != nil {
 				return nil, err
 			}
@@ -77,6 +85,11 @@ func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error
 	if d.Numbering == data.Fixed && (!d.X.IsHollow() || d.CheckFinite() != nil) { // the means take a number for each column
 		encoding.Fill, err = from.after(features, &Encoding{Input: encoding.Input, Used: encoding.Used}).means(ctx)
 	}
+	for j := 0; j < features.X.Width() && len(e.Flag) > 0; j++ {
+		if slices.Contains(e.Flag, features.ColumnName(j)) {
+			encoding.Flagged = append(encoding.Flagged, j)
+		}
+	}
 	if encoding.Extent = extentOf(features); from.shards == nil { // a sample does not show that
 		noticeConstants(ctx, features)
 	}
@@ -84,14 +97,17 @@ func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error
 }
 
 func (e Encode) checkNames(d *data.Set) error {
+	numeric := func(name string) bool {
+		return slices.ContainsFunc(columnsOf(d), func(c data.Column) bool { return c.Name == name })
+	}
 	for _, name := range e.Keep {
-		if !slices.Contains(d.Schema().Text, name) && !slices.ContainsFunc(columnsOf(d), func(c data.Column) bool { return c.Name == name }) {
+		if !slices.Contains(d.Schema().Text, name) && !numeric(name) {
 			return data.Invalid("encode: keep names %s, but the data has no such column", name)
 		}
 	}
-	for _, name := range e.Drop {
-		if !slices.ContainsFunc(d.Columns, func(c data.Column) bool { return c.Name == name }) {
-			return data.Invalid("encode: drop names %s, but the data has no such column of numbers or dates", name)
+	for _, name := range slices.Concat(e.Drop, e.Flag) {
+		if !numeric(name) {
+			return data.Invalid("encode: the data has no column of numbers or dates named %s, to drop or to flag", name)
 		}
 	}
 	return nil
@@ -146,16 +162,21 @@ func (e *Encoding) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
 		return nil, err
 	}
 	e.Extent.noticeStrays(ctx, d, e.Fill)
+	holed := d
 	if d, err = fillMissing(d, e.Fill); err != nil {
 		return nil, err
 	}
-	if len(e.Categories) == 0 {
+	d = new(*d)
+	if d.Encoded = true; len(e.Categories)+len(e.Flagged) == 0 {
 		return d, nil
 	}
 	if len(e.Used) == 0 {
 		d = resized(d, e.Input.Width)
 	}
-	return encodeCategories(ctx, d, e.Categories)
+	if d, err = encodeCategories(ctx, d, e.Categories); err != nil || len(e.Flagged) == 0 {
+		return d, err
+	}
+	return flagMissing(d, holed.X, e.Flagged)
 }
 
 // Check implements [model.Checker].
@@ -164,7 +185,7 @@ func (e *Encoding) Check() error {
 	if width < 0 || e.Input.Columns != nil && len(e.Input.Columns) != width {
 		return data.Invalid("the encoding names %d of %d columns", len(e.Input.Columns), width)
 	}
-	if !ascendingBelow(e.Used, width) {
+	if !ascendingBelow(e.Used, width) || !ascendingBelow(e.Flagged, e.numeric()) {
 		return data.Invalid("the encoding's columns are out of order or not below %d", width)
 	}
 	if len(e.Fill) > 0 && len(e.Fill) != e.numeric() {

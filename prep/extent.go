@@ -45,14 +45,16 @@ func (e Extent) noticeStrays(ctx context.Context, d *data.Set, means []float64) 
 	const fewRows, manyRows, shrunk = 3, 10, 20
 	for j := range min(len(e.Least), len(d.Columns), len(means)) {
 		var far, tiny, missing, i int
+	rows:
 		for ; i < d.Len(); i++ {
-			if x := d.X.Row(i).At(j); math.IsNaN(x) {
+			switch x := d.X.Row(i).At(j); {
+			case math.IsNaN(x):
 				missing++
-			} else if e.far(j, x) {
+			case e.far(j, x):
 				far++
-			} else if shrunk*math.Abs(x) >= means[j] {
-				break
-			} else if x != 0 {
+			case shrunk*math.Abs(x) >= means[j]:
+				break rows
+			case x != 0:
 				tiny++
 			}
 		}

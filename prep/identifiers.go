@@ -113,7 +113,7 @@ func (e Encode) numericFeatures(ctx context.Context, d *data.Set) []int {
 			job.Notice(ctx, "column %s is left out, as every later time would be novel; to use it, start the spec with encode(keep=%[1]q)", d.ColumnName(j))
 		case d.Target != nil && isEmpty(d.X, j):
 			job.Notice(ctx, "column %s is empty in the training rows and is left out", d.ColumnName(j))
-		case !e.isNumericID(ctx, d, j, seen):
+		case d.Encoded || !e.isNumericID(ctx, d, j, seen):
 			used = append(used, j)
 		}
 	}

@@ -77,3 +77,24 @@ func fillMissing(d *data.Set, fill []float64) (*data.Set, error) {
 	d = d.WithX(x, d.Columns)
 	return d, d.CheckFinite()
 }
+
+// flagMissing appends to d a 0/1 column for each of some columns of holed, which has the same rows before they were filled.
+func flagMissing(d *data.Set, holed *data.Matrix, flagged []int) (*data.Set, error) {
+	columns := slices.Clip(columnsOf(d))
+	for _, j := range flagged {
+		columns = append(columns, data.Column{Name: columns[j].Name + " is missing", Kind: data.Indicator})
+	}
+	flags, err := mapCells(holed.Select(flagged), func(_ int, value float64) float64 { return flag(math.IsNaN(value)) })
+	if err != nil {
+		return nil, err
+	}
+	x, err := join(d.X.IsSparse(), d.X, flags)
+	return withFeatures(d, x, columns), err
+}
+
+func flag(set bool) float64 {
+	if set {
+		return 1
+	}
+	return 0
+}

@@ -26,7 +26,7 @@ func (e Encode) textRoles(ctx context.Context, d *data.Set) []role {
 	}
 	roles := make([]role, len(d.Text))
 	for k, column := range d.Text {
-		if roles[k] = freeText; !slices.Contains(named, column.Name) {
+		if roles[k] = freeText; !slices.Contains(named, column.Name) && !d.Encoded {
 			roles[k] = e.textRole(ctx, column, d.X.Width()+len(d.Text) == 1)
 		}
 	}
@@ -43,9 +43,10 @@ func (e Encode) textRoles(ctx context.Context, d *data.Set) []role {
 // textRole judges a column by its name, by how often its cells repeat and by how many words they have.
 func (e Encode) textRole(ctx context.Context, column data.TextColumn, alone bool) role {
 	const (
-		phrase   = 4  // mean words from which many values are text, though they repeat
-		sentence = 8  // mean words from which any values are
-		sequence = 20 // mean length from which unbroken letters are DNA or the like, and no code
+		manyPhrases = 100 // of two words, from which they are text, so that a new one is not merely unseen
+		phrase      = 4   // mean words from which many values are text, though they repeat
+		sentence    = 8   // mean words from which any values are
+		sequence    = 20  // mean length from which unbroken letters are DNA or the like, and no code
 	)
 	h, s := hintOf(column.Name), describe(column.Values)
 	unique := nearlyUnique(s.distinct, s.cells)
@@ -54,7 +55,7 @@ func (e Encode) textRole(ctx context.Context, column data.TextColumn, alone bool
 	case isCode && !slices.Contains(e.Keep, column.Name) && (!alone || h == saysID):
 		noticeLeftOut(ctx, column.Name)
 		return identifier
-	case unique, s.words >= sentence, s.words >= phrase && s.distinct > fewCodes, s.words >= 2 && 2*s.distinct > s.cells:
+	case unique, s.words >= sentence, s.words >= phrase && s.distinct > fewCodes, s.words >= 2 && s.distinct > min(s.cells/2, manyPhrases):
 		return freeText
 	case h.mayBeID(s.distinct):
 		noticeUsed(ctx, column.Name)

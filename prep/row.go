@@ -62,6 +62,8 @@ func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 		sentinels  = e.Input.Sentinels()
 		used, name = make([]float64, len(e.Used)), []byte(nil)
 		one        = data.Vector{Values: []float64{1}, Index: []int32{0}}
+		flags      = make([]float64, len(e.Flagged))
+		missing    = func(value float64) bool { return math.IsNaN(value) || slices.Contains(sentinels, value) }
 	)
 	return func(x data.Vector, text []string) *model.Prediction {
 		if len(used) > 0 {
@@ -71,7 +73,7 @@ func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 		b.add(x, width)
 		for k, value := range b.row.Values {
 			switch j := b.vector().Column(k); {
-			case (math.IsNaN(value) || slices.Contains(sentinels, value)) && j < len(e.Fill):
+			case missing(value) && j < len(e.Fill):
 				b.row.Values[k] = e.Fill[j]
 			case math.IsInf(value, 0) || e.Extent.far(j, value):
 				return nil
@@ -89,6 +91,10 @@ func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 				return nil
 			}
 		}
+		for k, j := range e.Flagged {
+			flags[k] = flag(missing(x.At(j)))
+		}
+		b.add(data.Vector{Values: flags}, len(flags))
 		return next(b.vector(), text)
 	}
 }

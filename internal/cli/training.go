@@ -90,7 +90,8 @@ func (a *app) withTraining(ctx context.Context, path string, f trainingFlags, in
 	}
 	// A target that is named is no input, even for a model that has no use for it.
 	f.read.NoTarget = !t.estimator.Task().Supervised() && f.read.Target == ""
-	f.read.Classify = t.estimator.Task() == model.Classification && f.spec+f.task != ""
+	f.read.Classify = t.estimator.Task() == model.Classification
+	auto.Adjust(t.estimator, func(r *auto.Recipe) { f.read.Classify = r.Goal == model.Classification })
 	began := time.Now()
 	proceed := func(ctx context.Context) error {
 		t.reading, t.parsed = time.Since(began), time.Now()
@@ -134,9 +135,8 @@ func (t *training) settle(ctx context.Context, f trainingFlags) error {
 	if t.rows != nil && t.estimator.Task().Supervised() {
 		t.rows.Set = auto.Guard(ctx, t.rows.Set, t.rows.Kept...)
 	}
-	if recipe, ok := t.estimator.(auto.Recipe); ok && recipe.Goal == "" {
-		recipe.Goal = auto.For(t.rows.Set).Goal
-		t.estimator = recipe
+	if t.rows != nil {
+		t.estimator = auto.Settle(t.estimator, t.rows.Set)
 	}
 	return t.steer(f)
 }
@@ -151,14 +151,14 @@ func (t training) train(ctx context.Context) (model.Model, error) {
 // steer gives a search the metric and the folds that its spec leaves out.
 func (t *training) steer(f trainingFlags) (err error) {
 	goal, name := t.estimator.Task(), f.metric
-	switch e := t.estimator.(type) {
-	case tune.Search:
+	if e, ok := t.estimator.(tune.Search); ok {
 		e.Metric, e.Folds = cmp.Or(e.Metric, f.metric), cmp.Or(e.Folds, f.folds)
 		t.estimator, t.searches, name = e, true, cmp.Or(f.metric, e.Metric)
-	case auto.Recipe:
-		e.Metric, e.Folds = cmp.Or(e.Metric, f.metric), cmp.Or(e.Folds, f.folds)
-		t.estimator, t.searches, name = e, goal.Supervised(), cmp.Or(f.metric, e.Metric)
 	}
+	t.estimator = auto.Adjust(t.estimator, func(r *auto.Recipe) {
+		r.Metric, r.Folds = cmp.Or(r.Metric, f.metric), cmp.Or(r.Folds, f.folds)
+		t.searches, name = goal.Supervised(), cmp.Or(f.metric, r.Metric)
+	})
 	if name == "" {
 		t.metric = metrics.Default(goal)
 		return nil
