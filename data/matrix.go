@@ -1,6 +1,8 @@
 package data
 
 import (
+	"runtime"
+
 	"github.com/kernfit/kernfit/internal/par"
 	"github.com/kernfit/kernfit/internal/simd"
 )
@@ -86,6 +88,22 @@ func (m *Matrix) RowDot(i int, w []float64) float64 {
 func (m *Matrix) AddRow(i int, w []float64, weight float64) {
 	values, index := m.row(i)
 	addTo(values, index, w, weight)
+}
+
+// Prefetch brings some rows into the processor's cache. In a random order, they come far sooner together than one at a time.
+func (m *Matrix) Prefetch(rows []int) {
+	const line = 64 // bytes
+	sum, columns := 0.0, int32(0)
+	for _, i := range rows {
+		values, index := m.row(i)
+		for k := 0; k < len(values); k += line / 8 {
+			sum += values[k]
+		}
+		for k := len(index) - 1; k >= 0; k -= line / 4 {
+			columns += index[k]
+		}
+	}
+	runtime.KeepAlive(sum + float64(columns))
 }
 
 // start returns where stored row i begins among the values.

@@ -106,10 +106,14 @@ func dotDense(values []float64, index []int32, w []float64) (sum float64) {
 		return simd.Dot(values, w)
 	}
 	values = values[:len(index)]
-	for k, j := range index {
-		sum += values[k] * w[j]
+	var odd float64 // a second sum halves the wait for each addition
+	for k := 1; k < len(index); k += 2 {
+		sum, odd = sum+values[k-1]*w[index[k-1]], odd+values[k]*w[index[k]]
 	}
-	return sum
+	if last := len(index) - 1; last%2 == 0 {
+		sum += values[last] * w[index[last]]
+	}
+	return sum + odd
 }
 
 // AddTo adds weight·v to w, which must cover v's columns.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
@@ -52,14 +53,17 @@ func (f fitting) forgets() bool { return f.evicts && f.Truncation > 0 }
 
 // pass learns from the given rows.
 func (f fitting) pass(ctx context.Context, rows []int) (err error) {
-	for k, i := range rows {
-		if k%rowsPerLook == 0 && ctx.Err() != nil {
-			return ctx.Err()
+	for batch := range slices.Chunk(rows, rowsPerLook) {
+		f.rows.X.Prefetch(batch)
+		for _, i := range batch {
+			if err = f.evaluate(f.rows, i); err == nil {
+				err = f.learn(f.rows, i, f.class[i])
+			}
+			if err != nil {
+				return err
+			}
 		}
-		if err = f.evaluate(f.rows, i); err == nil {
-			err = f.learn(f.rows, i, f.class[i])
-		}
-		if err != nil {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 	}
