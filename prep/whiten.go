@@ -15,14 +15,14 @@ import (
 // Whiten replaces the measurements by their principal components pc1, pc2, …,
 // which are uncorrelated and have variance 1. They are those of the correlation
 // matrix, so units do not matter. Directions in which the training rows do not
-// vary are dropped. The result is dense, and d columns cost O(n·d² + d³).
+// vary are dropped. The result is dense, and n rows of d columns cost O(n·d·min(n, d)).
 type Whiten struct {
 	// Components keeps only so many, of the largest variance. Left out, all are kept.
 	Components int `json:"components,omitempty"`
 }
 
 const (
-	// widestWhitening bounds the columns, whose eigenvectors take some seconds at this number.
+	// widestWhitening bounds the columns or else the rows, whose eigenvectors take some seconds at this number.
 	widestWhitening = 2048
 	// rankTolerance is the share of the largest eigenvalue below which rounding could account for one.
 	rankTolerance = 1e-12
@@ -60,8 +60,12 @@ func whiten(ctx context.Context, step string, d source, components int) (*Projec
 		return nil, data.Invalid("%s: components is %d; it must be above 0", step, components)
 	case len(p.Mixed) == 0:
 		return nil, data.Invalid("%s: the data has no numeric column that varies", step)
+	case d.shards == nil && d.Len() < len(p.Mixed) && d.Len() <= widestWhitening:
+		p.Axes, err = p.axesOfFewRows(ctx, d.Set, components)
+		return p, err
 	case len(p.Mixed) > widestWhitening:
-		return nil, data.Invalid("%s: the data has %d numeric columns, and the limit is %d; use standardize", step, len(p.Mixed), widestWhitening)
+		return nil, data.Invalid("%s: the data has %d numeric columns, and the limit is %d unless the rows are as few and in one file; use standardize",
+			step, len(p.Mixed), widestWhitening)
 	}
 	correlation, err := d.correlation(ctx, p)
 	if err != nil {
@@ -69,6 +73,38 @@ func whiten(ctx context.Context, step string, d source, components int) (*Projec
 	}
 	p.Axes, err = whiteAxes(ctx, correlation, components)
 	return p, err
+}
+
+// axesOfFewRows decomposes Z·Zᵀ in place of the larger correlation matrix Zᵀ·Z. Both have
+// the same eigenvalues λ, and where u is an eigenvector of the first, Zᵀu/√λ is one of the second.
+func (p *Projection) axesOfFewRows(ctx context.Context, d *data.Set, components int) (*data.Matrix, error) {
+	n, width := d.Len(), len(p.Mixed)
+	if err := checkMemory(ctx, 2*float64(linalg.DenseBytes(n, width))); err != nil {
+		return nil, err
+	}
+	z, row, standardized, total := linalg.NewDense(n, width), make([]float64, width), p.Scale.picking(p.Mixed), d.TotalWeight()
+	for i := range n {
+		standardized(row, d.X, i, i+1)
+		floats.Scale(math.Sqrt(d.Weight(i)/total), row)
+		z.SetRow(i, row)
+	}
+	products := linalg.NewSymmetric(n)
+	if err := products.AddProduct(ctx, 1, z, z.T()); err != nil {
+		return nil, err
+	}
+	mixtures, err := whiteAxes(ctx, products, components)
+	if err != nil {
+		return nil, err
+	}
+	var axes []float64
+	for k := 0; k < mixtures.Len() && ctx.Err() == nil; k++ {
+		u := mixtures.Row(k).Values // of length 1/√λ
+		axis := z.VecMul(u)
+		floats.Scale(leadingSign(axis)*floats.Norm(u, 2), axis)
+		axes = append(axes, axis...)
+	}
+	x, err := data.NewDense(mixtures.Len(), width, axes)
+	return x, cmp.Or(ctx.Err(), err)
 }
 
 // whiteAxes returns as rows the leading eigenvectors, each over the root of its eigenvalue.

@@ -3,6 +3,7 @@ package prep_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,6 +41,24 @@ func TestWhiteningKeepsAsManyComponentsAsTheRank(t *testing.T) {
 		expectWhite(t, prepared(t, step, redundant.Subset([]int{0, 1})), 1)
 	}
 	expectWhite(t, prepared(t, prep.Whiten{Components: 2}, redundant), 2)
+}
+
+func TestFewWideRowsGiveTheComponentsOfTheirRepeats(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	noise := func(width int) *data.Set {
+		return table(12, "", func(int) (row []float64) {
+			for range width {
+				row = append(row, random.NormFloat64())
+			}
+			return row
+		})
+	}
+	expectWhite(t, prepared(t, prep.Whiten{}, noise(3000)), 11)
+	few := noise(30)
+	few.Weights = slices.Repeat([]float64{1, 3}, 6)
+	got, _ := prepare(t, prep.Whiten{Components: 4}, few, few)
+	want, _ := prepare(t, prep.Whiten{Components: 4}, few.Subset(slices.Repeat(data.Positions[int](0, 12), 3)), few)
+	expect(t, "the first row", row(got, 0), row(want, 0)...)
 }
 
 func TestICAUnmixesSources(t *testing.T) {
