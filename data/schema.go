@@ -84,7 +84,7 @@ func (schema Schema) align(s *Set) (*Set, error) {
 	switch {
 	case schema.Width == 0 && schema.Text != nil:
 		aligned.X, aligned.Columns = Zeros(s.Len(), 0), nil
-	case schema.Columns != nil && s.Columns != nil:
+	case schema.Columns != nil && (s.Columns != nil || s.X.Width() == 0 && s.Text != nil):
 		if slices.Equal(schema.Columns, s.Columns) {
 			break
 		}

@@ -49,5 +49,10 @@ type Prediction struct {
 	Novel []bool
 }
 
-// Label returns the class predicted for row i.
-func (p *Prediction) Label(i int) string { return p.Classes[p.Class[i]] }
+// Label returns the class predicted for row i. It is empty if the model is no classifier.
+func (p *Prediction) Label(i int) string {
+	if p.Class == nil {
+		return ""
+	}
+	return p.Classes[p.Class[i]]
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/lines"
@@ -30,7 +31,8 @@ type grid struct {
 	// twinsMayCome says that the target is for a classifier, and that its rows cannot all be seen first.
 	twinsMayCome bool
 	names        []string
-	width        int // a row of a format with full rows has at least this many cells
+	header       []string // as written, if no row of data could be like it
+	width        int      // a row of a format with full rows has at least this many cells
 
 	firstLine, totalLine int
 	pending              []block // read, but not yet parsed
@@ -75,17 +77,27 @@ func newGrid(ctx context.Context, s *sheet, source string, o Options) (format, e
 	if g.names, err = nameColumns(ctx, g.source, written, tallies, o.Schema); err != nil {
 		return nil, err
 	}
-	if g.roles, err = castRoles(g.source, g.names, o); err != nil {
+	tallies = extend(tallies, len(g.names))
+	if g.roles, err = castRoles(g.source, g.names, tallies, o); err != nil {
 		return nil, err
 	}
 	if g.target != nil && o.Target == "" && o.Schema == nil {
 		g.questionTarget(ctx)
 	}
-	tallies = extend(tallies, len(g.names))
 	g.sortFields(tallies)
-	g.grouped = slices.DeleteFunc(slices.Concat(g.parsed, g.copied), func(f *field) bool {
-		return o.Decimal != "" || f.kind == textKind || !tallies[f.column].grouped
-	})
+	for _, f := range slices.Concat(g.parsed, g.copied) {
+		t := tallies[f.column]
+		if f.kind == textKind {
+			continue
+		}
+		if t.clash > 0 && t.kind == numberKind {
+			return nil, g.cellError(t.clash, f, fmt.Errorf("the currency is not %c, as it is above; convert the amounts to one", t.currency))
+		}
+		if t.grouped && o.Decimal == "" {
+			g.grouped = append(g.grouped, f)
+		}
+		g.spelling.pointInDoubt = g.spelling.pointInDoubt || t.hundreds && t.thousands
+	}
 	return g, nil
 }
 
@@ -109,6 +121,9 @@ func (g *grid) readHeader(ctx context.Context, o Options) (names []string, err e
 	}
 	if h.names == nil && h.firstLine > 0 && o.Header == "" {
 		job.Notice(ctx, "%s: found no header, so columns go by position; if there is one, give --header with its line", g.source)
+	}
+	if len(h.names) > 1 && slices.ContainsFunc(h.names, func(name string) bool { return name != "" && !isValue(name) }) {
+		g.header = h.names
 	}
 	return h.names, nil
 }
@@ -157,7 +172,7 @@ func (g *grid) body() []block {
 	for k, b := range g.pending {
 		blocks[k] = block{b.size, func(visit func(*row) error) error {
 			return b.each(func(r *row) error {
-				if r.line < g.firstLine || r.line == g.totalLine {
+				if r.line < g.firstLine || r.line == g.totalLine || g.repeatsHeader(r) {
 					return nil
 				}
 				return visit(r)
@@ -165,6 +180,12 @@ func (g *grid) body() []block {
 		}}
 	}
 	return blocks
+}
+
+// repeatsHeader finds the header of a later file among files that were joined.
+func (g *grid) repeatsHeader(r *row) bool {
+	return g.header != nil && len(r.texts) == len(g.header) &&
+		strings.TrimPrefix(r.texts[0], "\ufeff") == g.header[0] && slices.Equal(r.texts[1:], g.header[1:])
 }
 
 // nextChunks parses the next batch, or returns io.EOF.

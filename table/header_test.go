@@ -23,7 +23,7 @@ func TestHeaderAndSeparatorAreFound(t *testing.T) {
 		"notes as wide":      {file: "Source,lab\nRows,2\n\na,y\n1,2\n3,4\n5,6\n", want: "a=[1 3 5] →y=[2 4 6]"},
 		"groups of columns":  {file: "In,,Out\na,b,y\n1,2,3\n4,5,6\n", want: "a=[1 4] b=[2 5] →y=[3 6]"},
 		"units row":          {file: "a,y\nkg,m\n1,2\n3,4\n", want: `!line 2, column a: "kg" is not a number`},
-		"repeated header":    {file: "a,y\n1,2\na,y\n3,4\n5,6\n", want: `!line 3, column a: "a" is not a number`},
+		"repeated header":    {file: "a,y\n1,2\na,y\n3,4\n5,6\n", want: "a=[1 3 5] →y=[2 4 6]"},
 		"blank then word":    {file: "a,y\n1,p\n\nx,q\n3,p\n5,q\n", want: `!line 4, column a: "x" is not a number`},
 		"given":              {"1,2\n3,4\n", "1=[3] →2=[4]", dialect(table.Dialect{Header: "1"})},
 		"denied":             {"a,b\nc,d\n", `column1=["a" "c"] →column2=["b" "d"]`, dialect(table.Dialect{Header: "none"})},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -74,6 +75,9 @@ func (f *jsonFile) sheet() (*sheet, error) {
 		if f.rows == 1 && last && len(f.names) > 1 && f.schema != nil && f.schema.Inputs() == 1 {
 			return nil, data.Invalid("%s is one list of %d values, which for a model of one input may be one row or several; put each row in brackets of its own", f.in.name, len(f.names))
 		}
+	}
+	if f.rows == 1 && last && f.schema == nil && slices.ContainsFunc(f.names, func(name string) bool { return strings.Contains(name+".", ".9.") }) {
+		return nil, data.Invalid(`%s is one JSON object with long lists in it; write an object for each row, as pandas does with orient="records"`, f.in.name)
 	}
 	s.ofLines = func(b lines.Block) (block, error) { return f.block(b), nil }
 	s.next = func() (blocks []block, _ bool, err error) {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,14 +32,15 @@ type casting struct {
 	options Options
 	names   []string // "" for a column that is no part of the table
 	index   nameIndex
-	taken   []bool // the columns that are no inputs, unless a schema says so
+	taken   []int // how many roles each column has that make it no input, unless a schema says so
+	tallies []tally
 	text    []bool
 	err     error // the first
 }
 
-func castRoles(source string, names []string, o Options) (roles, error) {
-	c := &casting{source: source, options: o, names: names, index: newNameIndex(names)}
-	c.taken, c.text = make([]bool, len(names)), make([]bool, len(names))
+func castRoles(source string, names []string, tallies []tally, o Options) (roles, error) {
+	c := &casting{source: source, options: o, names: names, tallies: tallies, index: newNameIndex(names)}
+	c.taken, c.text = make([]int, len(names)), make([]bool, len(names))
 	c.castOptions()
 	switch {
 	case c.err != nil:
@@ -69,7 +71,7 @@ func (c *casting) castOptions() {
 	o := c.options
 	for _, name := range o.Ignore {
 		for _, j := range c.find(name, "--ignore") {
-			c.taken[j] = true
+			c.taken[j]++
 		}
 	}
 	for _, name := range o.Text {
@@ -142,7 +144,7 @@ func (c *casting) one(found []int, k kind) *field {
 func (c *casting) take(name, option string, k kind) *field {
 	f := c.one(c.find(name, option), k)
 	if f != nil {
-		c.taken[f.column] = true
+		c.taken[f.column]++
 	}
 	return f
 }
@@ -150,7 +152,7 @@ func (c *casting) take(name, option string, k kind) *field {
 // free returns the columns that have no role yet.
 func (c *casting) free() (columns []int) {
 	for j, name := range c.names {
-		if name != "" && !c.taken[j] {
+		if name != "" && c.taken[j] == 0 {
 			columns = append(columns, j)
 		}
 	}
@@ -168,6 +170,9 @@ func (c *casting) castFree() {
 		if last < 0 {
 			c.fail(" has no column left to be the target")
 			return
+		}
+		if k := slices.IndexFunc(c.kept, func(f *field) bool { return f.column > free[last] && c.mayServe(f) }); k >= 0 {
+			c.fail(": the target may be %s, which is kept, or %s before it; name it in --target", c.kept[k].name, c.names[free[last]])
 		}
 		c.target = c.one(c.rivals(free[last]), undecided)
 		free = slices.Delete(free, last, last+1)
@@ -230,33 +235,8 @@ func (c *casting) castByName(schema *data.Schema) {
 	}
 }
 
-// castByPosition serves a model whose columns have no names.
-func (c *casting) castByPosition(schema *data.Schema) {
-	free := c.free()
-	if schema.Header != nil {
-		names := make([]string, len(c.names))
-		layout := layoutOf(schema, len(free))
-		if layout == nil {
-			c.fail(" has %d columns, but the model was fitted on %d, by position", len(free), len(schema.Header))
-			return
-		}
-		for k, name := range layout {
-			names[free[k]] = name
-		}
-		c.index = newNameIndex(names)
-		c.castByName(schema)
-		return
-	}
-	width := schema.Inputs()
-	if len(free) != width && (len(free) != width+1 || c.target != nil) {
-		c.fail(" has %d columns, but the model takes %d by position, and then perhaps a target; remove the others", len(free), width)
-		return
-	}
-	c.inputs = schemaInputs(schema)
-	for k, f := range c.inputs {
-		f.column = free[k]
-	}
-	if len(free) > width && !c.options.NoTarget {
-		c.target = c.one(free[width:], undecided)
-	}
+// mayServe reports whether a kept column has no other role, and no name such as id, row_id or customerID.
+func (c *casting) mayServe(kept *field) bool {
+	isID, _ := regexp.MatchString(`(^|[^a-zA-Z])(?i:id)$|[a-z]I[dD]$`, kept.name) // the pattern is valid
+	return c.taken[kept.column] == 1 && !isID
 }

@@ -1,7 +1,9 @@
 package table
 
 import (
+	"cmp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/kernfit/kernfit/internal/decimal"
 	"github.com/kernfit/kernfit/internal/par"
@@ -13,6 +15,11 @@ type tally struct {
 	grouped        bool // some cell has both a decimal comma and a point
 	kind           kind // of all its cells, or textKind if they differ or leave doubt
 	points, commas int  // cells that only that decimal mark explains
+	// A cell such as 974 suggests that one such as 1.234 beside it is over a thousand.
+	hundreds, thousands bool
+	// currency is the first sign of one, on line priced. clash is the first line with another.
+	currency      rune
+	priced, clash int
 }
 
 func (t *tally) see(k kind) {
@@ -20,6 +27,14 @@ func (t *tally) see(k kind) {
 		t.kind = k
 	} else if k != t.kind && k != undecided {
 		t.kind = textKind
+	}
+}
+
+func (t *tally) seeCurrency(sign rune, line int) {
+	if t.currency == 0 {
+		t.currency, t.priced = sign, line
+	} else if sign != t.currency {
+		t.clash = cmp.Or(t.clash, line)
 	}
 }
 
@@ -35,7 +50,7 @@ func survey(blocks []block, s *spelling) ([]tally, error) {
 					t.filled = true
 					t.see(numberKind)
 				} else if t.kind != textKind {
-					t.add(cell, s)
+					t.add(cell, r.line, s)
 				}
 			}
 			return nil
@@ -48,7 +63,10 @@ func survey(blocks []block, s *spelling) ([]tally, error) {
 			sum := &total[j]
 			sum.filled, sum.points, sum.commas = sum.filled || t.filled, sum.points+t.points, sum.commas+t.commas
 			sum.grouped = sum.grouped || t.grouped
+			sum.hundreds, sum.thousands = sum.hundreds || t.hundreds, sum.thousands || t.thousands
 			sum.see(t.kind)
+			sum.seeCurrency(t.currency, t.priced)
+			sum.clash = cmp.Or(sum.clash, t.clash)
 		}
 	}
 	return total, err
@@ -62,14 +80,19 @@ func extend[T any](values []T, n int) []T {
 	return append(values, make([]T, n-len(values))...)
 }
 
-func (t *tally) add(cell string, s *spelling) {
+func (t *tally) add(cell string, line int, s *spelling) {
 	if cell = strings.TrimSpace(cell); cell == "" {
 		return
 	}
 	t.filled = true
 	if _, ok := decimal.Parse(cell, '.'); ok {
 		t.see(numberKind)
-		if point := strings.IndexByte(cell, '.'); point >= 0 && (len(cell)-point != len(".234") || !mayBeThousands(cell[:point])) {
+		switch point := strings.IndexByte(cell, '.'); {
+		case point < 0:
+			t.hundreds = t.hundreds || len(cell) == 3 && cell[0] > '0'
+		case len(cell)-point == len(".234") && mayBeThousands(cell[:point]):
+			t.thousands = true
+		default:
 			t.points++
 		}
 		return
@@ -95,6 +118,10 @@ func (t *tally) add(cell string, s *spelling) {
 		t.points++
 	case !withPoint && strings.Contains(cell, ","):
 		t.commas, t.grouped = t.commas+1, t.grouped || strings.Contains(cell, ".")
+	}
+	if at := strings.IndexAny(cell, currencies); at >= 0 {
+		sign, _ := utf8.DecodeRuneInString(cell[at:])
+		t.seeCurrency(sign, line)
 	}
 	t.see(numberKind)
 }

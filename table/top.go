@@ -177,7 +177,8 @@ func (t *top) numbersColumns(i int) bool {
 // cellRecurs reports whether cell j of row i comes again in its column.
 func (t *top) cellRecurs(i, j int) bool {
 	cell := t.rows[i].text(j)
-	return cell != "" && slices.ContainsFunc(t.rows[i+1:], func(r row) bool { return r.text(j) == cell })
+	isCopy := func(r row) bool { return len(r.texts) > 1 && slices.Equal(r.texts, t.rows[i].texts) } // as a header has in joined files
+	return cell != "" && slices.ContainsFunc(t.rows[i+1:], func(r row) bool { return r.text(j) == cell && !isCopy(r) })
 }
 
 // rising returns the numbers of r if each exceeds the one before, and whether they do so evenly.

@@ -36,24 +36,82 @@ func isTotalsRow(r *row) bool {
 		slices.ContainsFunc(r.trimmed().texts, isNumber)
 }
 
-var totalWords = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "somme", "suma", "totale", "totaal"}
+var totalWords = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal"}
 
-// withoutTotals finds a row of totals by its arithmetic, wherever it is and whatever it is headed. A row of means beside it goes too.
+// withoutTotals finds subtotals and totals by their arithmetic, wherever they are and whatever they are headed.
+// A row beside the totals that is no part of them, such as the means, goes too, and so does a short footer below.
 func (t *Table) withoutTotals(ctx context.Context) *Table {
+	const longestFooter = 5
 	if t.X.IsSparse() || t.Numbering != data.Fixed {
 		return t
 	}
+	if rows := t.subtotals(); len(rows) > 1 {
+		job.Notice(ctx, "left out %d rows of subtotals, from %s on", len(rows), t.Place(rows[0]))
+		t = t.without(rows)
+	}
 	sums := t.columnSums()
 	for _, s := range sums {
-		for _, aside := range [][]int{{s.top}, {s.top, s.top + 1}, {s.top, s.top - 1}} {
+		asides := [][]int{{s.top}, {s.top, s.top + 1}, {s.top, s.top - 1}}
+		if t.Len()-s.top <= longestFooter {
+			asides = append(asides, data.Positions[int](s.top, t.Len()))
+		}
+		for _, aside := range asides {
 			if s.standsOut(t.Len()) && t.sumUp(aside, sums) {
-				job.Notice(ctx, "left out %s, a row of totals%s", t.Place(s.top), strings.Repeat(", and the means beside it", len(aside)-1))
-				return t.subset(slices.DeleteFunc(data.Positions[int](0, t.Len()), func(i int) bool { return slices.Contains(aside, i) }))
+				job.Notice(ctx, "left out %s, a row of totals%s", t.Place(s.top), strings.Repeat(", and the figures beside it", min(1, len(aside)-1)))
+				return t.without(aside)
 			}
 		}
 	}
 	return t
 }
+
+func (t *Table) without(rows []int) *Table {
+	rows = slices.Sorted(slices.Values(rows))
+	return t.subset(slices.DeleteFunc(data.Positions[int](0, t.Len()), func(i int) bool {
+		_, found := slices.BinarySearch(rows, i)
+		return found
+	}))
+}
+
+// summedColumns counts the target and the first few inputs.
+func (t *Table) summedColumns() int { return min(8, 1+t.X.Width()) }
+
+// subtotals lists the rows whose every number is the sum of the rows since the last such, if those rows reach nearly to the end.
+func (t *Table) subtotals() (rows []int) {
+	const fewestTerms, longestRun, footer = 3, 10_000, 5
+	sums, first := make([]float64, t.summedColumns()), 0
+	for i := 0; i < t.Len() && i-first < longestRun; i++ {
+		if i-first >= fewestTerms && t.holds(i, sums) {
+			rows, first = append(rows, i), i+1
+			clear(sums)
+			continue
+		}
+		for k := range sums {
+			if x := t.number(i, k-1); !math.IsNaN(x) {
+				sums[k] += x
+			}
+		}
+	}
+	if t.Len()-first > footer {
+		return nil
+	}
+	return rows
+}
+
+// holds reports whether row i has no number but the sums, and some that are too large to agree by chance.
+func (t *Table) holds(i int, sums []float64) (large bool) {
+	const small = 10
+	for k, sum := range sums {
+		x := t.number(i, k-1)
+		if math.Abs(x-sum) > sumRounding*math.Abs(x) {
+			return false
+		}
+		large = large || math.Abs(x) > small
+	}
+	return large
+}
+
+const sumRounding = 1e-3
 
 // A columnSum is that of the cells of a numeric column, with the largest two of their sizes.
 type columnSum struct {
@@ -63,8 +121,7 @@ type columnSum struct {
 
 // columnSums takes the target and the first few inputs.
 func (t *Table) columnSums() []columnSum {
-	const mostColumns = 8
-	sums := make([]columnSum, min(mostColumns, 1+t.X.Width()))
+	sums := make([]columnSum, t.summedColumns())
 	par.For(len(sums), func(k int) {
 		s := columnSum{column: k - 1}
 		for i := range t.Len() {
@@ -89,20 +146,20 @@ func (s columnSum) standsOut(rows int) bool {
 	return s.terms > max(fewestTerms, rows/2) && s.largest >= larger*s.second
 }
 
-// sumUp reports whether some rows hold the sums, and then the means, of all the others, in at least half of the columns where the first stands out.
+// sumUp reports whether the first of some rows holds the sums of all but those, in at least half of the columns where it stands out.
 func (t *Table) sumUp(aside []int, sums []columnSum) bool {
-	const rounding, shortRounding = 1e-3, 0.05
 	votes := 0
 	for _, s := range sums {
 		if s.top != aside[0] || !s.standsOut(t.Len()) {
 			continue
 		}
-		total, mean := t.number(s.top, s.column), 0.0
-		if len(aside) > 1 {
-			mean = t.number(aside[1], s.column)
+		rest := s.sum
+		for _, i := range aside {
+			if x := t.number(i, s.column); !math.IsNaN(x) {
+				rest -= x
+			}
 		}
-		isMean := len(aside) == 1 || math.Abs(mean*float64(t.Len()-2)-total) <= shortRounding*s.largest
-		if votes--; isMean && math.Abs(s.sum-mean-2*total) <= rounding*s.largest {
+		if votes--; math.Abs(rest-t.number(s.top, s.column)) <= sumRounding*s.largest {
 			votes += 2
 		}
 	}

@@ -19,6 +19,9 @@ func TestTotalsAreKnownByTheirSums(t *testing.T) {
 		"after a mean":   {header + body + "Average,5,50\nTotal (9)," + totals, clean, o},
 		"then a source":  {header + body + "Total," + totals + "Source: the city,,\n", clean, o},
 		"in their midst": {header + body[:14] + "World," + totals + body[14:], clean, o},
+		"then counts":    {header + body + "Total," + totals + "Count,9,9\nLargest,9,90\n", clean, o},
+		"subtotals":      {header + body[:28] + "North,10,100\n" + body[28:] + "South,,350\nAll," + totals, clean, o},
+		"joined files":   {header + body[:28] + "\ufeff" + header + body[28:], clean, o},
 		"a large row":    {header + body + "r,60,600\n", "a=[1 2 3 4 5 6 7 8 9 60] →y=[10 20 30 40 50 60 70 80 90 600]", o},
 		"few counts":     {"y\n1\n1\n1\n0\n0\n0\n0\n0\n0\n3\n", "→y=[1 1 1 0 0 0 0 0 0 3]", table.Options{}},
 	})

@@ -74,7 +74,7 @@ func chooseSheet(ctx context.Context, book *excelize.File, source, wanted string
 	const muchLarger = 3
 	names := book.GetSheetList()
 	if len(names) == 0 {
-		return "", errors.New("it is a zip archive, but no xlsx workbook")
+		return "", errors.New("it has no sheets")
 	}
 	if wanted != "" {
 		if k := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, wanted) }); k >= 0 {

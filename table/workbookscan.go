@@ -62,6 +62,9 @@ func scanWorkbook(ctx context.Context, source string, content *io.SectionReader)
 	if err := lines.Afford(ctx, source, copies*held); err != nil {
 		return w, err
 	}
+	if len(sheets) == 0 {
+		return w, errors.New("it is a zip archive, as a model file is, but no xlsx workbook; if the data is inside, unpack it")
+	}
 	return w, par.Try(len(sheets), func(k int) error { return w.sheets[sheets[k].Name].scan(ctx, sheets[k]) })
 }
 

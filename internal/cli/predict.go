@@ -93,7 +93,7 @@ func (a *app) writePredictions(ctx context.Context, w io.Writer, path string, f 
 		err = withSite(ctx, func(ctx context.Context) error { return scoring{f.predictor, files, options, l}.write(ctx, w, total) })
 	}
 	if err == nil && total.rows == 0 {
-		return data.Invalid("the data has no rows")
+		return data.Invalid("%s has no rows of data", sourceName(path))
 	}
 	return err
 }

@@ -27,9 +27,9 @@ var (
 	modelOutput  = outputKind{"a model", `^PK\x03\x04(?s:.{7,26})manifest\.json`, []string{".kf"}}
 	onnxOutput   = outputKind{"an ONNX model", `^\x08.\x12\x07kernfit`, []string{".onnx"}}
 	libsvmOutput = outputKind{"a LIBSVM model", `^svm_type `, []string{".model"}}
-	rangeOutput  = outputKind{"a range file", `^[xy]\r?\n`, []string{".range"}}
+	rangeOutput  = outputKind{"a range file", `^[xy]\r?\n\S+ \S+\r?\n`, []string{".range"}}
 	// Earlier results have a column that every model of some task gives. Draws from a density look like data.
-	rowsOutput = outputKind{"earlier results", `^(.*,)?("?(prediction(_.*)?|score,novel|log_density)"?(,.*)?|sample_1(,sample_\d+)*)\r?\n`, nil}
+	rowsOutput = outputKind{"earlier results", `^(.*,)?("?(prediction(_[^,]*,"?prediction_.*)?|score,novel|log_density)"?(,.*)?|sample_1(,sample_\d+)*)\r?\n`, nil}
 )
 
 // otherFormats are the endings under which no program expects CSV.
@@ -63,6 +63,6 @@ func (a *app) checkOutput(kind outputKind, output string, inputs ...string) erro
 func (kind outputKind) mayReplace(path, head string) bool {
 	ending := strings.ToLower(filepath.Ext(path))
 	head = strings.TrimLeft(head, "\ufeff \r\n")
-	noRows := ending == ".csv" && len(head) < 1<<10 && !strings.ContainsAny(strings.TrimSpace(head), "\r\n")
+	noRows := ending == ".csv" && len(head) < 1<<10 && !strings.ContainsAny(strings.TrimSpace(head), "\r\n0123456789")
 	return head == "" || noRows || slices.Contains(kind.endings, ending) || regexp.MustCompile(kind.start).MatchString(head)
 }

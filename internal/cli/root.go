@@ -63,8 +63,8 @@ Given only a table, it prepares the columns, tunes a model, and says how well it
 	flags.IntVar(&a.threads, "threads", 0, "use `N` threads (default: one per core)")
 	flags.StringVar(&a.memory, "memory", "", "keep to a memory budget of `SIZE`, such as 500MB (default "+humanize.IBytes(job.DefaultMemory)+", or less on a small machine)")
 	flags.Uint64Var(&a.seed, "seed", 0, "use `N` for each seed that the spec leaves out")
-	flags.StringVar(&a.device, "device", "auto", "compute on `DEVICE`: cpu, cuda or auto")
-	completeWords(root, "device", "cpu", "cuda", "auto")
+	flags.StringVar(&a.device, "device", "auto", "compute on `DEVICE`: cpu or auto")
+	completeWords(root, "device", "cpu", "auto")
 	completeWords(root, "memory", "500MB", "1GB", "4GB", "16GB")
 	completeWords(root, "threads")
 	completeWords(root, "seed")
@@ -114,7 +114,7 @@ func (a *app) configure(ctx context.Context) (context.Context, error) {
 			return nil, fmt.Errorf("--device cuda: %w", err)
 		}
 	default:
-		return nil, data.Invalid("--device %s: use cpu, cuda or auto", a.device)
+		return nil, data.Invalid("--device %s: use cpu or auto", a.device)
 	}
 	if a.threads < 0 || a.threads > maxThreads {
 		return nil, data.Invalid("--threads %d: use 1 to %d, or 0 for one per core", a.threads, maxThreads)
