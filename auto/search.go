@@ -52,7 +52,8 @@ func (s search) fit(ctx context.Context, d *data.Set) (*tune.Model, error) {
 		return nil, err
 	}
 	s.flag = telling(d, s.Task())
-	if clocks := d.Clocks(); clocks != nil {
+	// A forecast learns nothing from undated rows, and so nothing from their being undated.
+	if clocks := d.Clocks(); clocks != nil && !slices.Contains(s.flag, d.ColumnName(clocks[0])) {
 		return s.forecast(ctx, d, clocks)
 	}
 	return s.choose(ctx, d)

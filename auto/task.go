@@ -126,7 +126,14 @@ func (s *search) suitNumbers(ctx context.Context, d *data.Set) error {
 	if labels := d.Target.Labels; labels != nil {
 		return data.Invalid("%s: the target holds labels such as %q, and regression predicts numbers", d.Place(0), labels[0])
 	}
-	wild := d.Target.Wild()
+	if d.Target.Wild() == nil {
+		return nil
+	}
+	d, err := s.prepare(job.Quiet(ctx), d, approach{}) // a category may account for them
+	if err != nil {
+		return err
+	}
+	wild := d.Wild(d.Target)
 	if s.wild = wild != nil; !s.wild {
 		return nil
 	}

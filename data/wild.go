@@ -71,11 +71,45 @@ func isGap(distances []float64, next float64) bool {
 	return math.Log(gap) > chanceGap*step
 }
 
-// CheckTame refuses a training set with [Target.Wild] values. It is for the fits of a mean, which one such value
+// Wild returns those [Target.Wild] rows of t, one of the set's targets, that no 0/1 column accounts for, as
+// one for a shop being closed does for its sales of 0. Such a column has a value in them that it has in no other row.
+func (s *Set) Wild(t *Target) []int {
+	rows := t.Wild()
+	if rows == nil || s.X.IsSparse() && s.Columns == nil {
+		return rows
+	}
+	graded, ones := make([]bool, s.X.Width()), make([]int, s.X.Width()) // of the other rows
+	for i := range s.Len() {
+		_, wild := slices.BinarySearch(rows, i)
+		row := s.X.Row(i)
+		for k, x := range row.Values {
+			if j := row.Column(k); x == 1 && !wild {
+				ones[j]++
+			} else if x != 0 && x != 1 {
+				graded[j] = true
+			}
+		}
+	}
+	others := s.Len() - len(rows)
+	rows = slices.DeleteFunc(rows, func(i int) bool {
+		for j, count := range ones {
+			if !graded[j] && (count == 0 && s.X.Row(i).At(j) == 1 || count == others && s.X.Row(i).At(j) == 0) {
+				return true
+			}
+		}
+		return false
+	})
+	if len(rows) == 0 {
+		return nil
+	}
+	return rows
+}
+
+// CheckTame refuses a training set with [Set.Wild] targets. It is for the fits of a mean, which one such value
 // pulls anywhere, where they take settings from the data. The message tells to write those, as in "lambda".
 func (s *Set) CheckTame(settings string) error {
 	for _, t := range s.Target.All() {
-		rows := t.Wild()
+		rows := s.Wild(&t)
 		if rows == nil {
 			continue
 		}

@@ -26,8 +26,9 @@ type Linear struct {
 	Noise *float64 `json:"noise,omitempty"`
 	// Mean is b: [Constant], which is the default, or [Fixed].
 	Mean Mean `json:"mean,omitempty"`
-	// Widen is as in [Regression].
-	Widen float64 `json:"widen,omitempty"`
+	// Weight and Widen are as in [Regression].
+	Weight float64 `json:"weight,omitempty"`
+	Widen  float64 `json:"widen,omitempty"`
 }
 
 // Task implements [model.Estimator].
@@ -54,7 +55,7 @@ func (l Linear) Fit(ctx context.Context, d *data.Set) (*LinearRegressor, error) 
 		return nil, err
 	}
 	m := &LinearRegressor{
-		Settings: Linear{l.Basis, values[0], new(values[1]), l.Mean, l.Widen}, Rows: e.rows.Len(), Input: e.input,
+		Settings: Linear{l.Basis, values[0], new(values[1]), l.Mean, l.Weight, l.Widen}, Rows: e.rows.Len(), Input: e.input,
 		Weights: e.weights.mean, Precision: e.weights.precision.Packed(), Centre: e.sums.centre, Level: e.sums.level + e.origin, KnownNoise: e.known,
 	}
 	floats.Scale(math.Sqrt(values[0]), m.Weights)
@@ -79,11 +80,14 @@ func (l *Linear) prepare(ctx context.Context, d *data.Set) (e *linearEvidence, e
 		return nil, data.Invalid("this model is linear already; its mean is a number or const")
 	case !(l.Variance >= 0) || math.IsInf(l.Variance, 1):
 		return nil, data.Invalid("variance is %v; it must be a finite number above 0", l.Variance)
-	case checkWiden(l.Widen) != nil:
-		return nil, checkWiden(l.Widen)
+	case checkFactors(l.Widen, l.Weight) != nil:
+		return nil, checkFactors(l.Widen, l.Weight)
 	}
 	learned := countLearned([]kernel.Parameter{{Fixed: l.Variance > 0}, {Fixed: l.Noise != nil}})
 	l.Widen = cmp.Or(l.Widen, widening(d, learned))
+	if l.Weight == 0 && l.Noise == nil && d.Target.Labels == nil {
+		l.Weight = usualWeight(d)
+	}
 	e = &linearEvidence{input: d.Schema()}
 	if e.gaussian, err = newGaussian(d, level); err == nil && learned > 0 {
 		err = d.CheckTame("variance and noise")

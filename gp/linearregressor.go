@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -48,7 +49,7 @@ func (m *LinearRegressor) Summary() model.Summary {
 func (m *LinearRegressor) Check() (err error) {
 	p, s := len(m.Weights), m.Settings
 	if p == 0 || len(m.Centre) != p || len(m.Precision) != p*(p+1)/2 || !simd.Finite(m.Weights) ||
-		s.Noise == nil || !(min(*s.Noise, s.Variance, m.LevelVariance, m.KnownNoise) >= 0) {
+		s.Noise == nil || !(min(*s.Noise, s.Weight, s.Variance, m.LevelVariance, m.KnownNoise) >= 0) {
 		return data.Invalid("linear regression needs finite weights, each with a centre and a precision, and variances that are not negative")
 	}
 	if m.root == nil {
@@ -93,7 +94,11 @@ func (m *LinearRegressor) Predict(ctx context.Context, d *data.Set, _ ...model.E
 		return nil, err
 	}
 	floats.AddConst(m.LevelVariance, variances)
-	return normalPrediction(d, means, variances, newNoise(d, *m.Settings.Noise, m.KnownNoise), m.Settings.Widen)
+	return normalPrediction(d, means, variances, m.noiseAt(d), m.Settings.Widen)
+}
+
+func (m *LinearRegressor) noiseAt(d *data.Set) []float64 {
+	return newNoise(d, *m.Settings.Noise/cmp.Or(m.Settings.Weight, 1), m.KnownNoise)
 }
 
 func (m *LinearRegressor) align(d *data.Set) (*data.Set, error) {
@@ -147,7 +152,7 @@ func (m *LinearRegressor) Sample(ctx context.Context, at *data.Set, s model.Samp
 		j.covariance.AddOuter(slices.Repeat([]float64{1}, n), m.LevelVariance)
 	}
 	if s.Noise {
-		j.covariance.AddDiagonal(newNoise(at, *m.Settings.Noise, m.KnownNoise))
+		j.covariance.AddDiagonal(m.noiseAt(at))
 	}
 	return j.draw(ctx, s, m.Input.TargetKind)
 }

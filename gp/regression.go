@@ -20,7 +20,9 @@ type Regression struct {
 	Kernel kernel.Kernel `json:"kernel,omitempty"`
 	// Noise is a variance, and may be 0. It is learned if it is nil.
 	Noise *float64 `json:"noise,omitempty"`
-	Mean  Mean     `json:"mean,omitempty"`
+	// Weight is that of a new row, whose noise is Noise over it. It is 1, or where Noise is learned, that of a usual training row.
+	Weight float64 `json:"weight,omitempty"`
+	Mean   Mean    `json:"mean,omitempty"`
 	// Widen multiplies the width of the intervals. Left out, it allows for the error of what is learned from few rows.
 	Widen    float64              `json:"widen,omitempty"`
 	Inducing int                  `json:"inducing,omitempty"`
@@ -38,6 +40,9 @@ func (Regression) Task() model.Task { return model.Regression }
 func (r Regression) Train(ctx context.Context, d *data.Set) (model.Model, error) {
 	return model.Trained(r.Fit(ctx, d))
 }
+
+// Forecasts reports whether the kernel is left out, so that dated rows are taken as a series.
+func (r Regression) Forecasts() bool { return r.Kernel == nil }
 
 // regressionCost has a Cholesky factor for a fit, and its inverse too for a gradient.
 var regressionCost = cost{exactFit: 1.0 / 3, exactStep: 1, sparseFit: 2, sparseStep: 9, exactMatrices: 1, sparseMatrices: 4}
@@ -71,6 +76,9 @@ func (r Regression) Fit(ctx context.Context, d *data.Set) (*Regressor, error) {
 func (r Regression) regressor(t *training, g gaussian) *Regressor {
 	settings := Regression{Kernel: t.prior.kernel, Noise: new(t.prior.noise), Mean: r.Mean, Inducing: t.inducing, Exact: r.Exact, Seed: r.Seed}
 	settings.Widen = cmp.Or(r.Widen, widening(t.rows, countLearned(t.parameters)))
+	if settings.Weight = r.Weight; r.Weight == 0 && r.Noise == nil {
+		settings.Weight = usualWeight(t.learnedFrom)
+	}
 	return &Regressor{Settings: settings, KnownNoise: g.known}
 }
 
@@ -96,13 +104,13 @@ func (r *Regression) prepare(d *data.Set) (t *training, g gaussian, err error) {
 		t.prior.mean = []kernel.Kernel{plane}
 	}
 	noise, err := g.noise(r.Noise)
-	if err = cmp.Or(err, checkWiden(r.Widen)); err != nil {
+	if err = cmp.Or(err, checkFactors(r.Widen, r.Weight)); err != nil {
 		return nil, g, err
 	}
 	if level == nil {
 		r.Kernel = kernel.Even(r.Kernel, t.rows)
 	}
-	if clocks := t.rows.Clocks(); r.Kernel == nil && clocks != nil && !t.rows.Prepared {
+	if clocks := t.rows.Clocks(); r.Forecasts() && clocks != nil && !t.rows.Prepared {
 		return t, g, t.startSeries(clocks[0], g.moment, noise)
 	}
 	return t, g, t.start(r.Kernel, g.moment, noise)

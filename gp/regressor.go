@@ -36,7 +36,7 @@ func (m *Regressor) Check() error {
 		m.Level != nil && (len(m.Level.Along) != m.Mean.Rows.Len() || !(m.Level.Precision > 0)) {
 		return data.Invalid("a Gaussian process needs a noise that is not negative, and a level that fits its rows")
 	}
-	return checkWiden(m.Settings.Widen)
+	return checkFactors(m.Settings.Widen, m.Settings.Weight)
 }
 
 // Warm implements [model.Warmer].
@@ -88,7 +88,7 @@ func (m *Regressor) Predict(ctx context.Context, d *data.Set, extras ...model.Ex
 }
 
 func (m *Regressor) noiseAt(d *data.Set) []float64 {
-	return newNoise(d, *m.Settings.Noise, m.KnownNoise)
+	return newNoise(d, *m.Settings.Noise/cmp.Or(m.Settings.Weight, 1), m.KnownNoise)
 }
 
 // newNoise returns the variance of a new measurement at each row. Known stands in where d has no variances of its own.

@@ -48,13 +48,14 @@ func (s *search) learn(ctx context.Context) error {
 		return nil
 	}
 	sizes := s.sizes(s.learningRows(ctx))
-	s.points = append(s.starts(), s.raisedStarts(ctx)...)
+	s.points = slices.Concat(s.starts(), s.raisedStarts(ctx), s.separateSeries())
 	for stage, size := range sizes {
 		job.Progress(ctx, "learning the kernel", float64(stage)/float64(len(sizes)))
 		rows, err := s.subsample(ctx, size)
 		if err != nil {
 			return err
 		}
+		s.learnedFrom = rows
 		if err := s.climb(ctx, rows, len(sizes)-1-stage); err != nil {
 			return err
 		}
@@ -213,6 +214,7 @@ func (s *search) refine(ctx context.Context) error {
 		return nil
 	}
 	rows := s.rows.Subset(s.randomRows(size))
+	s.learnedFrom = rows
 	for round := range rounds {
 		job.Progress(ctx, "refining the kernel", float64(round)/rounds)
 		inducing, err := s.inducingRows(ctx)

@@ -28,6 +28,21 @@ func (t *training) startSeries(clock int, variance float64, noise kernel.Paramet
 	return err
 }
 
+// separateSeries returns a start at which rows that differ in the other inputs have little in common, as numbered shops do.
+func (s *search) separateSeries() []point {
+	const shorter = 0.05
+	if s.guessed == nil || s.rows.X.Width() == 1 {
+		return nil
+	}
+	x := s.origin()
+	for i, a := range s.axes {
+		if a.Name == "length" && a.Column != "" {
+			x[i] = a.coordinate(a.level(shorter * a.Value))
+		}
+	}
+	return []point{{x: x}}
+}
+
 // seriesKernel is the default for rows that are taken in time, and whose target has the given variance:
 //
 //	line + bends + random walk + brief departures + Σ season·change

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/kernel"
 )
 
 // A tally holds, for each row, how many measurements it counts as beyond the one that the matrix holds.
@@ -23,7 +24,20 @@ func countedTally(d *data.Set) tally {
 // learningTally counts as one the rows at an input whose targets agree exactly.
 // They are copies, and as measurements they would prove that there is no noise at all.
 func learningTally(d *data.Set) tally {
-	first, mixed, t := map[uint64]int{}, map[int]bool{}, make(tally, d.Len())
+	t := make(tally, d.Len())
+	for i, original := range originals(d) {
+		if original < 0 {
+			t[i] = d.Weight(i) - 1
+		} else if i != original {
+			t[i] = -1
+		}
+	}
+	return t
+}
+
+// originals returns for each row the first one at its input, or −1 if the targets there differ.
+func originals(d *data.Set) []int {
+	first, mixed := map[uint64]int{}, map[int]bool{}
 	leader, seed := make([]int, d.Len()), maphash.MakeSeed()
 	for i := range leader {
 		key := hashInput(seed, d, i)
@@ -36,12 +50,32 @@ func learningTally(d *data.Set) tally {
 	}
 	for i, lead := range leader {
 		if mixed[lead] {
-			t[i] = d.Weight(i) - 1
-		} else if i != lead {
-			t[i] = -1
+			leader[i] = -1
 		}
 	}
-	return t
+	return leader
+}
+
+// usualWeight returns the harmonic mean of the weights of the measurements that [learningTally] counts, or 0 if that is near 1.
+// A noise that was learned from them is so many times that of a usual row.
+func usualWeight(d *data.Set) float64 {
+	weights, count, inverses := make([]float64, d.Len()), 0.0, 0.0
+	for i, original := range originals(d) {
+		if original < 0 {
+			count, inverses = count+d.Weight(i), inverses+d.Weight(i)
+		} else {
+			weights[original] += d.Weight(i)
+		}
+	}
+	for _, w := range weights {
+		if w > 0 {
+			count, inverses = count+1, inverses+1/w
+		}
+	}
+	if math.Abs(count/inverses-1) < 0.05 {
+		return 0
+	}
+	return kernel.Tidy(count / inverses)
 }
 
 func hashInput(seed maphash.Seed, d *data.Set, i int) uint64 {

@@ -94,6 +94,8 @@ type likelihood interface {
 
 // A training is a fit in progress.
 type training struct {
+	// learnedFrom has the rows that the parameters were last fitted to.
+	learnedFrom *data.Set
 	settings
 	likelihood
 	cost

@@ -13,9 +13,9 @@ import (
 // An interval holds this share of new measurements, and reaches so many normal deviations to each side.
 const coverage, deviations = 0.95, 1.959963984540054
 
-func checkWiden(widen float64) error {
-	if !(widen >= 0) || math.IsInf(widen, 1) {
-		return data.Invalid("widen is %v; it must be a finite number above 0", widen)
+func checkFactors(widen, weight float64) error {
+	if !(min(widen, weight) >= 0) || math.IsInf(widen+weight, 1) {
+		return data.Invalid("widen is %v and weight is %v; each must be a finite number above 0, or be left out", widen, weight)
 	}
 	return nil
 }

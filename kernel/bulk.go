@@ -81,9 +81,9 @@ func (b *bulk) add(x, w float64) (cleared bool) {
 }
 
 // TargetMoments returns the mean and standard deviation of a numeric target,
-// without its [data.Target.Wild] values, and whether there are any.
+// without its [data.Set.Wild] values, and whether there are any.
 func TargetMoments(d *data.Set) (mean, spread float64, wild bool) {
-	values, rows := d.Target.Values, d.Target.Wild()
+	values, rows := d.Target.Values, d.Wild(d.Target)
 	if rows != nil {
 		values = slices.Clone(values)
 	}

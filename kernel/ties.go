@@ -11,9 +11,12 @@ import (
 	"github.com/kernfit/kernfit/internal/linalg"
 )
 
+// WidestTies bounds the columns among which ties are sought.
+const WidestTies = 200
+
 const (
-	// widestTies bounds the columns among which ties are sought, and fewestTied is the rows in which one must vary.
-	widestTies, fewestTied = 200, 30
+	// fewestTied is the rows in which a column must vary.
+	fewestTied = 30
 	// tiedShare is the most of its variance that a tied column keeps to itself: a correlation of 0.9 with one other.
 	tiedShare = 0.19
 	// exactShare is the least that it is taken to keep, so that rounding does not break an exact tie.
@@ -33,7 +36,7 @@ const (
 // column. This takes only the partners that chance cannot account for.
 func FindTies(d *data.Set) *data.Matrix {
 	width := d.X.Width()
-	if width < 2 || width > widestTies || d.Len() < fewestTied {
+	if width < 2 || width > WidestTies || d.Len() < fewestTied {
 		return nil
 	}
 	correlation, spread, rows := correlations(d)

@@ -58,6 +58,7 @@ var samples = []sample{
 	{"perceptron", classes(3), spec("perceptron(budget=10)")},
 	{"norma", amounts(), spec("norma(loss=squared, budget=10)")},
 	{"categories", withText(classes(2), "red", "green", ""), spec("encode(keep=note) | svc")},
+	{"flagged", classes(2), spec("encode(flag=u) | svc")},
 	{"words", withText(classes(2), "win a prize now", "see you at noon", "a prize at noon"), spec("tfidf(on=note) | svc")},
 	{"strings", withText(classes(2), "acgtac", "ttgaca", "gtacgt"), spec("svc(kernel=spectrum(k=2, on=note) + subsequence(k=2, on=note))")},
 	{"wide", wide(), spec("raw | svc(kernel=linear)")},

@@ -1,10 +1,13 @@
 package online
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
@@ -67,6 +70,30 @@ func (f fitting) pass(ctx context.Context, rows []int) (err error) {
 			return err
 		}
 	}
+	return nil
+}
+
+// allowForOwnTerms lowers a novelty threshold to where a share ν of the rows fall without
+// their own terms. On a later pass those have held them inside, and a new row has none.
+func (f fitting) allowForOwnTerms(ctx context.Context) error {
+	t, ok := f.basis.(*terms)
+	if !ok || t.slots == nil {
+		return nil
+	}
+	scores := make([]float64, f.rows.Len())
+	for i := range scores {
+		if err := cmp.Or(ctx.Err(), f.evaluate(f.rows, i)); err != nil {
+			return err
+		}
+		scores[i] = f.outputs[0]
+		if slot, isTerm := t.slots[i]; isTerm {
+			scores[i] -= f.Scale * f.Coefficients[0][slot] * f.self
+		}
+	}
+	weights := slices.Clone(f.rows.Weights)
+	stat.SortWeighted(scores, weights)
+	const least = 0.01 // of the threshold, which keeps a row that is like no other novel
+	f.Level = min(f.Level, max(least*f.Level, stat.Quantile(f.nu, stat.Empirical, scores, weights)))
 	return nil
 }
 

@@ -185,6 +185,11 @@ func (n NORMA) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 			}
 		}
 	}
+	if n.Loss == Novelty && n.Passes > 1 {
+		if err := f.allowForOwnTerms(ctx); err != nil {
+			return nil, err
+		}
+	}
 	f.settings, f.Rows, f.Passes = n, rows, n.Passes
 	m := f.model()
 	if !f.proven && n.Task() == model.Regression {

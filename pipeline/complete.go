@@ -10,20 +10,32 @@ import (
 	"github.com/kernfit/kernfit/job"
 )
 
-// omitsRows reports a density of rows with missing numbers. The means that fill those would make a peak.
-func (p plan) omitsRows(d *data.Set) bool { return p.encode.Density && d.CheckFinite() != nil }
+// A forecaster is an estimator that may take dated rows as a series.
+type forecaster interface{ Forecasts() bool }
 
-// completeRows returns those of some rows that lack no number, or all if too few would be left.
-func completeRows(ctx context.Context, d *data.Set, rows []int) []int {
+// learnable returns those of some rows, or of all for nil, that the plan learns from. It is nil if that is all of them.
+// Means in place of missing cells would make a peak in a density, and put rows at the wrong time in a series.
+func (p plan) learnable(ctx context.Context, d *data.Set, rows []int) []int {
 	const rowsPerColumn = 10
-	complete := slices.DeleteFunc(slices.Clone(rows), func(i int) bool { return slices.ContainsFunc(d.X.Row(i).Values, math.IsNaN) })
+	if !p.encode.Density && !p.forecasts || d.CheckFinite() == nil {
+		return nil
+	}
+	what, lacks := "number", func(i int) bool { return slices.ContainsFunc(d.X.Row(i).Values, math.IsNaN) }
+	if p.forecasts {
+		clocks := d.Clocks()
+		what, lacks = "date", func(i int) bool { return clocks != nil && math.IsNaN(d.X.Row(i).At(clocks[0])) }
+	}
+	if rows == nil {
+		rows = data.Positions[int](0, d.Len())
+	}
+	complete := slices.DeleteFunc(slices.Clone(rows), lacks)
 	switch lacking := len(rows) - len(complete); {
 	case lacking == 0:
 	case len(complete) < min(lacking, rowsPerColumn*d.X.Width()):
-		job.Notice(ctx, "only %d of the rows have every number, so missing cells count as their column's mean, and the density is too high there", len(complete))
-		return rows
+		job.Notice(ctx, "only %d of the rows have every %s, so missing cells count as their column's mean, which distorts the fit there", len(complete), what)
 	default:
-		job.Notice(ctx, "the density is fitted without %s with a missing number", words.Count(lacking, "row"))
+		job.Notice(ctx, "the model is fitted without %s with a missing %s", words.Count(lacking, "row"), what)
+		return complete
 	}
-	return complete
+	return nil
 }

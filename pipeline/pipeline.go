@@ -48,8 +48,8 @@ func (p Pipeline) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 		return nil, err
 	}
 	plan := p.plan(d)
-	if plan.omitsRows(d) {
-		d = d.Subset(completeRows(ctx, d, data.Positions[int](0, d.Len())))
+	if rows := plan.learnable(ctx, d, nil); rows != nil {
+		d = d.Subset(rows)
 	}
 	transforms, prepared, err := plan.fit(ctx, d, nil)
 	if err != nil {

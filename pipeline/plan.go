@@ -15,9 +15,9 @@ import (
 
 // A plan is all that decides how a pipeline prepares its rows.
 type plan struct {
-	encode     prep.Encode
-	steps      []prep.Step
-	supervised bool
+	encode                prep.Encode
+	steps                 []prep.Step
+	supervised, forecasts bool
 }
 
 func (p Pipeline) plan(d *data.Set) plan {
@@ -27,10 +27,13 @@ func (p Pipeline) plan(d *data.Set) plan {
 			plan.encode, plan.steps = encode, p.Steps[1:]
 		}
 	}
-	plan.encode.Density = p.Task() == model.Density
-	switch p.Estimator.(type) {
+	switch e := p.Estimator.(type) {
 	case calibrate.Calibrate, online.Estimator:
 		plan.encode.Alarms = !plan.supervised
+	case forecaster:
+		plan.forecasts = e.Forecasts() && len(plan.steps) == 0
+	default:
+		plan.encode.Density = e.Task() == model.Density
 	}
 	if len(d.Text) > 0 {
 		plan.encode.Readers = textReaders(reflect.ValueOf(p), map[uintptr]bool{})

@@ -79,8 +79,8 @@ func (g group) sweep(ctx context.Context, s model.Sweep) error {
 // sweepSplit runs a sweep of the group's candidates over a single split.
 func (g group) sweepSplit(ctx context.Context, s model.Sweep) error {
 	split, report := s.Splits[0], s.Report
-	if g.plan.omitsRows(s.Data) {
-		split.Train = completeRows(ctx, s.Data, split.Train)
+	if rows := g.plan.learnable(ctx, s.Data, split.Train); rows != nil {
+		split.Train = rows
 	}
 	rows := slices.Concat(split.Train, split.Test)
 	train, test := data.Positions[int](0, len(split.Train)), data.Positions[int](len(split.Train), len(rows))

@@ -37,6 +37,7 @@ type Encoding struct {
 	// Fill has the value of a missing cell for each numeric feature. It is nil
 	// for numbered rows, which cannot have missing cells.
 	Fill   []float64 `json:"fill,omitempty"`
+	Ties   *Ties     `json:"ties,omitempty"`
 	Extent Extent    `json:"extent,omitzero"`
 	// Categories has an entry for each text column that is not free text.
 	Categories []Categories `json:"categories,omitempty"`
@@ -84,6 +85,9 @@ func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error
 	}
 	if d.Numbering == data.Fixed && (!d.X.IsHollow() || d.CheckFinite() != nil) { // the means take a number for each column
 		encoding.Fill, err = from.after(features, &Encoding{Input: encoding.Input, Used: encoding.Used}).means(ctx)
+	}
+	if d.Target == nil && encoding.Fill != nil && !d.Encoded {
+		encoding.Ties = findTies(features)
 	}
 	for j := 0; j < features.X.Width() && len(e.Flag) > 0; j++ {
 		if slices.Contains(e.Flag, features.ColumnName(j)) {
@@ -163,7 +167,7 @@ func (e *Encoding) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
 	}
 	e.Extent.noticeStrays(ctx, d, e.Fill)
 	holed := d
-	if d, err = fillMissing(d, e.Fill); err != nil {
+	if d, err = fillMissing(e.Ties.fill(d, e.Fill), e.Fill); err != nil {
 		return nil, err
 	}
 	d = new(*d)
@@ -187,6 +191,9 @@ func (e *Encoding) Check() error {
 	}
 	if !ascendingBelow(e.Used, width) || !ascendingBelow(e.Flagged, e.numeric()) {
 		return data.Invalid("the encoding's columns are out of order or not below %d", width)
+	}
+	if t := e.Ties; t != nil && (t.Residuals == nil || t.Residuals.Width() != len(e.Fill) || len(t.Spread) != len(e.Fill)) {
+		return data.Invalid("the encoding's ties do not match its columns")
 	}
 	if len(e.Fill) > 0 && len(e.Fill) != e.numeric() {
 		return data.Invalid("the encoding has %d means for %d columns", len(e.Fill), e.numeric())

@@ -48,7 +48,7 @@ func (b *rowBuilder) vector() data.Vector {
 // Before implements [RowTransform].
 func (Raw) Before(next model.RowFunc, _ []string) model.RowFunc { return next }
 
-// Before implements [RowTransform]. It leaves a row with an unseen category or a far cell to Apply, which gives notice of it.
+// Before implements [RowTransform]. It leaves a row with an unseen category or a far cell to Apply, which gives notice of it, and one with a missing cell among ties.
 // The text that it passes on still has all the columns.
 func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 	width, indicators, cells := e.numeric(), 0, make([]int, len(e.Categories))
@@ -73,6 +73,8 @@ func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 		b.add(x, width)
 		for k, value := range b.row.Values {
 			switch j := b.vector().Column(k); {
+			case missing(value) && e.Ties != nil:
+				return nil
 			case missing(value) && j < len(e.Fill):
 				b.row.Values[k] = e.Fill[j]
 			case math.IsInf(value, 0) || e.Extent.far(j, value):

@@ -32,10 +32,10 @@ func (s *solver) approach(ctx context.Context) error {
 	return s.requireInterior(ctx, nil)
 }
 
-// requireInterior is solveInterior where the user has asked for it.
+// requireInterior is solveInterior where the user has asked for it. X·Xᵀ is never at fault, so there SMO takes over.
 func (s *solver) requireInterior(ctx context.Context, near []float64) error {
 	solved, err := s.solveInterior(ctx, near)
-	if err == nil && !solved {
+	if err == nil && !solved && s.matrix.Factor() == nil {
 		return data.Invalid("the interior-point solver needs a kernel that is positive semidefinite and finite on this data; use solver=smo")
 	}
 	return err

@@ -108,6 +108,15 @@ func (b *Ball) Check() error { return b.check(1) }
 // Radius returns R.
 func (b *Ball) Radius() float64 { return math.Sqrt(b.Widths[0]) }
 
+// Level is as [Detector.Level], for a kernel of distances. With any other, scores have no floor, and it is 0.
+func (b *Ball) Level() float64 {
+	e := b.Expansion
+	if !kernel.Stationary(e.Kernel) || e.Rows.Len() == 0 {
+		return 0
+	}
+	return b.Leeway() + e.Kernel.Eval(e.Rows.Row(0), e.Rows.Row(0)) - e.Bias[0]
+}
+
 // Leeway returns what has been added to R², and so to every score.
 func (b *Ball) Leeway() float64 { return leewayOf(b.Settings) }
 

@@ -78,6 +78,9 @@ func parseDate(cell, order string) (time.Time, bool) {
 	if t, ok := parseISO(cell); ok {
 		return t, true
 	}
+	if t, ok := parseQuarter(cell); ok {
+		return t, true
+	}
 	cell, clock, ok := cutClock(cell)
 	if !ok {
 		return time.Time{}, false
@@ -106,6 +109,22 @@ func parseISO(cell string) (t time.Time, ok bool) {
 	return t, err == nil
 }
 
+var quarterPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:(\d{4})[-/ ]?Q([1-4])|Q([1-4])[-/ ](\d{4}))$`)
+})
+
+// parseQuarter reads 2024-Q1 or Q1 2024 as the quarter's first day.
+func parseQuarter(cell string) (time.Time, bool) {
+	if len(cell) > len("2024-Q1") || !strings.Contains(cell, "Q") {
+		return time.Time{}, false
+	}
+	parts := quarterPattern().FindStringSubmatch(cell)
+	if parts == nil {
+		return time.Time{}, false
+	}
+	return time.Date(fullYear(parts[1]+parts[4]), time.Month(3*((parts[2] + parts[3])[0]-'0')-2), 1, 0, 0, 0, 0, time.UTC), true
+}
+
 // calendarDate picks the numbers out of a date. Those that it cannot find are 0.
 func calendarDate(text, order string) (year, month, day int) {
 	parts, named, ok := dateParts(text, make([]string, 0, 3))
@@ -119,6 +138,10 @@ func calendarDate(text, order string) (year, month, day int) {
 		return 0, 0, 0
 	case named > 0 && len(parts) == 1 && yearLeads:
 		return number(0), named, 1
+	case named > 0 && len(parts) == 1 && strings.HasSuffix(text, "-"+parts[0]): // Excel's Jan-24
+		return fullYear(parts[0]), named, 1
+	case named == 0 && len(parts) == 2 && len(text) == len("01/2024") && text[2] == '/':
+		return fullYear(parts[1]), number(0), 1
 	case named > 0 && len(parts) == 2 && yearLeads:
 		return number(0), named, number(1)
 	case named > 0 && len(parts) == 2:

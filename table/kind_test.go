@@ -25,6 +25,7 @@ func TestColumnsAreReadAsWhatTheyHold(t *testing.T) {
 		"programs' dates": cells(",", "Fri Jan  2 06:00:00 1970|Fri Jan 2 06:00:00 UTC 1970|02/Jan/1970:07:00:00 +0100|1970-01-02 01:00 EST", "x:date=[1.25 1.25 1.25 1.25]", auto),
 		"eastern dates":   cells(",", "1970年1月2日|1970년 1월 3일 12:00|1970年2月", "x:date=[1 2.5 31]", auto),
 		"foreign dates":   cells(",", "1. MÄRZ 1970|1er févr. 1970|2 de enero de 1970|août 1970", "x:date=[59 31 1 212]", auto),
+		"periods":         cells(",", "Feb-70|03/1970|1970-Q2|1970Q3|Q4 1970", "x:date=[31 59 90 181 273]", auto),
 		"no month":        cells(",", "4 Main 2023|5 Elm 2023", `x=["4 Main 2023" "5 Elm 2023"]`, auto),
 		"unknown zone":    cells(",", strings.ReplaceAll("1@|2@|3@|4@|5@|6@", "@", " May 2023 10:00 IST"), `!line 7, column x: "6 May 2023 10:00 IST" looks like a date`, auto),
 		"None is a word":  cells(",", "None|Two|NA", `x=["None" "Two" ""]`, auto),

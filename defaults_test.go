@@ -1,0 +1,155 @@
+package kernfit_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kernfit/kernfit"
+	"github.com/kernfit/kernfit/data"
+	"github.com/kernfit/kernfit/model"
+)
+
+type record = map[string]any
+
+// drawn returns n rows, whose target is y if they have one.
+func drawn(n int, seed uint64, row func(random *rand.Rand, i int) record) *data.Set {
+	random, rows, target := rand.New(rand.NewPCG(seed, 0)), make([]record, n), ""
+	for i := range rows {
+		rows[i] = row(random, i)
+	}
+	if rows[0]["y"] != nil {
+		target = "y"
+	}
+	return check(data.FromMaps(rows, target))
+}
+
+func predicted(t *testing.T, spec string, train, test *data.Set) *model.Prediction {
+	return check(check(kernfit.Fit(t.Context(), spec, train)).Predict(t.Context(), test))
+}
+
+func flagged(p *model.Prediction) (share float64) {
+	for _, novel := range p.Novel {
+		if novel {
+			share += 1 / float64(p.Rows)
+		}
+	}
+	return share
+}
+
+func day(i int) time.Time { return time.Date(2020, 1, 1+i, 0, 0, 0, 0, time.UTC) }
+
+func TestACalibratedBallFlagsAFarRow(t *testing.T) {
+	far := check(data.FromMaps([]record{{"a": 1e6, "b": 1e6}}, ""))
+	for seed := range uint64(4) {
+		train := drawn(30, seed, func(r *rand.Rand, _ int) record {
+			return record{"a": math.Exp(r.NormFloat64()), "b": math.Exp(r.NormFloat64())}
+		})
+		if p := predicted(t, "calibrate(svdd)", train, far); !p.Novel[0] {
+			t.Errorf("seed %d: its score is %v", seed, p.Score[0])
+		}
+	}
+}
+
+func TestMissingCellsNeitherBreakATieNorHideABrokenOne(t *testing.T) {
+	sensors := func(gaps, offset float64) func(*rand.Rand, int) record {
+		return func(r *rand.Rand, _ int) record {
+			a := r.NormFloat64()
+			row := record{"a": a, "b": 2*a + 0.05*r.NormFloat64() + offset, "c": r.NormFloat64()}
+			if r.Float64() < gaps {
+				row["ab"[r.IntN(2):][:1]] = nil
+			}
+			return row
+		}
+	}
+	for _, spec := range []string{"calibrate(oneclass)", "calibrate(kde)", "alarm"} {
+		train := drawn(1000, 1, sensors(0.1, 0))
+		falseAlarms, found := flagged(predicted(t, spec, train, drawn(1000, 2, sensors(1, 0)))), flagged(predicted(t, spec, train, drawn(200, 3, sensors(0, 1))))
+		if falseAlarms > 0.03 || found < 0.95 {
+			t.Errorf("%s flags %v of the rows with a gap, and %v of those that break the tie", spec, falseAlarms, found)
+		}
+	}
+}
+
+func TestNORMAFlagsItsShareOfNewRows(t *testing.T) {
+	cloud := func(r *rand.Rand, _ int) record {
+		row := record{}
+		for j := range 20 {
+			row[string(rune('a'+j))] = r.NormFloat64()
+		}
+		return row
+	}
+	if share := flagged(predicted(t, "norma(loss=novelty)", drawn(300, 1, cloud), drawn(2000, 2, cloud))); share < 0.015 || share > 0.09 {
+		t.Errorf("it flags %v", share)
+	}
+}
+
+func TestErrorBarsDoNotDependOnTheScaleOfTheWeights(t *testing.T) {
+	d := drawn(100, 1, func(r *rand.Rand, _ int) record {
+		x := r.NormFloat64()
+		return record{"x": x, "y": x + 0.1*r.NormFloat64()}
+	})
+	for _, spec := range []string{"gp", "blr"} {
+		for _, weight := range []float64{0.01, 1, 1000} {
+			weighted := *d
+			weighted.Weights = make([]float64, d.Len())
+			floats.AddConst(weight, weighted.Weights)
+			if sd := predicted(t, spec, &weighted, d).SD[0]; math.Abs(sd-0.1) > 0.025 {
+				t.Errorf("%s with weights of %v gives an sd of %v", spec, weight, sd)
+			}
+		}
+	}
+}
+
+func TestUndatedRowsDoNotSwellAForecastsNoise(t *testing.T) {
+	d := drawn(120, 1, func(r *rand.Rand, i int) record {
+		if y := float64(i) + r.NormFloat64(); i%12 != 5 {
+			return record{"date": day(i), "y": y}
+		}
+		return record{"y": float64(i)}
+	})
+	if sd := predicted(t, "gp", d, d).SD[0]; sd > 1.4 {
+		t.Errorf("the sd is %v, and the noise's is 1", sd)
+	}
+}
+
+func TestADateThatIsOftenMissingIsNoClock(t *testing.T) {
+	orders := func(r *rand.Rand, _ int) record {
+		if y := 0.1 * r.NormFloat64(); r.IntN(2) == 0 {
+			return record{"x": r.NormFloat64(), "cancelled": day(r.IntN(500)), "y": y}
+		}
+		return record{"x": r.NormFloat64(), "y": 5 + 0.1*r.NormFloat64()}
+	}
+	test := drawn(100, 2, orders)
+	if miss := floats.Distance(predicted(t, "", drawn(150, 1, orders), test).Value, test.Target.Values, 2) / 10; miss > 0.2 {
+		t.Errorf("the RMSE is %v", miss)
+	}
+}
+
+func TestTargetsThatACategoryAccountsForAreNotWild(t *testing.T) {
+	d := drawn(120, 1, func(r *rand.Rand, i int) record {
+		if i%6 == 0 {
+			return record{"plan": "enterprise", "x": r.NormFloat64(), "y": 2999}
+		}
+		return record{"plan": "basic", "x": r.NormFloat64(), "y": 20 + r.NormFloat64()}
+	})
+	for _, spec := range []string{"", "ridge", "svr"} {
+		if price := predicted(t, spec, d, d).Value[0]; math.Abs(price-2999) > 200 {
+			t.Errorf("%q predicts %v", spec, price)
+		}
+	}
+}
+
+func TestALowRankNuMachineFindsAMargin(t *testing.T) {
+	d := drawn(1200, 1, func(r *rand.Rand, _ int) record {
+		x := r.NormFloat64()
+		return record{"x": x, "y": x+r.NormFloat64() > 1}
+	})
+	ends := check(data.FromMaps([]record{{"x": -1}, {"x": 2}}, ""))
+	if p := predicted(t, "nusvc(solver=lowrank)", d, ends); p.Label(0) != "false" || p.Label(1) != "true" {
+		t.Errorf("the scores are %v", p.Score)
+	}
+}
