@@ -41,7 +41,11 @@ func (g *grid) assemble(ctx context.Context, chunks []*chunk) (*Table, error) {
 	if !g.numbered {
 		t.Lines = lines
 	}
-	t.Missing = g.spelling.missing
+	if t.Missing = g.spelling.missing; g.spelling.mark == ',' {
+		t.Marks.Comma = g.source
+	} else if g.guessesPoint {
+		t.Marks.Guess = g.source
+	}
 	t.Header = slices.DeleteFunc(slices.Clone(g.names), func(name string) bool { return name == "" })
 	if err := g.setInputs(t.Set, chunks, columns, rows); err != nil {
 		return nil, err

@@ -119,7 +119,7 @@ func parseQuarter(cell string) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	parts := quarterPattern().FindStringSubmatch(cell)
-	if parts == nil {
+	if parts == nil || likelyYear(parts[1]+parts[4]) == 0 {
 		return time.Time{}, false
 	}
 	return time.Date(fullYear(parts[1]+parts[4]), time.Month(3*((parts[2] + parts[3])[0]-'0')-2), 1, 0, 0, 0, 0, time.UTC), true
@@ -137,11 +137,11 @@ func calendarDate(text, order string) (year, month, day int) {
 	case !ok:
 		return 0, 0, 0
 	case named > 0 && len(parts) == 1 && yearLeads:
-		return number(0), named, 1
-	case named > 0 && len(parts) == 1 && strings.HasSuffix(text, "-"+parts[0]): // Excel's Jan-24
+		return likelyYear(parts[0]), named, 1
+	case named > 0 && isShortMonth(text):
 		return fullYear(parts[0]), named, 1
 	case named == 0 && len(parts) == 2 && len(text) == len("01/2024") && text[2] == '/':
-		return fullYear(parts[1]), number(0), 1
+		return likelyYear(parts[1]), number(0), 1
 	case named > 0 && len(parts) == 2 && yearLeads:
 		return number(0), named, number(1)
 	case named > 0 && len(parts) == 2:
@@ -198,6 +198,19 @@ func fullYear(digits string) int {
 		return year
 	}
 	return 0
+}
+
+// likelyYear is fullYear for a date without a day, which may as well be a code. It is 0 for an unlikely one.
+func likelyYear(digits string) int {
+	if year := fullYear(digits); year >= 1700 && year < 2200 {
+		return year
+	}
+	return 0
+}
+
+// isShortMonth reports Excel's Jan-24. In capitals it is more likely a code.
+func isShortMonth(cell string) bool {
+	return len(cell) == len("Jan-24") && cell[3] == '-' && cell[2]-'a' < 26 && allDigits(cell[4:])
 }
 
 // dateLike matches a year and a time of day, with little else.

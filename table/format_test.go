@@ -183,6 +183,12 @@ func TestParquetLogicalTypes(t *testing.T) {
 	}})
 }
 
+func TestAPandasIndexIsNotTheTarget(t *testing.T) {
+	var file bytes.Buffer
+	do(parquet.Write(&file, []struct{ X, Y, Week float64 }{{1, 2, 3}}, parquet.KeyValueMetadata("pandas", `{"index_columns": ["Week"]}`)))
+	check(t, map[string]reading{"index": {file.String(), "Week=[3] X=[1] →Y=[2]", table.Options{}}})
+}
+
 // withHugePage has the first page of a Parquet file claim a gigabyte.
 func withHugePage(file string) string {
 	header, _ := thrift.Marshal(new(thrift.CompactProtocol), &format.PageHeader{UncompressedPageSize: 1 << 30, CompressedPageSize: 1})

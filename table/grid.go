@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"slices"
 	"strings"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/lines"
 	"github.com/kernfit/kernfit/internal/par"
+	"github.com/kernfit/kernfit/internal/words"
 	"github.com/kernfit/kernfit/job"
 )
 
@@ -30,13 +32,16 @@ type grid struct {
 	classify bool
 	// twinsMayCome says that the target is for a classifier, and that its rows cannot all be seen first.
 	twinsMayCome bool
+	// guessesPoint says that cells such as 1.234 are read as fractions, though no other shows the decimal mark.
+	guessesPoint bool
 	names        []string
 	header       []string // as written, if no row of data could be like it
 	width        int      // a row of a format with full rows has at least this many cells
 
-	firstLine, totalLine int
-	pending              []block // read, but not yet parsed
-	last                 bool
+	firstLine int
+	summaries []int   // the lines of totals and subtotals
+	pending   []block // read, but not yet parsed
+	last      bool
 
 	parsed  []*field // the inputs that chunks hold as numbers
 	copied  []*field // all other fields
@@ -54,7 +59,7 @@ func openGrid(ctx context.Context, open opener, in *input, o Options) (format, e
 func newGrid(ctx context.Context, s *sheet, source string, o Options) (format, error) {
 	g := &grid{sheet: s, source: source, schema: o.Schema, classify: o.Classify, speller: speller{slices.Clone(o.Classes)}}
 	g.spelling = newSpelling(o.Dialect, o.Schema)
-	g.spelling.pointInDoubt = s.pointInDoubt
+	g.spelling.pointInDoubt, g.twinsMayCome = s.pointInDoubt, o.Classify && o.partial
 	if err := g.advance(ctx); err != nil {
 		return nil, err
 	}
@@ -74,7 +79,11 @@ func newGrid(ctx context.Context, s *sheet, source string, o Options) (format, e
 	if g.spelling.mark = map[string]byte{"point": '.', "comma": ','}[o.Decimal]; g.spelling.mark == 0 {
 		g.spelling.mark = decimalMark(tallies)
 	}
-	if g.names, err = nameColumns(ctx, g.source, written, tallies, o.Schema); err != nil {
+	naming := o.Schema
+	if o.keptByNumber = written == nil && slices.ContainsFunc(o.Keep, allDigits); o.keptByNumber {
+		naming = nil // the roles will show whether that column is the model's
+	}
+	if g.names, err = nameColumns(ctx, g.source, written, tallies, naming); err != nil {
 		return nil, err
 	}
 	tallies = extend(tallies, len(g.names))
@@ -86,19 +95,29 @@ func newGrid(ctx context.Context, s *sheet, source string, o Options) (format, e
 	}
 	g.sortFields(tallies)
 	for _, f := range slices.Concat(g.parsed, g.copied) {
-		t := tallies[f.column]
-		if f.kind == textKind {
-			continue
+		if err := g.heed(f, tallies[f.column], o); err != nil {
+			return nil, err
 		}
-		if t.clash > 0 && t.kind == numberKind {
-			return nil, g.cellError(t.clash, f, fmt.Errorf("the currency is not %c, as it is above; convert the amounts to one", t.currency))
-		}
-		if t.grouped && o.Decimal == "" {
-			g.grouped = append(g.grouped, f)
-		}
-		g.spelling.pointInDoubt = g.spelling.pointInDoubt || t.hundreds && t.thousands
 	}
 	return g, nil
+}
+
+// heed notes the doubts that the first rows raise about a field, and refuses those that no later row can settle.
+func (g *grid) heed(f *field, t tally, o Options) error {
+	const days = 1<<32 - 2 // the bits 1 to 31
+	switch {
+	case f.kind == textKind:
+		return nil
+	case t.clash > 0 && t.kind == numberKind:
+		return g.cellError(t.clash, f, fmt.Errorf("the currency is not %c, as it is above; convert the amounts to one", t.currency))
+	case t.afterMonth&^days == 0 && bits.OnesCount64(t.afterMonth) >= 28:
+		return data.Invalid("%s, column %s: in dates such as Jan-15 the number may be a day or a year; write the year in full, or name the column in --text", g.source, f.name)
+	case t.grouped && o.Decimal == "":
+		g.grouped = append(g.grouped, f)
+	}
+	g.spelling.pointInDoubt = g.spelling.pointInDoubt || t.hundreds && t.thousands
+	g.guessesPoint = g.guessesPoint || t.thousands && g.spelling.mark == 0
+	return nil
 }
 
 func tooWide(source string) error {
@@ -159,8 +178,8 @@ func (g *grid) advance(ctx context.Context) (err error) {
 		return err
 	}
 	if g.last && len(g.pending) > 0 && g.freeForm() {
-		if g.totalLine = totalsLine(g.pending[max(0, len(g.pending)-2):]); g.totalLine > 0 {
-			job.Notice(ctx, "%s: left out line %d, a row of totals", g.source, g.totalLine)
+		if g.summaries = summaryLines(g.pending[max(0, len(g.pending)-2):]); g.summaries != nil {
+			job.Notice(ctx, "%s: left out %s of totals, from line %d on", g.source, words.Count(len(g.summaries), "row"), g.summaries[0])
 		}
 	}
 	return nil
@@ -172,7 +191,7 @@ func (g *grid) body() []block {
 	for k, b := range g.pending {
 		blocks[k] = block{b.size, func(visit func(*row) error) error {
 			return b.each(func(r *row) error {
-				if r.line < g.firstLine || r.line == g.totalLine || g.repeatsHeader(r) {
+				if _, sums := slices.BinarySearch(g.summaries, r.line); sums || r.line < g.firstLine || g.repeatsHeader(r) {
 					return nil
 				}
 				return visit(r)

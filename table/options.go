@@ -49,6 +49,9 @@ type Options struct {
 	File *os.File `json:"-"`
 
 	Dialect
+
+	// partial says that the file is a shard, and keptByNumber that it has no header and Keep has a column's number.
+	partial, keptByNumber bool
 }
 
 // A Dialect settles what the content of a file leaves open. Zero fields are detected.

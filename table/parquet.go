@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	parquetformat "github.com/parquet-go/parquet-go/format"
+	"github.com/tidwall/gjson"
 
 	"github.com/kernfit/kernfit/internal/lines"
 )
@@ -103,11 +105,13 @@ func (p *parquetFile) layOut(file *parquet.File) error {
 	for _, v := range firstRow[0] {
 		length[v.Column()]++
 	}
-	for k, path := range paths {
+	p.leaves = make([]leaf, len(paths))
+	for _, k := range indexFirst(file) {
+		path := paths[k]
 		column, _ := file.Schema().Lookup(path...)
 		l := leaf{len(p.names), max(1, length[k]), setterOf(column.Node.Type())}
 		name := strings.TrimSuffix(strings.TrimSuffix(strings.Join(path, "."), ".list.element"), ".list.item")
-		if p.leaves = append(p.leaves, l); column.MaxRepetitionLevel == 0 {
+		if p.leaves[k] = l; column.MaxRepetitionLevel == 0 {
 			p.names = append(p.names, name)
 			continue
 		}
@@ -116,6 +120,20 @@ func (p *parquetFile) layOut(file *parquet.File) error {
 		}
 	}
 	return nil
+}
+
+// indexFirst orders the leaves as pandas shows them. It stores a frame's index last, where that would pass for the target.
+func indexFirst(file *parquet.File) (order []int) {
+	metadata, _ := file.Lookup("pandas")
+	index, others := gjson.Get(metadata, "index_columns").Array(), []int(nil)
+	for k, path := range file.Schema().Columns() {
+		if slices.ContainsFunc(index, func(name gjson.Result) bool { return name.Str == path[0] }) {
+			order = append(order, k)
+		} else {
+			others = append(others, k)
+		}
+	}
+	return append(order, others...)
 }
 
 func (p *parquetFile) read() (rows []row, err error) {

@@ -6,7 +6,7 @@ import (
 	"github.com/kernfit/kernfit/data"
 )
 
-// castByPosition serves a model whose columns have no names.
+// castByPosition serves a model, or a file, whose columns have no names.
 func (c *casting) castByPosition(schema *data.Schema) {
 	free := c.positioned(schema)
 	if schema.Header != nil {
@@ -55,7 +55,7 @@ func (c *casting) positioned(schema *data.Schema) []int {
 		return apart
 	case k >= 0 && c.inputsAmong(schema, apart) != nil:
 		c.fail(": the model takes its columns by position, and the kept column %s may or may not be one of them; "+
-			"if it is not, name it in --ignore too, and if it is, name the last column in --ignore or --target", own[k].name)
+			"if it is not, name it in --ignore too, and if it is, name the column of the target in --ignore", own[k].name)
 	}
 	return among
 }

@@ -46,7 +46,7 @@ func castRoles(source string, names []string, tallies []tally, o Options) (roles
 	case c.err != nil:
 	case o.Schema == nil:
 		c.castFree()
-	case o.Schema.Columns == nil && o.Schema.Width > 0 || isPositional(o.Schema.Header) && c.index.find(positionalName(0)) == nil:
+	case o.keptByNumber, o.Schema.Columns == nil && o.Schema.Width > 0, isPositional(o.Schema.Header) && c.index.find(positionalName(0)) == nil:
 		c.castByPosition(o.Schema)
 	default:
 		c.castByName(o.Schema)

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -39,7 +40,7 @@ func ReadShards(ctx context.Context, files []task.File, options Options) (*shard
 			s.Add(block, file.Schemas[b])
 		}
 		all.add(file)
-		return nil
+		return all.Marks.Add(file.Marks)
 	})
 	switch {
 	case err != nil:
@@ -59,7 +60,7 @@ func EachBatch(ctx context.Context, file task.File, options Options, visit func(
 	if err != nil {
 		return err
 	}
-	options.File = f
+	options.File, options.partial = f, true
 	r, err := Open(ctx, file.Name, options)
 	if errors.Is(err, errNoRows) {
 		return nil
@@ -80,6 +81,17 @@ func EachBatch(ctx context.Context, file task.File, options Options, visit func(
 			return err
 		}
 	}
+}
+
+// Marks names a shard whose numbers have a decimal comma, and one in which nothing shows what 1.234 means.
+type Marks struct{ Comma, Guess string }
+
+// Add takes in those of other shards, and fails once it has one of each.
+func (m *Marks) Add(other Marks) error {
+	if m.Comma, m.Guess = cmp.Or(m.Comma, other.Comma), cmp.Or(m.Guess, other.Guess); m.Comma != "" && m.Guess != "" {
+		return data.Invalid("%s has decimal commas, so a point in %s may stand between thousands; give --decimal comma if it does", m.Comma, m.Guess)
+	}
+	return nil
 }
 
 // peeking is the one task that reads the first rows, and gives the options under which all files have their columns.
@@ -126,6 +138,7 @@ type stored struct {
 	Labels          map[string]int
 	Untargeted      int
 	FirstUntargeted string
+	Marks           Marks
 }
 
 func (s *stored) add(other stored) {
@@ -158,6 +171,7 @@ func (w storing) Do(ctx context.Context, k int) (stored, error) {
 		return err
 	}
 	err := EachBatch(ctx, w.Files[k], w.Options, func(t *Table) error {
+		s.Marks = t.Marks
 		d, err := w.usable(t.withoutTotals(ctx).Set, &s)
 		if err != nil || d.Len() == 0 {
 			return err

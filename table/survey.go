@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -17,6 +18,8 @@ type tally struct {
 	points, commas int  // cells that only that decimal mark explains
 	// A cell such as 974 suggests that one such as 1.234 beside it is over a thousand.
 	hundreds, thousands bool
+	// afterMonth has a bit for each number in cells such as Jan-15, with one for all above 31.
+	afterMonth uint64
 	// currency is the first sign of one, on line priced. clash is the first line with another.
 	currency      rune
 	priced, clash int
@@ -64,6 +67,7 @@ func survey(blocks []block, s *spelling) ([]tally, error) {
 			sum.filled, sum.points, sum.commas = sum.filled || t.filled, sum.points+t.points, sum.commas+t.commas
 			sum.grouped = sum.grouped || t.grouped
 			sum.hundreds, sum.thousands = sum.hundreds || t.hundreds, sum.thousands || t.thousands
+			sum.afterMonth |= t.afterMonth
 			sum.see(t.kind)
 			sum.seeCurrency(t.currency, t.priced)
 			sum.clash = cmp.Or(sum.clash, t.clash)
@@ -105,7 +109,10 @@ func (t *tally) add(cell string, line int, s *spelling) {
 		return
 	}
 	if _, ok := parseDate(cell, s.dates); ok {
-		t.see(dateKind)
+		if t.see(dateKind); isShortMonth(cell) {
+			number, _ := strconv.Atoi(cell[len("Jan-"):])
+			t.afterMonth |= 1 << min(number, 32)
+		}
 		return
 	}
 	_, withPoint := parseNumber(cell, '.')

@@ -18,6 +18,8 @@ import (
 // A Table is a set, with the columns that were kept aside, row for row.
 type Table struct {
 	*data.Set
+	// Marks is for comparing a shard with the others.
+	Marks Marks
 	// Kept holds the columns of [Options.Keep], as the file has them.
 	Kept []data.TextColumn
 }

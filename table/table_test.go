@@ -282,21 +282,28 @@ func TestAKeptColumnNeverShiftsTheOthers(t *testing.T) {
 		return table.Options{Schema: &data.Schema{Width: 2}, Keep: []string{keep}, Ignore: ignore}
 	}
 	check(t, map[string]reading{
-		"an input":     {"a,b\n1,2\n", `1=[1] 2=[2] +a=["1"]`, byPosition("a")},
-		"the target":   {"a,b,y\n1,2,3\n", `1=[1] 2=[2] →y=[3] +y=["3"]`, byPosition("y")},
-		"an id":        {"row_id,a,b\n7,1,2\n", `1=[1] 2=[2] +row_id=["7"]`, byPosition("row_id")},
-		"a word":       {"town,a,b\nUlm,1,2\n", `1=[1] 2=[2] +town=["Ulm"]`, byPosition("town")},
-		"either":       {"a,b,y\n1,2,3\n", "!the kept column a may or may not be one of them", byPosition("a")},
-		"an extra":     {"a,b,y\n1,2,3\n", `1=[2] 2=[3] +a=["1"]`, byPosition("a", "a")},
-		"its own":      {"a,b,y\n1,2,3\n", `1=[1] 2=[2] +a=["1"]`, byPosition("a", "y")},
+		"an input":   {"a,b\n1,2\n", `1=[1] 2=[2] +a=["1"]`, byPosition("a")},
+		"the target": {"a,b,y\n1,2,3\n", `1=[1] 2=[2] →y=[3] +y=["3"]`, byPosition("y")},
+		"an id":      {"row_id,a,b\n7,1,2\n", `1=[1] 2=[2] +row_id=["7"]`, byPosition("row_id")},
+		"a word":     {"town,a,b\nUlm,1,2\n", `1=[1] 2=[2] +town=["Ulm"]`, byPosition("town")},
+		"either":     {"a,b,y\n1,2,3\n", "!the kept column a may or may not be one of them", byPosition("a")},
+		"an extra":   {"a,b,y\n1,2,3\n", `1=[2] 2=[3] +a=["1"]`, byPosition("a", "a")},
+		"its own":    {"a,b,y\n1,2,3\n", `1=[1] 2=[2] +a=["1"]`, byPosition("a", "y")},
+		"no header": {"7,1,2\n", "!the kept column column1 may", table.Options{Keep: []string{"1"},
+			Schema: &data.Schema{Width: 2, Columns: []data.Column{{Name: "a"}, {Name: "b"}}, Target: "y", Header: []string{"a", "b", "y"}}}},
 		"last, to fit": {"a,b,y\n1,2,3\n", "!the target may be y, which is kept, or b", table.Options{Keep: []string{"y"}}},
 	})
 }
 
 func TestWhatWouldBeMisreadIsRefused(t *testing.T) {
+	var days strings.Builder
+	for day := range 31 {
+		fmt.Fprintf(&days, "Jan-%02d,1\n", day+1)
+	}
 	check(t, map[string]reading{
-		"thousands":  {"a\ty\n1\t974\n2\t1.234\n", `!"1.234" may be 1.234 or 1234`, table.Options{}},
-		"currencies": {"a,y\n1,$9\n2,8\n3,€7\n", "!line 4, column y: the currency is not $", table.Options{}},
-		"columns":    {`{"a":[0,1,2,3,4,5,6,7,8,9],"y":[0,1,2,3,4,5,6,7,8,9]}`, `!orient="records"`, table.Options{}},
+		"thousands":     {"a\ty\n1\t974\n2\t1.234\n", `!"1.234" may be 1.234 or 1234`, table.Options{}},
+		"currencies":    {"a,y\n1,$9\n2,8\n3,€7\n", "!line 4, column y: the currency is not $", table.Options{}},
+		"days or years": {"a,y\n" + days.String(), "!may be a day or a year", table.Options{}},
+		"columns":       {`{"a":[0,1,2,3,4,5,6,7,8,9],"y":[0,1,2,3,4,5,6,7,8,9]}`, `!orient="records"`, table.Options{}},
 	})
 }

@@ -11,107 +11,78 @@ import (
 	"github.com/kernfit/kernfit/job"
 )
 
-// totalsLine returns the line of the last row, if that row alone is headed Total and has rows to sum, and else 0.
-func totalsLine(blocks []block) (line int) {
-	const fewestRows = 4
-	rows, totals := 0, 0
+// summaryLines returns the lines of the rows headed Subtotal, and of the last rows if one is headed Total and the others Mean or the like.
+// Where Total heads other rows too, it is a category.
+func summaryLines(blocks []block) []int {
+	const fewestRows = 3
+	var subtotals, footer []int
+	rows, totals, inFooter := 0, 0, false
 	for _, b := range blocks {
 		_ = b.each(func(r *row) error { // parsing meets the same error
-			if rows, line = rows+1, 0; isTotalsRow(r) {
-				totals, line = totals+1, r.line
+			switch {
+			case isHeaded(r, subtotalWords):
+				subtotals = append(subtotals, r.line)
+			case isHeaded(r, totalWords):
+				footer, totals, inFooter = append(footer, r.line), totals+1, true
+			case isHeaded(r, statisticWords):
+				footer = append(footer, r.line)
+			default:
+				rows, footer, inFooter = rows+1, footer[:0], false
 			}
 			return nil
 		})
 	}
-	if totals > 1 || rows < fewestRows {
-		return 0
+	if totals > 1 || !inFooter {
+		footer = nil
 	}
-	return line
+	if rows < max(fewestRows, 2*len(subtotals)) {
+		return nil
+	}
+	return slices.Sorted(slices.Values(slices.Concat(subtotals, footer)))
 }
 
-func isTotalsRow(r *row) bool {
+// isHeaded reports whether a row has numbers, and one of some words as its first cell.
+func isHeaded(r *row, words []string) bool {
 	cell := strings.TrimSuffix(r.firstFilled(), ":")
 	return cell != "" && isLetter(cell[0]) &&
-		slices.ContainsFunc(totalWords, func(word string) bool { return strings.EqualFold(word, cell) }) &&
+		slices.ContainsFunc(words, func(word string) bool { return len(word) == len(cell) && strings.EqualFold(word, cell) }) &&
 		slices.ContainsFunc(r.trimmed().texts, isNumber)
 }
 
-var totalWords = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal"}
+var (
+	totalWords     = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal"}
+	subtotalWords  = []string{"subtotal", "sub-total", "sub total", "zwischensumme", "sous-total", "subtotale", "subtotaal"}
+	statisticWords = []string{"mean", "average", "median", "count", "min", "max", "minimum", "maximum", "mittelwert", "anzahl"}
+)
 
-// withoutTotals finds subtotals and totals by their arithmetic, wherever they are and whatever they are headed.
-// A row beside the totals that is no part of them, such as the means, goes too, and so does a short footer below.
+// withoutTotals finds a row of totals by its arithmetic, wherever it is and whatever it is headed.
+// A row of means beside it goes too. Any few rows below it stay, though they are no part of its sums.
 func (t *Table) withoutTotals(ctx context.Context) *Table {
-	const longestFooter = 5
+	const mostBelow = 5
 	if t.X.IsSparse() || t.Numbering != data.Fixed {
 		return t
-	}
-	if rows := t.subtotals(); len(rows) > 1 {
-		job.Notice(ctx, "left out %d rows of subtotals, from %s on", len(rows), t.Place(rows[0]))
-		t = t.without(rows)
 	}
 	sums := t.columnSums()
 	for _, s := range sums {
 		asides := [][]int{{s.top}, {s.top, s.top + 1}, {s.top, s.top - 1}}
-		if t.Len()-s.top <= longestFooter {
+		if t.Len()-s.top <= mostBelow {
 			asides = append(asides, data.Positions[int](s.top, t.Len()))
 		}
 		for _, aside := range asides {
-			if s.standsOut(t.Len()) && t.sumUp(aside, sums) {
-				job.Notice(ctx, "left out %s, a row of totals%s", t.Place(s.top), strings.Repeat(", and the figures beside it", min(1, len(aside)-1)))
-				return t.without(aside)
+			if !s.standsOut(t.Len()) || !t.sumUp(aside, sums) {
+				continue
 			}
+			const rounding = 0.05
+			mean := t.number(s.top, s.column) / float64(t.Len()-len(aside))
+			if len(aside) != 2 || !(math.Abs(t.number(aside[1], s.column)-mean) <= rounding*math.Abs(mean)) {
+				aside = aside[:1]
+			}
+			job.Notice(ctx, "left out %s, a row of totals%s", t.Place(s.top), strings.Repeat(", and the means beside it", len(aside)-1))
+			return t.subset(slices.DeleteFunc(data.Positions[int](0, t.Len()), func(i int) bool { return slices.Contains(aside, i) }))
 		}
 	}
 	return t
 }
-
-func (t *Table) without(rows []int) *Table {
-	rows = slices.Sorted(slices.Values(rows))
-	return t.subset(slices.DeleteFunc(data.Positions[int](0, t.Len()), func(i int) bool {
-		_, found := slices.BinarySearch(rows, i)
-		return found
-	}))
-}
-
-// summedColumns counts the target and the first few inputs.
-func (t *Table) summedColumns() int { return min(8, 1+t.X.Width()) }
-
-// subtotals lists the rows whose every number is the sum of the rows since the last such, if those rows reach nearly to the end.
-func (t *Table) subtotals() (rows []int) {
-	const fewestTerms, longestRun, footer = 3, 10_000, 5
-	sums, first := make([]float64, t.summedColumns()), 0
-	for i := 0; i < t.Len() && i-first < longestRun; i++ {
-		if i-first >= fewestTerms && t.holds(i, sums) {
-			rows, first = append(rows, i), i+1
-			clear(sums)
-			continue
-		}
-		for k := range sums {
-			if x := t.number(i, k-1); !math.IsNaN(x) {
-				sums[k] += x
-			}
-		}
-	}
-	if t.Len()-first > footer {
-		return nil
-	}
-	return rows
-}
-
-// holds reports whether row i has no number but the sums, and some that are too large to agree by chance.
-func (t *Table) holds(i int, sums []float64) (large bool) {
-	const small = 10
-	for k, sum := range sums {
-		x := t.number(i, k-1)
-		if math.Abs(x-sum) > sumRounding*math.Abs(x) {
-			return false
-		}
-		large = large || math.Abs(x) > small
-	}
-	return large
-}
-
-const sumRounding = 1e-3
 
 // A columnSum is that of the cells of a numeric column, with the largest two of their sizes.
 type columnSum struct {
@@ -121,7 +92,8 @@ type columnSum struct {
 
 // columnSums takes the target and the first few inputs.
 func (t *Table) columnSums() []columnSum {
-	sums := make([]columnSum, t.summedColumns())
+	const mostColumns = 8
+	sums := make([]columnSum, min(mostColumns, 1+t.X.Width()))
 	par.For(len(sums), func(k int) {
 		s := columnSum{column: k - 1}
 		for i := range t.Len() {
@@ -148,6 +120,7 @@ func (s columnSum) standsOut(rows int) bool {
 
 // sumUp reports whether the first of some rows holds the sums of all but those, in at least half of the columns where it stands out.
 func (t *Table) sumUp(aside []int, sums []columnSum) bool {
+	const rounding = 1e-3
 	votes := 0
 	for _, s := range sums {
 		if s.top != aside[0] || !s.standsOut(t.Len()) {
@@ -159,7 +132,7 @@ func (t *Table) sumUp(aside []int, sums []columnSum) bool {
 				rest -= x
 			}
 		}
-		if votes--; math.Abs(rest-t.number(s.top, s.column)) <= sumRounding*s.largest {
+		if votes--; math.Abs(rest-t.number(s.top, s.column)) <= rounding*s.largest {
 			votes += 2
 		}
 	}

@@ -29,6 +29,7 @@ type scored struct {
 	Pieces  []string
 	Rows    int
 	Elapsed time.Duration
+	Marks   table.Marks
 }
 
 func (w scoring) Do(ctx context.Context, k int) (s scored, _ error) {
@@ -52,7 +53,7 @@ func (w scoring) Do(ctx context.Context, k int) (s scored, _ error) {
 			return err
 		}
 		if s.Rows == 0 {
-			s.Head = w.Layout.head(batch)
+			s.Head, s.Marks = w.Layout.head(batch), rows.Marks
 		}
 		err = w.Layout.rows(&text, batch, s.Rows == 0)
 		if s.Rows, s.Elapsed = s.Rows+batch.Rows, s.Elapsed+elapsed; err != nil || text.Len() < pieceBytes {
@@ -68,10 +69,10 @@ func (w scoring) Do(ctx context.Context, k int) (s scored, _ error) {
 
 // write puts the shards' predictions together, in order.
 func (w scoring) write(ctx context.Context, out io.Writer, total *tally) error {
-	head := ""
+	head, marks := "", table.Marks{}
 	return task.Each(ctx, "predicting", w, len(w.Files), func(k int, s scored) error {
-		if s.Rows == 0 {
-			return nil
+		if err := marks.Add(s.Marks); err != nil || s.Rows == 0 {
+			return err
 		}
 		lead := w.Layout.joint()
 		if total.rows == 0 {

@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -82,8 +85,26 @@ func withSite(ctx context.Context, run func(context.Context) error) error {
 // pattern or, where there is a store, a file that is larger than the memory budget.
 func (a *app) shardsOf(ctx context.Context, path string) ([]task.File, error) {
 	files, many, err := a.place.list(path)
+	if many {
+		files = slices.DeleteFunc(files, func(f task.File) bool { return workFolder().MatchString(f.Name) })
+		noticePartitions(ctx, files)
+	}
 	if err != nil || many || len(files) == 1 && task.Dividing(ctx) && files[0].Size > job.Memory(ctx) {
 		return files, err
 	}
 	return nil, nil
+}
+
+// workFolder matches the paths within those of [app.resumable], which may lie among the shards.
+var workFolder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bkernfit-[0-9a-f]{16}[/\\]`) })
+
+// noticePartitions speaks up where shards lie in folders such as shop=a, whose column is in none of the files.
+func noticePartitions(ctx context.Context, files []task.File) {
+	for k := 1; k < len(files); k++ {
+		folder := filepath.Base(filepath.Dir(files[k].Name))
+		if column, _, named := strings.Cut(folder, "="); named && folder != filepath.Base(filepath.Dir(files[0].Name)) {
+			job.Notice(ctx, "the names of folders such as %s are not read; to use %s as an input, write it as a column of the files", folder, column)
+			return
+		}
+	}
 }
