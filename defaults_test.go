@@ -3,6 +3,9 @@ package kernfit_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -67,6 +70,7 @@ func TestMissingCellsNeitherBreakATieNorHideABrokenOne(t *testing.T) {
 	}
 	for _, spec := range []string{"calibrate(oneclass)", "calibrate(kde)", "alarm"} {
 		train := drawn(1000, 1, sensors(0.1, 0))
+		copy(train.X.Row(0).Values, []float64{999, 0}) // a wild cell must not move the tie
 		falseAlarms, found := flagged(predicted(t, spec, train, drawn(1000, 2, sensors(1, 0)))), flagged(predicted(t, spec, train, drawn(200, 3, sensors(0, 1))))
 		if falseAlarms > 0.03 || found < 0.95 {
 			t.Errorf("%s flags %v of the rows with a gap, and %v of those that break the tie", spec, falseAlarms, found)
@@ -74,15 +78,18 @@ func TestMissingCellsNeitherBreakATieNorHideABrokenOne(t *testing.T) {
 	}
 }
 
-func TestNORMAFlagsItsShareOfNewRows(t *testing.T) {
-	cloud := func(r *rand.Rand, _ int) record {
+func cloud(columns int) func(*rand.Rand, int) record {
+	return func(r *rand.Rand, _ int) record {
 		row := record{}
-		for j := range 20 {
-			row[string(rune('a'+j))] = r.NormFloat64()
+		for j := range columns {
+			row["v"+strconv.Itoa(j)] = r.NormFloat64()
 		}
 		return row
 	}
-	if share := flagged(predicted(t, "norma(loss=novelty)", drawn(300, 1, cloud), drawn(2000, 2, cloud))); share < 0.015 || share > 0.09 {
+}
+
+func TestNORMAFlagsItsShareOfNewRows(t *testing.T) {
+	if share := flagged(predicted(t, "norma(loss=novelty)", drawn(300, 1, cloud(20)), drawn(2000, 2, cloud(20)))); share < 0.015 || share > 0.09 {
 		t.Errorf("it flags %v", share)
 	}
 }
@@ -92,6 +99,7 @@ func TestErrorBarsDoNotDependOnTheScaleOfTheWeights(t *testing.T) {
 		x := r.NormFloat64()
 		return record{"x": x, "y": x + 0.1*r.NormFloat64()}
 	})
+	d.X.Row(1).Values[0], d.Target.Values[1] = d.X.Row(0).Values[0], d.Target.Values[0]+0.1 // one repeated input
 	for _, spec := range []string{"gp", "blr"} {
 		for _, weight := range []float64{0.01, 1, 1000} {
 			weighted := *d
@@ -151,5 +159,66 @@ func TestALowRankNuMachineFindsAMargin(t *testing.T) {
 	ends := check(data.FromMaps([]record{{"x": -1}, {"x": 2}}, ""))
 	if p := predicted(t, "nusvc(solver=lowrank)", d, ends); p.Label(0) != "false" || p.Label(1) != "true" {
 		t.Errorf("the scores are %v", p.Score)
+	}
+}
+
+func TestAForeignTextIsNovel(t *testing.T) {
+	words := strings.Fields("the pump ran well today and was checked by our night shift after a short stop for oil")
+	notes := drawn(200, 1, func(r *rand.Rand, _ int) record {
+		r.Shuffle(len(words), func(a, b int) { words[a], words[b] = words[b], words[a] })
+		return record{"note": strings.Join(words[:9], " ")}
+	})
+	if p := predicted(t, "", notes, check(data.FromMaps([]record{{"note": "насос остановлен из-за течи"}}, ""))); !p.Novel[0] {
+		t.Errorf("its score is %v", p.Score[0])
+	}
+}
+
+func TestWhiteningBeforeACalibrationKeepsItsRate(t *testing.T) {
+	if share := flagged(predicted(t, "whiten | calibrate(oneclass)", drawn(120, 1, cloud(40)), drawn(500, 2, cloud(40)))); share > 0.03 {
+		t.Errorf("it flags %v", share)
+	}
+}
+
+func TestCopiesDoNotMakeAClassifierSurer(t *testing.T) {
+	d := drawn(60, 1, func(r *rand.Rand, _ int) record {
+		x := r.NormFloat64()
+		return record{"x": x, "y": x > r.NormFloat64()}
+	})
+	thrice := d.Subset(slices.Repeat(data.Positions[int](0, d.Len()), 3))
+	if gap := floats.Distance(predicted(t, "gpc", d, d).Probabilities, predicted(t, "gpc", thrice, d).Probabilities, math.Inf(1)); gap > 0.05 {
+		t.Errorf("the probabilities differ by %v", gap)
+	}
+}
+
+func TestReducingKeepsARareClass(t *testing.T) {
+	d := drawn(1200, 1, func(r *rand.Rand, i int) record {
+		if i%150 == 0 {
+			return record{"a": 6 + r.NormFloat64(), "b": r.NormFloat64(), "y": "bad"}
+		}
+		return record{"a": r.NormFloat64(), "b": r.NormFloat64(), "y": "ok"}
+	})
+	if p := predicted(t, "reduce(svc)", d, check(data.FromMaps([]record{{"a": 6, "b": 0}}, ""))); p.Label(0) != "bad" {
+		t.Errorf("the score at its centre is %v", p.Score[0])
+	}
+}
+
+func TestManyZerosDoNotCollapseAConditionalDensity(t *testing.T) {
+	claims := func(r *rand.Rand, i int) record {
+		return record{"x": r.NormFloat64(), "y": float64(i%5/4) * math.Exp(r.NormFloat64())}
+	}
+	if mean := floats.Sum(predicted(t, "conditional", drawn(400, 1, claims), drawn(200, 2, claims)).LogDensity) / 200; mean < -10 {
+		t.Errorf("the mean log density is %v", mean)
+	}
+}
+
+func TestDotProductsTakeColumnsInUnlikeUnits(t *testing.T) {
+	d := drawn(200, 1, func(r *rand.Rand, _ int) record {
+		small := r.NormFloat64()
+		return record{"large": 1e8 + 1e6*r.NormFloat64(), "small": small / 1e4, "y": small}
+	})
+	for _, spec := range []string{"ridge(kernel=linear + const)", "svr(kernel=ard(poly))"} {
+		if miss := floats.Distance(predicted(t, spec, d, d).Value, d.Target.Values, 2) / math.Sqrt(200); miss > 0.2 {
+			t.Errorf("%s has an RMSE of %v", spec, miss)
+		}
 	}
 }

@@ -33,7 +33,7 @@ func telling(d *data.Set, task model.Task) (names []string) {
 		if min(count, d.Len()-count) < fewRows {
 			continue
 		}
-		explained := 0.0
+		var explained float64
 		if class != nil {
 			explained = explainedByClass(missing, class, len(classes))
 		} else {

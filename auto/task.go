@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
@@ -30,15 +31,15 @@ func For(d *data.Set) Recipe {
 	switch {
 	case d == nil || d.Target == nil:
 		return Recipe{Goal: model.Novelty}
-	case d.Target.Labels != nil || areClasses(d.Target.Values):
+	case d.Target.Labels != nil || areClasses(d.Target):
 		return Recipe{Goal: model.Classification}
 	}
 	return Recipe{Goal: model.Regression}
 }
 
-func areClasses(values []float64) bool {
+func areClasses(t *data.Target) bool {
 	counts, rows, whole := map[float64]int{}, 0, true
-	for _, x := range values {
+	for _, x := range t.Values {
 		if math.IsNaN(x) {
 			continue
 		}
@@ -50,7 +51,7 @@ func areClasses(values []float64) bool {
 	switch {
 	case len(counts) <= 2:
 		return true
-	case !whole || rows < 3*len(counts) || areCounts(counts):
+	case !whole || rows < 3*len(counts) || areCounts(counts) && !namesClasses(t.Name):
 		return false
 	case len(counts) <= fewClasses:
 		return len(counts) <= fewGrades || slices.Min(slices.Collect(maps.Values(counts))) > 1
@@ -64,6 +65,12 @@ func areClasses(values []float64) bool {
 		sizes[k] = counts[float64(first+k)]
 	}
 	return slices.Max(sizes) <= 3*slices.Min(sizes)
+}
+
+func namesClasses(name string) bool {
+	return slices.ContainsFunc([]string{"class", "label", "type", "category", "kind", "code", "group", "species"}, func(word string) bool {
+		return strings.Contains(data.FoldName(name), word)
+	})
 }
 
 // areCounts reports whole numbers whose rows, within chance, rise to one peak and then thin out to a few, as the codes of classes do not.

@@ -1,8 +1,11 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/internal/linalg"
@@ -19,7 +22,9 @@ type Classification struct {
 	Mean   Mean          `json:"mean,omitempty"`
 	// Doubt is the share of the posterior's variance that probabilities are averaged over. Where an exact
 	// process learns any of its kernel, it is learned too, by leave-one-out. Otherwise it defaults to 1.
-	Doubt    float64              `json:"doubt,omitempty"`
+	Doubt float64 `json:"doubt,omitempty"`
+	// Weight is that of a row which counts as one measurement. It is 1, or where anything is learned, the mean over the distinct rows.
+	Weight   float64              `json:"weight,omitempty"`
 	Inducing int                  `json:"inducing,omitempty"`
 	Exact    bool                 `json:"exact,omitempty"`
 	Bounds   map[string][]float64 `json:"bounds,omitempty"`
@@ -56,7 +61,7 @@ func (c Classification) Fit(ctx context.Context, d *data.Set) (*Classifier, erro
 	if err != nil {
 		return nil, err
 	}
-	m.Settings = Classification{Kernel: t.prior.kernel, Mean: c.Mean, Doubt: c.Doubt, Inducing: t.inducing, Exact: c.Exact, Seed: c.Seed}
+	m.Settings = Classification{Kernel: t.prior.kernel, Mean: c.Mean, Doubt: c.Doubt, Weight: c.Weight, Inducing: t.inducing, Exact: c.Exact, Seed: c.Seed}
 	if inducing == nil {
 		err = m.fitExact(ctx, t, link)
 	} else {
@@ -74,10 +79,10 @@ func (c Classification) Fit(ctx context.Context, d *data.Set) (*Classifier, erro
 	return m, nil
 }
 
-// prepare checks the settings and the rows, resolves c.Mean, and lists the classes.
+// prepare checks the settings and the rows, resolves c.Mean and c.Weight, and lists the classes.
 func (c *Classification) prepare(d *data.Set, classes *[]string) (t *training, link categorical, err error) {
 	t = &training{settings: settings{c.Inducing, c.Exact, c.Bounds, c.Priors, c.Restarts, c.Seed}}
-	if err := checkDoubt(c.Doubt); err != nil {
+	if err := cmp.Or(checkDoubt(c.Doubt), checkFactors(0, c.Weight)); err != nil {
 		return nil, link, err
 	}
 	if t.rows, *classes, err = numberClasses(d); err != nil {
@@ -105,6 +110,16 @@ func (c *Classification) prepare(d *data.Set, classes *[]string) (t *training, l
 		if p := &t.parameters[i]; p.Name == "factor" {
 			p.Low, p.High = p.Value*1e-6, p.Value*mostVariance/startVariance
 		}
+	}
+	if c.Weight == 0 && countLearned(t.parameters) > 0 {
+		c.Weight = usualWeight(t.rows, func(weights []float64) float64 { return stat.Mean(weights, nil) })
+	}
+	if c.Weight > 0 {
+		weights := make([]float64, t.rows.Len())
+		for i := range weights {
+			weights[i] = t.rows.Weight(i) / c.Weight
+		}
+		t.rows.Weights = weights // numberClasses has made the set anew
 	}
 	return t, link, err
 }

@@ -86,7 +86,7 @@ func (l *Linear) prepare(ctx context.Context, d *data.Set) (e *linearEvidence, e
 	learned := countLearned([]kernel.Parameter{{Fixed: l.Variance > 0}, {Fixed: l.Noise != nil}})
 	l.Widen = cmp.Or(l.Widen, widening(d, learned))
 	if l.Weight == 0 && l.Noise == nil && d.Target.Labels == nil {
-		l.Weight = usualWeight(d)
+		l.Weight = usualWeight(d, lowerQuartile)
 	}
 	e = &linearEvidence{input: d.Schema()}
 	if e.gaussian, err = newGaussian(d, level); err == nil && learned > 0 {

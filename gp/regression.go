@@ -77,7 +77,7 @@ func (r Regression) regressor(t *training, g gaussian) *Regressor {
 	settings := Regression{Kernel: t.prior.kernel, Noise: new(t.prior.noise), Mean: r.Mean, Inducing: t.inducing, Exact: r.Exact, Seed: r.Seed}
 	settings.Widen = cmp.Or(r.Widen, widening(t.rows, countLearned(t.parameters)))
 	if settings.Weight = r.Weight; r.Weight == 0 && r.Noise == nil {
-		settings.Weight = usualWeight(t.learnedFrom)
+		settings.Weight = usualWeight(t.learnedFrom, lowerQuartile)
 	}
 	return &Regressor{Settings: settings, KnownNoise: g.known}
 }

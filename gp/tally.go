@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math"
+	"slices"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
@@ -21,62 +22,66 @@ func countedTally(d *data.Set) tally {
 	return t
 }
 
-// learningTally counts as one the rows at an input whose targets agree exactly.
+// learningTally counts as one the rows that agree in input and target, unless they form a table of counts.
 // They are copies, and as measurements they would prove that there is no noise at all.
 func learningTally(d *data.Set) tally {
+	merged := mergeCopies(d)
+	if merged == nil {
+		return countedTally(d)
+	}
 	t := make(tally, d.Len())
-	for i, original := range originals(d) {
-		if original < 0 {
-			t[i] = d.Weight(i) - 1
-		} else if i != original {
+	for i, w := range merged {
+		if w == 0 {
 			t[i] = -1
 		}
 	}
 	return t
 }
 
-// originals returns for each row the first one at its input, or −1 if the targets there differ.
-func originals(d *data.Set) []int {
-	first, mixed := map[uint64]int{}, map[int]bool{}
-	leader, seed := make([]int, d.Len()), maphash.MakeSeed()
-	for i := range leader {
-		key := hashInput(seed, d, i)
-		if _, seen := first[key]; !seen {
-			first[key] = i
+// mergeCopies gives the first of the rows that agree in input and target the weight of all, and the others 0.
+// It returns nil for a table of counts, where such rows are separate measurements: the weights are at
+// least 1, most of their sum lies at inputs with several targets, and few targets occur at all.
+func mergeCopies(d *data.Set) []float64 {
+	type cell struct {
+		input  uint64
+		target float64
+	}
+	first, targets, inputs := map[cell]int{}, map[float64]bool{}, map[uint64]int{} // the last counts an input's targets
+	merged, hashes, seed := make([]float64, d.Len()), make([]uint64, d.Len()), maphash.MakeSeed()
+	for i, y := range d.Target.Values {
+		hashes[i] = hashInput(seed, d, i)
+		original, seen := first[cell{hashes[i], y}]
+		if !seen {
+			original, first[cell{hashes[i], y}], targets[y] = i, i, true
+			inputs[hashes[i]]++
 		}
-		if leader[i] = first[key]; d.Target.Values[i] != d.Target.Values[leader[i]] {
-			mixed[leader[i]] = true
+		merged[original] += d.Weight(i)
+	}
+	mixed := 0.0
+	for i, w := range merged {
+		if w > 0 && w < 1 {
+			return merged
+		} else if inputs[hashes[i]] > 1 {
+			mixed += w
 		}
 	}
-	for i, lead := range leader {
-		if mixed[lead] {
-			leader[i] = -1
-		}
+	if 2*mixed > d.TotalWeight() && 2*len(targets) <= len(first) {
+		return nil
 	}
-	return leader
+	return merged
 }
 
-// usualWeight returns the harmonic mean of the weights of the measurements that [learningTally] counts, or 0 if that is near 1.
-// A noise that was learned from them is so many times that of a usual row.
-func usualWeight(d *data.Set) float64 {
-	weights, count, inverses := make([]float64, d.Len()), 0.0, 0.0
-	for i, original := range originals(d) {
-		if original < 0 {
-			count, inverses = count+d.Weight(i), inverses+d.Weight(i)
-		} else {
-			weights[original] += d.Weight(i)
-		}
-	}
-	for _, w := range weights {
-		if w > 0 {
-			count, inverses = count+1, inverses+1/w
-		}
-	}
-	if math.Abs(count/inverses-1) < 0.05 {
+// usualWeight returns a summary of the weights that [mergeCopies] leaves, or 0 if that is near 1.
+func usualWeight(d *data.Set, summary func(sorted []float64) float64) float64 {
+	weights := slices.DeleteFunc(mergeCopies(d), func(w float64) bool { return w == 0 })
+	if slices.Sort(weights); weights == nil || math.Abs(summary(weights)-1) < 0.1 {
 		return 0
 	}
-	return kernel.Tidy(count / inverses)
+	return kernel.Tidy(summary(weights))
 }
+
+// lowerQuartile errs towards wide error bars, but not for a few tiny weights.
+func lowerQuartile(sorted []float64) float64 { return sorted[len(sorted)/4] }
 
 func hashInput(seed maphash.Seed, d *data.Set, i int) uint64 {
 	var text []byte

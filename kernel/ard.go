@@ -65,6 +65,9 @@ func (k ARD) Resolve(d *data.Set) (Kernel, error) {
 	if !ok || formula.Form().Of > SquaredDistance {
 		return nil, data.Invalid("ard takes a kernel of the distance or of the dot product, such as matern or linear")
 	}
+	if _, linear := formula.(Linear); !linear && formula.Form().Of == Dot && len(k.Length) == 0 && !d.Prepared {
+		return Rescale{Kernel: k}.Resolve(d) // an offset would swamp the products
+	}
 	units := Rescale{Kernel: formula}
 	columns, err := units.measure(d)
 	if err == nil {

@@ -64,10 +64,7 @@ func FindTies(d *data.Set) *data.Matrix {
 // correlations returns those of the columns, their standard deviations, and the number of rows that they rest on.
 // A row with a wild cell is left out. Codes, and columns that seldom vary, are correlated with nothing.
 func correlations(d *data.Set) (correlation [][]float64, spread []float64, rows int) {
-	var units Rescale
-	if _, err := units.measure(d); err == nil {
-		d = d.Subset(units.TameRows(d))
-	}
+	d = WithoutWildCells(d)
 	columns := d.X.Profile(d.Weights)
 	mean, factor, sums := columns.Mean, make([]float64, d.X.Width()), linalg.NewSymmetric(d.X.Width())
 	for j, spread := range columns.Spread {
@@ -89,6 +86,15 @@ func correlations(d *data.Set) (correlation [][]float64, spread []float64, rows 
 		}
 	}
 	return correlation, columns.Spread, d.Len()
+}
+
+// WithoutWildCells returns the rows of d that ties are found among: its [Rescale.TameRows].
+func WithoutWildCells(d *data.Set) *data.Set {
+	var units Rescale
+	if _, err := units.measure(d); err != nil {
+		return d
+	}
+	return d.Subset(units.TameRows(d))
 }
 
 // TameRows lists the rows of d in which no measurement is 6 spreads or more from its Origin.

@@ -17,7 +17,7 @@ type forecaster interface{ Forecasts() bool }
 // Means in place of missing cells would make a peak in a density, and put rows at the wrong time in a series.
 func (p plan) learnable(ctx context.Context, d *data.Set, rows []int) []int {
 	const rowsPerColumn = 10
-	if !p.encode.Density && !p.forecasts || d.CheckFinite() == nil {
+	if omits := p.forecasts || p.encode.Density && p.encode.Flag == nil; !omits || d.CheckFinite() == nil {
 		return nil
 	}
 	what, lacks := "number", func(i int) bool { return slices.ContainsFunc(d.X.Row(i).Values, math.IsNaN) }

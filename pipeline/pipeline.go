@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kernfit/kernfit/calibrate"
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/job"
 	"github.com/kernfit/kernfit/model"
@@ -47,6 +48,7 @@ func (p Pipeline) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	p = p.calibratedLast()
 	plan := p.plan(d)
 	if rows := plan.learnable(ctx, d, nil); rows != nil {
 		d = d.Subset(rows)
@@ -65,6 +67,24 @@ func (p Pipeline) Fit(ctx context.Context, d *data.Set) (*Model, error) {
 		}
 	}
 	return &Model{Steps: p.Steps, Transforms: transforms, Inner: inner}, nil
+}
+
+// calibratedLast moves the steps from a whitening on into a calibration, so that its folds refit them.
+// Rows that a whitening has seen come out more usual than new ones do, by far where columns are many.
+func (p Pipeline) calibratedLast() Pipeline {
+	c, calibrates := p.Estimator.(calibrate.Calibrate)
+	first := slices.IndexFunc(p.Steps, func(step prep.Step) bool {
+		switch step.(type) {
+		case prep.Whiten, prep.ICA:
+			return true
+		}
+		return false
+	})
+	if !calibrates || c.Base == nil || first < 0 {
+		return p
+	}
+	c.Base = Pipeline{Steps: p.Steps[first:], Estimator: c.Base}
+	return Pipeline{Steps: p.Steps[:first], Estimator: c}
 }
 
 // Check reports a missing estimator or step.

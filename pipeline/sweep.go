@@ -49,6 +49,7 @@ func groupByPlan(s model.Sweep) (groups []group, ok bool) {
 		if !ok || p.Check() != nil {
 			return nil, false
 		}
+		p = p.calibratedLast()
 		plan := p.plan(s.Data)
 		k := slices.IndexFunc(groups, func(g group) bool { return reflect.DeepEqual(g.plan, plan) })
 		if k < 0 {

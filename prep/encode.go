@@ -167,7 +167,7 @@ func (e *Encoding) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
 	}
 	e.Extent.noticeStrays(ctx, d, e.Fill)
 	holed := d
-	if d, err = fillMissing(e.Ties.fill(d, e.Fill), e.Fill); err != nil {
+	if d, err = fillMissing(e.Ties.fill(d), e.Fill); err != nil {
 		return nil, err
 	}
 	d = new(*d)
@@ -192,7 +192,7 @@ func (e *Encoding) Check() error {
 	if !ascendingBelow(e.Used, width) || !ascendingBelow(e.Flagged, e.numeric()) {
 		return data.Invalid("the encoding's columns are out of order or not below %d", width)
 	}
-	if t := e.Ties; t != nil && (t.Residuals == nil || t.Residuals.Width() != len(e.Fill) || len(t.Spread) != len(e.Fill)) {
+	if t := e.Ties; t != nil && (t.Residuals == nil || t.Residuals.Width() != len(e.Fill) || len(t.Mean) != len(e.Fill) || len(t.Spread) != len(e.Fill)) {
 		return data.Invalid("the encoding's ties do not match its columns")
 	}
 	if len(e.Fill) > 0 && len(e.Fill) != e.numeric() {

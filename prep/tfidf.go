@@ -23,7 +23,7 @@ type TFIDF struct {
 	Words *int `json:"words,omitempty"`
 	// Chars is the most characters in a term: 5 if left out, and 0 for no such terms.
 	Chars *int `json:"chars,omitempty"`
-	// MinRows drops the terms of fewer rows. Left out, it is 2, or 1 with under 200 rows.
+	// MinRows drops the terms of fewer rows. Left out, it is 2, or 1 with under 200 rows or no target.
 	MinRows int `json:"min_rows,omitempty"`
 	// MaxTerms keeps only so many of the commonest terms, of each kind and column: 200,000 if left out.
 	MaxTerms int `json:"max_terms,omitempty"`
@@ -92,7 +92,7 @@ func (t TFIDF) learn(ctx context.Context, v *Vocabulary, d source) error {
 	if err != nil {
 		return err
 	}
-	if t.MinRows == 0 && rows >= smallCorpus {
+	if t.MinRows == 0 && rows >= smallCorpus && d.Target != nil {
 		t.MinRows = 2
 	}
 	if t.MinRows > 1 {
@@ -103,7 +103,9 @@ func (t TFIDF) learn(ctx context.Context, v *Vocabulary, d source) error {
 		slices.SortFunc(terms, func(a, b frequency) int { return cmp.Or(cmp.Compare(b.weight, a.weight), byTerm(a, b)) })
 		terms = terms[:most]
 	}
-	slices.SortFunc(terms, byTerm)
+	if slices.SortFunc(terms, byTerm); d.Target == nil {
+		terms, v.Open = append(terms, frequency{term: "(others)"}), true
+	}
 	v.Terms, v.Rarity = make([]string, len(terms)), make([]float64, len(terms))
 	for k, f := range terms {
 		v.Terms[k], v.Rarity[k] = strings.Clone(f.term), 1+math.Log((1+rows)/(1+f.weight))

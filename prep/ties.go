@@ -15,7 +15,8 @@ import (
 type Ties struct {
 	// Residuals is the result of [kernel.FindTies].
 	Residuals *data.Matrix `json:"residuals"`
-	// Spread has each column's standard deviation.
+	// Mean and Spread describe each column in the rows without a wild cell.
+	Mean   []float64 `json:"mean"`
 	Spread []float64 `json:"spread"`
 }
 
@@ -30,30 +31,31 @@ func findTies(d *data.Set) *Ties {
 	if residuals == nil {
 		return nil
 	}
-	_, spread := d.X.Spreads(d.Weights)
-	return &Ties{residuals, spread}
+	d = kernel.WithoutWildCells(d)
+	mean, spread := d.X.Spreads(d.Weights)
+	return &Ties{residuals, mean, spread}
 }
 
 // fill returns d with those values in its missing cells that have the least sum of squares of the residuals
 // and of their own standardised distances from the means. Cells that are in no tie get their means.
-func (t *Ties) fill(d *data.Set, means []float64) *data.Set {
-	if t == nil || d.X.IsSparse() || d.X.Width() != len(means) || d.CheckFinite() == nil {
+func (t *Ties) fill(d *data.Set) *data.Set {
+	if t == nil || d.X.IsSparse() || d.X.Width() != len(t.Mean) || d.CheckFinite() == nil {
 		return d
 	}
 	x := d.X.Clone()
 	for i := range x.Len() {
 		if row := x.Row(i).Values; slices.ContainsFunc(row, math.IsNaN) {
-			t.fillRow(row, means)
+			t.fillRow(row)
 		}
 	}
 	return d.WithX(x, d.Columns)
 }
 
-func (t *Ties) fillRow(row, means []float64) {
+func (t *Ties) fillRow(row []float64) {
 	var missing []int
 	offsets := make([]float64, len(row))
 	for j, x := range row {
-		if offsets[j] = x - means[j]; math.IsNaN(x) {
+		if offsets[j] = x - t.Mean[j]; math.IsNaN(x) {
 			missing, offsets[j] = append(missing, j), 0
 		}
 	}
@@ -73,6 +75,6 @@ func (t *Ties) fillRow(row, means []float64) {
 		return
 	}
 	for k, j := range missing {
-		row[j] = means[j] + moves.AtVec(k)*t.Spread[j]
+		row[j] = t.Mean[j] + moves.AtVec(k)*t.Spread[j]
 	}
 }

@@ -35,6 +35,9 @@ type Vocabulary struct {
 	Terms  []string `json:"terms"`
 	// Rarity is each term's inverse document frequency.
 	Rarity []float64 `json:"rarity"`
+	// Open says that the last term stands for all unknown ones, by their joint length. Without
+	// it, a foreign text would be a row of zeros, which is nearer to all rows than they are to each other.
+	Open bool `json:"open,omitempty"`
 
 	once     sync.Once
 	position map[string]int32
@@ -89,7 +92,7 @@ func (vs *Vocabularies) name(columns []data.Column) []data.Column {
 // Check implements [model.Checker].
 func (vs *Vocabularies) Check() error {
 	if vs.Width < 0 || slices.ContainsFunc(vs.Parts, func(v *Vocabulary) bool {
-		return v == nil || len(v.Terms) != len(v.Rarity) || v.Longest < 1 || v.Longest > longestGram
+		return v == nil || len(v.Terms) != len(v.Rarity) || v.Open && len(v.Terms) == 0 || v.Longest < 1 || v.Longest > longestGram
 	}) {
 		return data.Invalid("a vocabulary needs a weight for each term, and terms of 1 to %d parts", longestGram)
 	}
@@ -109,7 +112,9 @@ func (v *Vocabulary) index() {
 	v.once.Do(func() {
 		v.position = make(map[string]int32, len(v.Terms))
 		for k, term := range v.Terms {
-			v.position[term] = int32(k)
+			if !v.Open || k+1 < len(v.Terms) {
+				v.position[term] = int32(k)
+			}
 		}
 	})
 }
@@ -140,10 +145,12 @@ func (v *Vocabulary) encode(ctx context.Context, cells []string) (*data.Matrix, 
 
 // appendCell appends the columns and values of the terms in text to out.
 func (v *Vocabulary) appendCell(out data.Vector, text string) data.Vector {
-	start := len(out.Index)
+	start, unknown := len(out.Index), 0.0
 	v.grams(text, func(gram string) {
 		if k, known := v.position[gram]; known {
 			out.Index = append(out.Index, k)
+		} else {
+			unknown++
 		}
 	})
 	found := out.Index[start:]
@@ -159,6 +166,9 @@ func (v *Vocabulary) appendCell(out data.Vector, text string) data.Vector {
 			value *= 1 + math.Log(float64(count))
 		}
 		out.Index, out.Values, found = append(out.Index, k), append(out.Values, value), found[count:]
+	}
+	if last := len(v.Terms) - 1; v.Open && unknown > 0 {
+		out.Index, out.Values = append(out.Index, int32(last)), append(out.Values, v.Rarity[last]*math.Sqrt(unknown))
 	}
 	if cell := out.Values[start:]; len(cell) > 0 {
 		floats.Scale(v.Length/floats.Norm(cell, 2), cell)

@@ -22,6 +22,8 @@ type shrinking struct {
 	rows    *data.Set // nil for the support rows
 	weights []float64
 	before  *model.Prediction
+	// worstClass is the largest share of one class's rows that the latest copy labels otherwise.
+	worstClass float64
 }
 
 func newShrinking(ctx context.Context, m model.Model, d *data.Set) (*shrinking, error) {
@@ -64,7 +66,7 @@ func (s *shrinking) predict(ctx context.Context, m model.Model) (*model.Predicti
 func (s *shrinking) to(ctx context.Context, terms int) (*Model, error) {
 	all := s.original.Rows.Len()
 	m := &Model{Base: s.full, Terms: terms, Reduction: model.Reduction{From: all, Rows: s.before.Rows, AtSupport: s.rows == nil}}
-	if terms >= all {
+	if s.worstClass = 0; terms >= all {
 		return m, nil
 	}
 	var err error
@@ -84,7 +86,7 @@ func (s *shrinking) to(ctx context.Context, terms int) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Reduction.Loss = loss(s.before, after, s.weights)
+	m.Reduction.Loss, s.worstClass = loss(s.before, after, s.weights), worstClass(s.before, after)
 	return m, nil
 }
 
@@ -97,7 +99,7 @@ func (s *shrinking) within(ctx context.Context, limit float64) (*Model, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case m.Reduction.Loss <= limit:
+		case max(m.Reduction.Loss, s.worstClass/classLeeway) <= limit:
 			enough = m
 		default:
 			tooFew = terms
@@ -113,12 +115,41 @@ func (s *shrinking) within(ctx context.Context, limit float64) (*Model, error) {
 	}
 }
 
+// One class may lose classLeeway times the limit. A rare one could otherwise go altogether.
+const classLeeway = 10
+
+// worstClass takes the novel rows for a class too.
+func worstClass(before, after *model.Prediction) (worst float64) {
+	rows, changed := map[int]float64{}, map[int]float64{}
+	for i := 0; i < before.Rows && before.Value == nil; i++ {
+		class := answer(before, i)
+		if rows[class]++; answer(after, i) != class {
+			changed[class]++
+		}
+	}
+	for class, count := range changed {
+		worst = max(worst, count/rows[class])
+	}
+	return worst
+}
+
+// answer numbers the label of a row, or whether it is novel.
+func answer(p *model.Prediction, i int) int {
+	switch {
+	case p.Class != nil:
+		return p.Class[i]
+	case p.Novel != nil && p.Novel[i]:
+		return 1
+	}
+	return 0
+}
+
 // loss is [model.Reduction.Loss].
 func loss(before, after *model.Prediction, weights []float64) float64 {
 	changes := make([]float64, before.Rows)
 	if before.Value == nil {
 		for i := range changes {
-			if (before.Class != nil && before.Class[i] != after.Class[i]) || (before.Novel != nil && before.Novel[i] != after.Novel[i]) {
+			if answer(before, i) != answer(after, i) {
 				changes[i] = 1
 			}
 		}

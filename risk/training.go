@@ -61,6 +61,9 @@ func newTraining(d *data.Set, o options) (*training, error) {
 	}
 	input := d.Schema()
 	d, used := kernel.Narrow(o.kernel, d)
+	if _, sum := o.kernel.(kernel.Sum); sum && o.lambda == nil && (o.intercept == nil || *o.intercept) {
+		o.kernel = kernel.Even(o.kernel, d) // the search for λ allows for uneven columns only where the whole kernel is linear
+	}
 	resolved, err := kernel.Resolve(o.kernel, d)
 	if err != nil {
 		return nil, err

@@ -145,9 +145,18 @@ func (c column) sorted() column {
 }
 
 // leastBandwidth returns half the smallest step between values, or the rule of thumb if that is less.
-// Below it a choice would only be fitting the rounding of the values.
+// Below it a choice would only be fitting the rounding of the values. It is the rule of thumb
+// too where one among many values, such as 0, fills a tenth of the rows, and so would draw any window onto itself.
 func (c column) leastBandwidth(thumb float64) float64 {
-	values := slices.Compact(column{c.values, nil}.sorted().values)
+	const manyValues, spikeShare = 20, 10
+	values := column{c.values, nil}.sorted().values
+	spike, hasSpike := max(1, len(values)/spikeShare), false
+	for k := range values[spike:] {
+		hasSpike = hasSpike || values[k] == values[k+spike]
+	}
+	if values = slices.Compact(values); hasSpike && len(values) > manyValues {
+		return thumb
+	}
 	for k := range values[1:] {
 		thumb = min(thumb, (values[k+1]-values[k])/2)
 	}
