@@ -1,6 +1,7 @@
 package kernfit_test
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -119,8 +120,9 @@ func TestUndatedRowsDoNotSwellAForecastsNoise(t *testing.T) {
 		}
 		return record{"y": float64(i)}
 	})
-	if sd := predicted(t, "gp", d, d).SD[0]; sd > 1.4 {
-		t.Errorf("the sd is %v, and the noise's is 1", sd)
+	m := check(kernfit.Fit(t.Context(), "gp", d))
+	if p := check(m.Predict(t.Context(), d)); p.SD[0] > 1.4 || !slices.Equal(p.Value, predicted(t, kernfit.Spec(m), d, d).Value) {
+		t.Errorf("the sd is %v, where the noise's is 1, or the spec gives another model", p.SD[0])
 	}
 }
 
@@ -182,7 +184,7 @@ func TestWhiteningBeforeACalibrationKeepsItsRate(t *testing.T) {
 func TestCopiesDoNotMakeAClassifierSurer(t *testing.T) {
 	d := drawn(60, 1, func(r *rand.Rand, _ int) record {
 		x := r.NormFloat64()
-		return record{"x": x, "y": x > r.NormFloat64()}
+		return record{"x": x, "z": r.NormFloat64(), "y": x > r.NormFloat64()}
 	})
 	thrice := d.Subset(slices.Repeat(data.Positions[int](0, d.Len()), 3))
 	if gap := floats.Distance(predicted(t, "gpc", d, d).Probabilities, predicted(t, "gpc", thrice, d).Probabilities, math.Inf(1)); gap > 0.05 {
@@ -220,5 +222,30 @@ func TestDotProductsTakeColumnsInUnlikeUnits(t *testing.T) {
 		if miss := floats.Distance(predicted(t, spec, d, d).Value, d.Target.Values, 2) / math.Sqrt(200); miss > 0.2 {
 			t.Errorf("%s has an RMSE of %v", spec, miss)
 		}
+	}
+}
+
+func TestASlipIsWildThoughItsCategoryIsItsOwn(t *testing.T) {
+	d := drawn(100, 1, func(r *rand.Rand, i int) record {
+		if i == 50 {
+			return record{"town": "Ulmm", "y": 999999}
+		}
+		return record{"town": []string{"Ulm", "Graz"}[i%2], "y": 50 + r.NormFloat64()}
+	})
+	if _, err := kernfit.Fit(t.Context(), "ridge", d); !errors.Is(err, data.ErrInvalid) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRowsThatAgreeByChanceAreMeasurements(t *testing.T) {
+	doses := drawn(400, 1, func(r *rand.Rand, i int) record {
+		return record{"dose": i % 5, "y": math.Round(20*float64(i%5) + 2*r.NormFloat64())}
+	})
+	if sd := predicted(t, "gp", doses, doses).SD[0]; math.Abs(sd-2) > 0.3 {
+		t.Errorf("the sd is %v, and the noise's is 2", sd)
+	}
+	cells := drawn(200, 1, func(_ *rand.Rand, i int) record { return record{"kind": "abcd"[i%4:][:1], "y": i%4 == 0} })
+	if p := predicted(t, "gpc", cells, cells).Probabilities[1]; p < 0.97 {
+		t.Errorf("50 rows of one class give it a chance of %v", p)
 	}
 }

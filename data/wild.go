@@ -71,29 +71,35 @@ func isGap(distances []float64, next float64) bool {
 	return math.Log(gap) > chanceGap*step
 }
 
-// Wild returns those [Target.Wild] rows of t, one of the set's targets, that no 0/1 column accounts for, as
-// one for a shop being closed does for its sales of 0. Such a column has a value in them that it has in no other row.
+// Wild returns those [Target.Wild] rows of t, one of the set's targets, that no 0/1 column accounts for, as one for a shop being
+// closed does for its sales of 0. Such a column has a value that no tame row has, in several wild rows or in one whose target is 0.
 func (s *Set) Wild(t *Target) []int {
 	rows := t.Wild()
 	if rows == nil || s.X.IsSparse() && s.Columns == nil {
 		return rows
 	}
-	graded, ones := make([]bool, s.X.Width()), make([]int, s.X.Width()) // of the other rows
+	graded, tameOnes, wildOnes := make([]bool, s.X.Width()), make([]int, s.X.Width()), make([]int, s.X.Width())
 	for i := range s.Len() {
-		_, wild := slices.BinarySearch(rows, i)
-		row := s.X.Row(i)
+		row, ones := s.X.Row(i), tameOnes
+		if _, wild := slices.BinarySearch(rows, i); wild {
+			ones = wildOnes
+		}
 		for k, x := range row.Values {
-			if j := row.Column(k); x == 1 && !wild {
+			if j := row.Column(k); x == 1 {
 				ones[j]++
-			} else if x != 0 && x != 1 {
+			} else if x != 0 {
 				graded[j] = true
 			}
 		}
 	}
-	others := s.Len() - len(rows)
+	wild := len(rows)
 	rows = slices.DeleteFunc(rows, func(i int) bool {
-		for j, count := range ones {
-			if !graded[j] && (count == 0 && s.X.Row(i).At(j) == 1 || count == others && s.X.Row(i).At(j) == 0) {
+		for j := range graded {
+			tameAlike, wildAlike := tameOnes[j], wildOnes[j]
+			if s.X.Row(i).At(j) == 0 {
+				tameAlike, wildAlike = s.Len()-wild-tameAlike, wild-wildAlike
+			}
+			if !graded[j] && tameAlike == 0 && (wildAlike > 1 || t.Values[i] == 0) {
 				return true
 			}
 		}

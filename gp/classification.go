@@ -23,7 +23,8 @@ type Classification struct {
 	// Doubt is the share of the posterior's variance that probabilities are averaged over. Where an exact
 	// process learns any of its kernel, it is learned too, by leave-one-out. Otherwise it defaults to 1.
 	Doubt float64 `json:"doubt,omitempty"`
-	// Weight is that of a row which counts as one measurement. It is 1, or where anything is learned, the mean over the distinct rows.
+	// Weight is that of a row which counts as one measurement. It is 1 or, where
+	// anything is learned and the rows cannot be counts, the mean over the distinct rows.
 	Weight   float64              `json:"weight,omitempty"`
 	Inducing int                  `json:"inducing,omitempty"`
 	Exact    bool                 `json:"exact,omitempty"`
@@ -111,7 +112,7 @@ func (c *Classification) prepare(d *data.Set, classes *[]string) (t *training, l
 			p.Low, p.High = p.Value*1e-6, p.Value*mostVariance/startVariance
 		}
 	}
-	if c.Weight == 0 && countLearned(t.parameters) > 0 {
+	if c.Weight == 0 && countLearned(t.parameters) > 0 && !mayRecur(t.rows) {
 		c.Weight = usualWeight(t.rows, func(weights []float64) float64 { return stat.Mean(weights, nil) })
 	}
 	if c.Weight > 0 {

@@ -41,8 +41,8 @@ func (r Regression) Train(ctx context.Context, d *data.Set) (model.Model, error)
 	return model.Trained(r.Fit(ctx, d))
 }
 
-// Forecasts reports whether the kernel is left out, so that dated rows are taken as a series.
-func (r Regression) Forecasts() bool { return r.Kernel == nil }
+// Forecasts tells a pipeline that dated rows are a series, in which a row without its date has no place.
+func (Regression) Forecasts() {}
 
 // regressionCost has a Cholesky factor for a fit, and its inverse too for a gradient.
 var regressionCost = cost{exactFit: 1.0 / 3, exactStep: 1, sparseFit: 2, sparseStep: 9, exactMatrices: 1, sparseMatrices: 4}
@@ -110,7 +110,7 @@ func (r *Regression) prepare(d *data.Set) (t *training, g gaussian, err error) {
 	if level == nil {
 		r.Kernel = kernel.Even(r.Kernel, t.rows)
 	}
-	if clocks := t.rows.Clocks(); r.Forecasts() && clocks != nil && !t.rows.Prepared {
+	if clocks := t.rows.Clocks(); r.Kernel == nil && clocks != nil && !t.rows.Prepared {
 		return t, g, t.startSeries(clocks[0], g.moment, noise)
 	}
 	return t, g, t.start(r.Kernel, g.moment, noise)

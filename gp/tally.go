@@ -22,7 +22,7 @@ func countedTally(d *data.Set) tally {
 	return t
 }
 
-// learningTally counts as one the rows that agree in input and target, unless they form a table of counts.
+// learningTally counts as one the rows that agree in input and target, unless [mergeCopies] finds that they do so by chance.
 // They are copies, and as measurements they would prove that there is no noise at all.
 func learningTally(d *data.Set) tally {
 	merged := mergeCopies(d)
@@ -39,8 +39,8 @@ func learningTally(d *data.Set) tally {
 }
 
 // mergeCopies gives the first of the rows that agree in input and target the weight of all, and the others 0.
-// It returns nil for a table of counts, where such rows are separate measurements: the weights are at
-// least 1, most of their sum lies at inputs with several targets, and few targets occur at all.
+// It returns nil where such rows are separate measurements that agree by chance: most of the weight lies at inputs
+// with several targets, the merged weights are at least 1, and either some are just that or few targets occur at all.
 func mergeCopies(d *data.Set) []float64 {
 	type cell struct {
 		input  uint64
@@ -57,18 +57,31 @@ func mergeCopies(d *data.Set) []float64 {
 		}
 		merged[original] += d.Weight(i)
 	}
-	mixed := 0.0
+	mixed, least := 0.0, math.Inf(1)
 	for i, w := range merged {
-		if w > 0 && w < 1 {
-			return merged
-		} else if inputs[hashes[i]] > 1 {
+		if w > 0 {
+			least = min(least, w)
+		}
+		if inputs[hashes[i]] > 1 {
 			mixed += w
 		}
 	}
-	if 2*mixed > d.TotalWeight() && 2*len(targets) <= len(first) {
+	if 2*mixed > d.TotalWeight() && (least == 1 || least > 1 && 2*len(targets) <= len(first)) {
 		return nil
 	}
 	return merged
+}
+
+// mayRecur reports whether the weights could count separate rows: they are whole, and the inputs take so few values that rows would share them.
+func mayRecur(d *data.Set) bool {
+	const sparsest = 10 // combinations of values for each row
+	combinations := 1.0
+	for j := 0; j < d.X.Width() && combinations <= sparsest*d.TotalWeight(); j++ {
+		if !d.IsCode(j) {
+			combinations *= float64(len(slices.Compact(slices.Sorted(slices.Values(d.X.Column(j))))))
+		}
+	}
+	return combinations <= sparsest*d.TotalWeight() && !slices.ContainsFunc(d.Weights, func(w float64) bool { return w != math.Trunc(w) })
 }
 
 // usualWeight returns a summary of the weights that [mergeCopies] leaves, or 0 if that is near 1.

@@ -11,7 +11,7 @@ import (
 )
 
 // A forecaster is an estimator that may take dated rows as a series.
-type forecaster interface{ Forecasts() bool }
+type forecaster interface{ Forecasts() }
 
 // learnable returns those of some rows, or of all for nil, that the plan learns from. It is nil if that is all of them.
 // Means in place of missing cells would make a peak in a density, and put rows at the wrong time in a series.
@@ -19,6 +19,11 @@ func (p plan) learnable(ctx context.Context, d *data.Set, rows []int) []int {
 	const rowsPerColumn = 10
 	if omits := p.forecasts || p.encode.Density && p.encode.Flag == nil; !omits || d.CheckFinite() == nil {
 		return nil
+	}
+	if p.encode.Drop != nil {
+		used := slices.DeleteFunc(data.Positions[int](0, len(d.Columns)), func(j int) bool { return slices.Contains(p.encode.Drop, d.ColumnName(j)) })
+		columns := slices.DeleteFunc(slices.Clone(d.Columns), func(c data.Column) bool { return slices.Contains(p.encode.Drop, c.Name) })
+		d = d.WithX(d.X.Select(used), columns)
 	}
 	what, lacks := "number", func(i int) bool { return slices.ContainsFunc(d.X.Row(i).Values, math.IsNaN) }
 	if p.forecasts {

@@ -31,7 +31,7 @@ func (p Pipeline) plan(d *data.Set) plan {
 	case calibrate.Calibrate, online.Estimator:
 		plan.encode.Alarms = !plan.supervised
 	case forecaster:
-		plan.forecasts = e.Forecasts() && len(plan.steps) == 0
+		plan.forecasts = len(plan.steps) == 0
 	default:
 		plan.encode.Density = e.Task() == model.Density
 	}

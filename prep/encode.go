@@ -53,6 +53,11 @@ func (e Encode) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error) {
 	d := from.Set
 	if d.Encoded {
+		for _, c := range d.Columns {
+			if slices.Contains(e.Flag, c.Name) && !slices.Contains(d.Columns, flagOf(c.Name)) {
+				return nil, data.Invalid("encode: the missing cells of %s have been filled already; put encode(flag=…) first in the whole spec", c.Name)
+			}
+		}
 		e.Keep, e.Flag = nil, nil
 	}
 	if err := e.checkNames(d); err != nil {

@@ -82,7 +82,7 @@ func fillMissing(d *data.Set, fill []float64) (*data.Set, error) {
 func flagMissing(d *data.Set, holed *data.Matrix, flagged []int) (*data.Set, error) {
 	columns := slices.Clip(columnsOf(d))
 	for _, j := range flagged {
-		columns = append(columns, data.Column{Name: columns[j].Name + " is missing", Kind: data.Indicator})
+		columns = append(columns, flagOf(columns[j].Name))
 	}
 	flags, err := mapCells(holed.Select(flagged), func(_ int, value float64) float64 { return flag(math.IsNaN(value)) })
 	if err != nil {
@@ -90,6 +90,10 @@ func flagMissing(d *data.Set, holed *data.Matrix, flagged []int) (*data.Set, err
 	}
 	x, err := join(d.X.IsSparse(), d.X, flags)
 	return withFeatures(d, x, columns), err
+}
+
+func flagOf(name string) data.Column {
+	return data.Column{Name: name + " is missing", Kind: data.Indicator}
 }
 
 func flag(set bool) float64 {

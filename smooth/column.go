@@ -145,22 +145,25 @@ func (c column) sorted() column {
 }
 
 // leastBandwidth returns half the smallest step between values, or the rule of thumb if that is less.
-// Below it a choice would only be fitting the rounding of the values. It is the rule of thumb
-// too where one among many values, such as 0, fills a tenth of the rows, and so would draw any window onto itself.
+// Below it a choice would only be fitting the rounding of the values.
 func (c column) leastBandwidth(thumb float64) float64 {
-	const manyValues, spikeShare = 20, 10
-	values := column{c.values, nil}.sorted().values
-	spike, hasSpike := max(1, len(values)/spikeShare), false
-	for k := range values[spike:] {
-		hasSpike = hasSpike || values[k] == values[k+spike]
-	}
-	if values = slices.Compact(values); hasSpike && len(values) > manyValues {
-		return thumb
-	}
+	values := slices.Compact(column{c.values, nil}.sorted().values)
 	for k := range values[1:] {
 		thumb = min(thumb, (values[k+1]-values[k])/2)
 	}
 	return thumb
+}
+
+// hasSpike reports whether one among many values, such as 0, fills a third of the rows.
+func (c column) hasSpike() bool {
+	const manyValues = 20
+	values := column{c.values, nil}.sorted().values
+	for k, span := 0, len(values)/3; k+span < len(values); k++ {
+		if values[k] == values[k+span] {
+			return len(slices.Compact(values)) > manyValues
+		}
+	}
+	return false
 }
 
 // pick returns the values at the given positions, or nil for nil.

@@ -47,7 +47,11 @@ func crossValidate(ctx context.Context, d *data.Set, thumb []float64, goal crite
 	s := &search{criterion: goal, trials: trials, least: make([]float64, width), start: slices.Clone(thumb), best: make([]float64, width), bestLoss: math.Inf(1)}
 	for j, h := range thumb {
 		if goal.scoresDensity(j, width) {
-			s.least[j] = columnOf(trials[0].train, j).leastBandwidth(h)
+			c := columnOf(trials[0].train, j)
+			s.least[j] = c.leastBandwidth(h)
+			if _, forgives := goal.(conditionalLikelihood); forgives && c.hasSpike() {
+				s.least[j] = h // or the window would close in on the spike, and leave the other rows to the floor
+			}
 		}
 	}
 	replaceZeros(s.start, ignored)

@@ -104,7 +104,7 @@ func newGrid(ctx context.Context, s *sheet, source string, o Options) (format, e
 
 // heed notes the doubts that the first rows raise about a field, and refuses those that no later row can settle.
 func (g *grid) heed(f *field, t tally, o Options) error {
-	const days = 1<<32 - 2 // the bits 1 to 31
+	const several, days = 3, 1<<32 - 2 // the bits 1 to 31
 	switch {
 	case f.kind == textKind:
 		return nil
@@ -115,8 +115,8 @@ func (g *grid) heed(f *field, t tally, o Options) error {
 	case t.grouped && o.Decimal == "":
 		g.grouped = append(g.grouped, f)
 	}
-	g.spelling.pointInDoubt = g.spelling.pointInDoubt || t.hundreds && t.thousands
-	g.guessesPoint = g.guessesPoint || t.thousands && g.spelling.mark == 0
+	g.spelling.pointInDoubt = g.spelling.pointInDoubt || min(t.hundreds, t.thousands) >= several
+	g.guessesPoint = g.guessesPoint || t.thousands > 0 && g.spelling.mark == 0
 	return nil
 }
 

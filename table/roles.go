@@ -171,7 +171,7 @@ func (c *casting) castFree() {
 			c.fail(" has no column left to be the target")
 			return
 		}
-		if k := slices.IndexFunc(c.kept, func(f *field) bool { return f.column > free[last] && c.mayServe(f) }); k >= 0 {
+		if k := slices.IndexFunc(c.kept, func(f *field) bool { return f.column > free[last] && c.mayBeTarget(f) }); k >= 0 {
 			c.fail(": the target may be %s, which is kept, or %s before it; name it in --target", c.kept[k].name, c.names[free[last]])
 		}
 		c.target = c.one(c.rivals(free[last]), undecided)
@@ -239,4 +239,9 @@ func (c *casting) castByName(schema *data.Schema) {
 func (c *casting) mayServe(kept *field) bool {
 	isID, _ := regexp.MatchString(`(^|[^a-zA-Z])(?i:id)$|[a-z]I[dD]$`, kept.name) // the pattern is valid
 	return c.taken[kept.column] == 1 && !isID
+}
+
+func (c *casting) mayBeTarget(kept *field) bool {
+	k := c.tallies[kept.column].kind
+	return c.mayServe(kept) && k != dateKind && (k != textKind || c.options.Classify)
 }

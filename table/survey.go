@@ -16,8 +16,8 @@ type tally struct {
 	grouped        bool // some cell has both a decimal comma and a point
 	kind           kind // of all its cells, or textKind if they differ or leave doubt
 	points, commas int  // cells that only that decimal mark explains
-	// A cell such as 974 suggests that one such as 1.234 beside it is over a thousand.
-	hundreds, thousands bool
+	// Cells such as 974 suggest that those such as 1.234 beside them are over a thousand.
+	hundreds, thousands int
 	// afterMonth has a bit for each number in cells such as Jan-15, with one for all above 31.
 	afterMonth uint64
 	// currency is the first sign of one, on line priced. clash is the first line with another.
@@ -66,7 +66,7 @@ func survey(blocks []block, s *spelling) ([]tally, error) {
 			sum := &total[j]
 			sum.filled, sum.points, sum.commas = sum.filled || t.filled, sum.points+t.points, sum.commas+t.commas
 			sum.grouped = sum.grouped || t.grouped
-			sum.hundreds, sum.thousands = sum.hundreds || t.hundreds, sum.thousands || t.thousands
+			sum.hundreds, sum.thousands = sum.hundreds+t.hundreds, sum.thousands+t.thousands
 			sum.afterMonth |= t.afterMonth
 			sum.see(t.kind)
 			sum.seeCurrency(t.currency, t.priced)
@@ -92,10 +92,11 @@ func (t *tally) add(cell string, line int, s *spelling) {
 	if _, ok := decimal.Parse(cell, '.'); ok {
 		t.see(numberKind)
 		switch point := strings.IndexByte(cell, '.'); {
+		case point < 0 && len(cell) == 3 && cell[0] > '0':
+			t.hundreds++
 		case point < 0:
-			t.hundreds = t.hundreds || len(cell) == 3 && cell[0] > '0'
 		case len(cell)-point == len(".234") && mayBeThousands(cell[:point]):
-			t.thousands = true
+			t.thousands++
 		default:
 			t.points++
 		}

@@ -301,7 +301,7 @@ func TestWhatWouldBeMisreadIsRefused(t *testing.T) {
 		fmt.Fprintf(&days, "Jan-%02d,1\n", day+1)
 	}
 	check(t, map[string]reading{
-		"thousands":     {"a\ty\n1\t974\n2\t1.234\n", `!"1.234" may be 1.234 or 1234`, table.Options{}},
+		"thousands":     {"a\ty\n" + strings.Repeat("1\t974\n2\t1.234\n", 3), `!"1.234" may be 1.234 or 1234`, table.Options{}},
 		"currencies":    {"a,y\n1,$9\n2,8\n3,€7\n", "!line 4, column y: the currency is not $", table.Options{}},
 		"days or years": {"a,y\n" + days.String(), "!may be a day or a year", table.Options{}},
 		"columns":       {`{"a":[0,1,2,3,4,5,6,7,8,9],"y":[0,1,2,3,4,5,6,7,8,9]}`, `!orient="records"`, table.Options{}},

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -12,41 +13,52 @@ import (
 )
 
 // summaryLines returns the lines of the rows headed Subtotal, and of the last rows if one is headed Total and the others Mean or the like.
-// Where Total heads other rows too, it is a category.
-func summaryLines(blocks []block) []int {
+// A word is a category instead where it heads two rows running or, but for Subtotal, any two.
+func summaryLines(blocks []block) (lines []int) {
 	const fewestRows = 3
-	var subtotals, footer []int
-	rows, totals, inFooter := 0, 0, false
+	type summary struct {
+		line int
+		word string
+	}
+	var footer []summary
+	uses, rows, afterSubtotal, running := map[string]int{}, 0, true, false
 	for _, b := range blocks {
 		_ = b.each(func(r *row) error { // parsing meets the same error
-			switch {
-			case isHeaded(r, subtotalWords):
-				subtotals = append(subtotals, r.line)
-			case isHeaded(r, totalWords):
-				footer, totals, inFooter = append(footer, r.line), totals+1, true
-			case isHeaded(r, statisticWords):
-				footer = append(footer, r.line)
-			default:
-				rows, footer, inFooter = rows+1, footer[:0], false
+			isSubtotal := heading(r, subtotalWords) != ""
+			if word := cmp.Or(heading(r, totalWords), heading(r, statisticWords)); word != "" {
+				footer, uses[word] = append(footer, summary{r.line, word}), uses[word]+1
+			} else if footer = footer[:0]; isSubtotal {
+				lines = append(lines, r.line)
+			} else {
+				rows++
 			}
+			running, afterSubtotal = running || afterSubtotal && isSubtotal, isSubtotal
 			return nil
 		})
 	}
-	if totals > 1 || !inFooter {
-		footer = nil
+	if running || uses["total"] > 1 {
+		lines = nil
 	}
-	if rows < max(fewestRows, 2*len(subtotals)) {
+	footer = slices.DeleteFunc(footer, func(s summary) bool { return uses[s.word] > 1 })
+	if slices.ContainsFunc(footer, func(s summary) bool { return slices.Contains(totalWords, s.word) }) {
+		for _, s := range footer {
+			lines = append(lines, s.line)
+		}
+	}
+	if rows < fewestRows {
 		return nil
 	}
-	return slices.Sorted(slices.Values(slices.Concat(subtotals, footer)))
+	return lines
 }
 
-// isHeaded reports whether a row has numbers, and one of some words as its first cell.
-func isHeaded(r *row, words []string) bool {
+// heading returns the one of some words that is the first cell of a row with numbers, or "".
+func heading(r *row, words []string) string {
 	cell := strings.TrimSuffix(r.firstFilled(), ":")
-	return cell != "" && isLetter(cell[0]) &&
-		slices.ContainsFunc(words, func(word string) bool { return len(word) == len(cell) && strings.EqualFold(word, cell) }) &&
-		slices.ContainsFunc(r.trimmed().texts, isNumber)
+	k := slices.IndexFunc(words, func(word string) bool { return len(word) == len(cell) && strings.EqualFold(word, cell) })
+	if k < 0 || !slices.ContainsFunc(r.trimmed().texts, isNumber) {
+		return ""
+	}
+	return words[k]
 }
 
 var (
