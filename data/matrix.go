@@ -15,6 +15,7 @@ type Matrix struct {
 	starts        []int   // sparse only: stored row i is values[starts[i]:starts[i+1]]
 	index         []int32 // sparse only: the column of each value
 	view          []int   // the stored row behind each row; nil when they are the same
+	frozen        bool
 }
 
 // NewDense wraps values, which holds one row after another. It does not copy them.
@@ -157,6 +158,17 @@ func (m *Matrix) Subset(rows []int) *Matrix {
 // the matrix behind a view can be freed.
 func (m *Matrix) Compact() *Matrix {
 	if m.view == nil {
+		return m
+	}
+	return m.Clone()
+}
+
+// Freeze is the owner's promise that the numbers of m will never change. A model that keeps all its rows then need not copy them.
+func (m *Matrix) Freeze() { m.frozen = true }
+
+// Keep returns the rows for a model to keep: m itself if it is frozen and no view, and else a [Matrix.Clone].
+func (m *Matrix) Keep() *Matrix {
+	if m.frozen && m.view == nil {
 		return m
 	}
 	return m.Clone()

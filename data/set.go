@@ -9,7 +9,7 @@ import (
 )
 
 // A Set is a table of rows. Only X is required. Nothing in kernfit changes a
-// Set, so sets may share storage. A model keeps the names of the columns, but none of a set's other storage.
+// Set, so sets may share storage. A model keeps the names of the columns, but none of a set's other storage unless that is frozen.
 type Set struct {
 	// X holds the numeric columns. It has no columns when all inputs are text.
 	X *Matrix `json:"x"`

@@ -52,14 +52,6 @@ func (e Encode) Fit(ctx context.Context, d *data.Set) (Transform, error) {
 
 func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error) {
 	d := from.Set
-	if d.Encoded {
-		for _, c := range d.Columns {
-			if slices.Contains(e.Flag, c.Name) && !slices.Contains(d.Columns, flagOf(c.Name)) {
-				return nil, data.Invalid("encode: the missing cells of %s have been filled already; put encode(flag=…) first in the whole spec", c.Name)
-			}
-		}
-		e.Keep, e.Flag = nil, nil
-	}
 	if err := e.checkNames(d); err != nil {
 		return nil, err
 	}
@@ -94,7 +86,7 @@ func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error
 	if d.Target == nil && encoding.Fill != nil && !d.Encoded {
 		encoding.Ties = findTies(features)
 	}
-	for j := 0; j < features.X.Width() && len(e.Flag) > 0; j++ {
+	for j := 0; j < features.X.Width() && len(e.Flag) > 0 && !d.Encoded; j++ {
 		if slices.Contains(e.Flag, features.ColumnName(j)) {
 			encoding.Flagged = append(encoding.Flagged, j)
 		}
@@ -108,6 +100,14 @@ func (e Encode) gather(ctx context.Context, from source) (_ Transform, err error
 func (e Encode) checkNames(d *data.Set) error {
 	numeric := func(name string) bool {
 		return slices.ContainsFunc(columnsOf(d), func(c data.Column) bool { return c.Name == name })
+	}
+	if d.Encoded { // an earlier encoding has kept and flagged, or not
+		for _, name := range e.Flag {
+			if numeric(name) && !numeric(flagOf(name).Name) {
+				return data.Invalid("encode: the missing cells of %s have been filled already; put encode(flag=…) first in the whole spec", name)
+			}
+		}
+		e.Keep, e.Flag = nil, nil
 	}
 	for _, name := range e.Keep {
 		if !slices.Contains(d.Schema().Text, name) && !numeric(name) {

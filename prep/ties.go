@@ -23,7 +23,7 @@ type Ties struct {
 // findTies looks among the complete rows of a sample of d. It returns nil if there are none.
 func findTies(d *data.Set) *Ties {
 	const mostRows = 2000
-	if d.X.IsSparse() || d.X.Width() > kernel.WidestTies {
+	if d.X.IsSparse() || d.X.Width() < 2 || d.X.Width() > kernel.WidestTies {
 		return nil
 	}
 	d = d.Subset(slices.DeleteFunc(data.Spaced(d.Len(), mostRows), func(i int) bool { return slices.ContainsFunc(d.X.Row(i).Values, math.IsNaN) }))

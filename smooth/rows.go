@@ -49,7 +49,7 @@ func bare(d *data.Set) *data.Set {
 // kept returns a copy of those parts, for a model to keep.
 func kept(d *data.Set) *data.Set {
 	d = bare(d)
-	if d.X, d.Weights = d.X.Clone(), slices.Clone(d.Weights); d.Target != nil {
+	if d.X, d.Weights = d.X.Keep(), slices.Clone(d.Weights); d.Target != nil {
 		d.Target = new(*d.Target)
 		d.Target.Values = slices.Clone(d.Target.Values)
 	}

@@ -49,7 +49,7 @@ func pace(percent int) {
 	}, []metrics.Sample{{Name: "/gc/heap/live:bytes"}})
 }
 
-// collectAsUsual suits a server, whose garbage is many small things, and whose heap is small.
+// collectAsUsual suits a server or a stream, whose garbage is many small things, and whose heap is small.
 func collectAsUsual() {
 	pacing.Lock()
 	defer pacing.Unlock()

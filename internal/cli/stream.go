@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os/signal"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -95,7 +94,7 @@ func (a *app) stream(ctx context.Context, path string, f streamFlags) error {
 		return err
 	}
 	a.console.close() // a bar would mix with the rows
-	runtime.GC()      // ends postponeGC, whose large first heap a process that stays would keep
+	collectAsUsual()
 	state := s.State()
 	r := &relay{app: a, stream: s, task: state.Settings.Task(), path: f.state, terminal: terminalWidth(a.stdout) > 0}
 	f.read.Stdin, f.read.Schema, f.read.Classes = a.stdin, state.Input, state.Summary().Classes

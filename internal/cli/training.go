@@ -136,6 +136,7 @@ func (t *training) settle(ctx context.Context, f trainingFlags) error {
 		t.rows.Set = auto.Guard(ctx, t.rows.Set, t.rows.Kept...)
 	}
 	if t.rows != nil {
+		t.rows.X.Freeze()
 		t.estimator = auto.Settle(t.estimator, t.rows.Set)
 	}
 	return t.steer(f)
