@@ -69,7 +69,7 @@ func (e *Encoding) Before(next model.RowFunc, text []string) model.RowFunc {
 		if len(used) > 0 {
 			x = pickColumns(used, x, e.Used)
 		}
-		b.reset(x.Index != nil || len(x.Values) < width || indicators > denseIndicators)
+		b.reset(x.Index != nil || len(x.Values) < width || storedSparse(width, len(e.Categories), indicators))
 		b.add(x, width)
 		for k, value := range b.row.Values {
 			switch j := b.vector().Column(k); {
