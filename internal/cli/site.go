@@ -85,8 +85,10 @@ func withSite(ctx context.Context, run func(context.Context) error) error {
 // pattern or, where there is a store, a file that is larger than the memory budget.
 func (a *app) shardsOf(ctx context.Context, path string) ([]task.File, error) {
 	files, many, err := a.place.list(path)
-	if many {
-		files = slices.DeleteFunc(files, func(f task.File) bool { return workFolder().MatchString(f.Name) })
+	if many && err == nil {
+		if files = slices.DeleteFunc(files, func(f task.File) bool { return workFolder().MatchString(f.Name) }); len(files) == 0 {
+			return nil, data.Invalid("%s holds only the work of --store, and no data", path)
+		}
 		noticePartitions(ctx, files)
 	}
 	if err != nil || many || len(files) == 1 && task.Dividing(ctx) && files[0].Size > job.Memory(ctx) {
