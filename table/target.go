@@ -62,11 +62,12 @@ func withoutLastZeros(cell string) string {
 	return cell
 }
 
-// labelsOf names the classes of cells that were read as numbers. One that may have a twin, as 1.10 may, stays as it is written.
+// labelsOf names the classes of cells that were read as numbers. One that may have a twin, as 1.10 may, stays as it is written, and so does a code such as 007.
 func labelsOf(cells []string, numbers []float64) []string {
 	labels := make([]string, len(cells))
 	for i, x := range numbers {
-		if cell := strings.TrimSpace(cells[i]); x != math.Trunc(x) && withoutLastZeros(cell) != cell {
+		cell := strings.TrimSpace(cells[i])
+		if isCode := len(cell) > 1 && cell[0] == '0' && allDigits(cell); isCode || x != math.Trunc(x) && withoutLastZeros(cell) != cell {
 			labels[i] = strings.Clone(cell)
 		} else if !math.IsNaN(x) {
 			labels[i] = data.NumberLabel(x)
