@@ -72,19 +72,11 @@ func (s search) withTime(ctx context.Context, d *data.Set) (*pipeline.Model, err
 }
 
 func (s search) withoutTime(ctx context.Context, d *data.Set, clocks []int) (*pipeline.Model, error) {
-	var (
-		encode  prep.Encode
-		kept    []int
-		columns []data.Column
-	)
-	for j, column := range d.Columns {
-		if slices.Contains(clocks, j) {
-			encode.Drop = append(encode.Drop, column.Name)
-		} else {
-			kept, columns = append(kept, j), append(columns, column)
-		}
+	var encode prep.Encode
+	for _, j := range slices.Sorted(slices.Values(clocks)) {
+		encode.Drop = append(encode.Drop, d.ColumnName(j))
 	}
-	d = d.WithX(d.X.Select(kept), columns)
+	d = d.WithoutColumns(encode.Drop)
 	s.flag = telling(d, s.Task())
 	m, err := winner(s.choose(ctx, d))
 	if err != nil {

@@ -5,6 +5,7 @@ package data
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -204,6 +205,12 @@ func (s *Set) WithX(x *Matrix, columns []Column) *Set {
 	changed := *s
 	changed.X, changed.Columns = x, columns
 	return &changed
+}
+
+// WithoutColumns returns the same rows without the numeric columns of some names.
+func (s *Set) WithoutColumns(names []string) *Set {
+	kept := slices.DeleteFunc(Positions[int](0, s.X.Width()), func(j int) bool { return slices.Contains(names, s.ColumnName(j)) })
+	return s.WithX(s.X.Select(kept), pick(s.Columns, kept))
 }
 
 // WithTarget returns the same rows with another target, or with none.

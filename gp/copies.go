@@ -59,10 +59,15 @@ func mayRecur(d *data.Set) bool {
 // usualWeight returns a summary of the weights that [mergeCopies] leaves, or 0 if that is near 1.
 func usualWeight(d *data.Set, summary func(sorted []float64) float64) float64 {
 	weights := slices.DeleteFunc(mergeCopies(d), func(w float64) bool { return w == 0 })
-	if slices.Sort(weights); weights == nil || math.Abs(summary(weights)-1) < 0.1 {
+	if weights == nil {
 		return 0
 	}
-	return kernel.Tidy(summary(weights))
+	slices.Sort(weights)
+	usual := summary(weights)
+	if math.Abs(usual-1) < 0.1 {
+		return 0
+	}
+	return kernel.Tidy(usual)
 }
 
 // lowerQuartile errs towards wide error bars, but not for a few tiny weights.

@@ -125,25 +125,12 @@ func trainingRows(d *data.Set) (*data.Set, error) {
 
 // start resolves k such that it explains the given variance.
 func (t *training) start(k kernel.Kernel, variance float64, noise kernel.Parameter) (err error) {
-	if isPrecomputed(k) {
+	if kernel.Has[kernel.Precomputed](k) {
 		return data.Invalid("a Gaussian process needs the kernel's value between each new row and itself, which a precomputed matrix lacks")
 	}
 	t.prior.kernel, t.parameters, err = kernel.Start(k, t.rows, variance)
 	t.prior.noise, t.parameters = noise.Value, append(t.parameters, noise)
 	return errors.Join(err, t.check())
-}
-
-// isPrecomputed reports whether k or a part of it is.
-func isPrecomputed(k kernel.Kernel) bool {
-	switch k := k.(type) {
-	case kernel.Precomputed:
-		return true
-	case kernel.Embedding:
-		return isPrecomputed(k.Inner())
-	case kernel.Composite:
-		return slices.ContainsFunc(k.Parts(), isPrecomputed)
-	}
-	return false
 }
 
 // settle learns what is left out of the prior, and returns the inducing rows, or none for an exact fit.

@@ -102,6 +102,12 @@ func Stationary(k Kernel) bool {
 	return false
 }
 
+// Has reports whether k, or a kernel that it is made of, is a T.
+func Has[T Kernel](k Kernel) bool {
+	_, is := k.(T)
+	return is || slices.ContainsFunc(inside(k), Has[T])
+}
+
 // inside returns the kernels that k is directly made of.
 func inside(k Kernel) []Kernel {
 	switch k := k.(type) {

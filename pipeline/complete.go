@@ -21,9 +21,7 @@ func (p plan) learnable(ctx context.Context, d *data.Set, rows []int) []int {
 		return nil
 	}
 	if p.encode.Drop != nil {
-		used := slices.DeleteFunc(data.Positions[int](0, len(d.Columns)), func(j int) bool { return slices.Contains(p.encode.Drop, d.ColumnName(j)) })
-		columns := slices.DeleteFunc(slices.Clone(d.Columns), func(c data.Column) bool { return slices.Contains(p.encode.Drop, c.Name) })
-		d = d.WithX(d.X.Select(used), columns)
+		d = d.WithoutColumns(p.encode.Drop)
 	}
 	what, lacks := "number", func(i int) bool { return slices.ContainsFunc(d.X.Row(i).Values, math.IsNaN) }
 	if p.forecasts {

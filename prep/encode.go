@@ -172,7 +172,7 @@ func (e *Encoding) Apply(ctx context.Context, d *data.Set) (*data.Set, error) {
 	}
 	e.Extent.noticeStrays(ctx, d, e.Fill)
 	holed := d
-	if d, err = fillMissing(e.Ties.fill(d), e.Fill); err != nil {
+	if d, err = fillMissing(d, e.Fill, e.Ties); err != nil {
 		return nil, err
 	}
 	d = new(*d)

@@ -26,7 +26,7 @@ func (d source) means(ctx context.Context) ([]float64, error) {
 	if simd.Finite(mean) {
 		return mean, nil
 	}
-	_, err := fillMissing(d.Set, make([]float64, len(mean))) // names an infinity by its place
+	_, err := fillMissing(d.Set, make([]float64, len(mean)), nil) // names an infinity by its place
 	return nil, cmp.Or(err, data.Invalid("a column's values are too large to add up; multiply them by a constant"))
 }
 
@@ -59,13 +59,13 @@ func unmark(d *data.Set, sentinels []float64) (*data.Set, error) {
 	return d.WithX(x, d.Columns), err
 }
 
-// fillMissing returns d with fill[j] in the missing cells of column j, and
-// refuses infinities. With no fill it checks nothing.
-func fillMissing(d *data.Set, fill []float64) (*data.Set, error) {
+// fillMissing returns d with fill[j] in the missing cells of column j that the ties, which may be nil,
+// leave. It refuses infinities. With no fill it checks nothing.
+func fillMissing(d *data.Set, fill []float64, ties *Ties) (*data.Set, error) {
 	if len(fill) == 0 || d.CheckFinite() == nil {
 		return d, nil
 	}
-	x, err := mapCells(d.X, func(j int, value float64) float64 {
+	x, err := mapCells(ties.fill(d.X), func(j int, value float64) float64 {
 		if math.IsNaN(value) && j < len(fill) {
 			return fill[j]
 		}

@@ -36,19 +36,19 @@ func findTies(d *data.Set) *Ties {
 	return &Ties{residuals, mean, spread}
 }
 
-// fill returns d with those values in its missing cells that have the least sum of squares of the residuals
+// fill returns x with those values in its missing cells that have the least sum of squares of the residuals
 // and of their own standardised distances from the means. Cells that are in no tie get their means.
-func (t *Ties) fill(d *data.Set) *data.Set {
-	if t == nil || d.X.IsSparse() || d.X.Width() != len(t.Mean) || d.CheckFinite() == nil {
-		return d
+func (t *Ties) fill(x *data.Matrix) *data.Matrix {
+	if t == nil || x.IsSparse() || x.Width() != len(t.Mean) {
+		return x
 	}
-	x := d.X.Clone()
+	x = x.Clone()
 	for i := range x.Len() {
 		if row := x.Row(i).Values; slices.ContainsFunc(row, math.IsNaN) {
 			t.fillRow(row)
 		}
 	}
-	return d.WithX(x, d.Columns)
+	return x
 }
 
 func (t *Ties) fillRow(row []float64) {

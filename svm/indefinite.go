@@ -3,7 +3,6 @@ package svm
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/kernfit/kernfit/data"
 	"github.com/kernfit/kernfit/kernel"
@@ -40,17 +39,7 @@ func (r *regression) review(ctx context.Context, best *run, results []result, wi
 const misfitSlack = 0.05
 
 // indefinite reports whether k has a part that is known not to be positive definite.
-func indefinite(k kernel.Kernel) bool {
-	switch k := k.(type) {
-	case kernel.Tanh, kernel.Box:
-		return true
-	case kernel.Embedding:
-		return indefinite(k.Inner())
-	case kernel.Composite:
-		return slices.ContainsFunc(k.Parts(), indefinite)
-	}
-	return false
-}
+func indefinite(k kernel.Kernel) bool { return kernel.Has[kernel.Tanh](k) || kernel.Has[kernel.Box](k) }
 
 // misfit returns the loss of K·β − level as a share of that of 0, which is the mean.
 func misfit(p *qp.Problem, sol *qp.Solution, level float64) float64 {

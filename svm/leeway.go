@@ -82,7 +82,7 @@ func (n novelty) findLeeway(ctx context.Context, r *run, results []result) (floa
 	for k, i := range res.Rows {
 		support += min(r.Weight(int(i)), math.Ceil(res.Coefficients[k]/res.Reading.Scale))
 	}
-	if support <= nearNu*n.nu*r.totalWeight() {
+	if support <= nearNu*n.nu*r.TotalWeight() {
 		return 0, nil
 	}
 	m, err := r.assemble(results)
@@ -105,7 +105,7 @@ func (n novelty) findLeeway(ctx context.Context, r *run, results []result) (floa
 		scores[i] = max(without, scores[i]-own*spanShare*2*(1-nearest[k]))
 	}
 	order := slices.SortedFunc(slices.Values(res.Rows), func(i, j int32) int { return cmp.Compare(scores[i], scores[j]) })
-	score, room := 0.0, max(1, math.Floor(n.nu*(r.totalWeight()+1)))
+	score, room := 0.0, max(1, math.Floor(n.nu*(r.TotalWeight()+1)))
 	for _, i := range order {
 		if score, room = scores[i], room-r.Weight(int(i)); room <= 0 {
 			break

@@ -54,7 +54,7 @@ func (s NuSVR) plan(t *training) (*plan, error) {
 	return r.plan(s.withC, func() machine {
 		// Each sign's variables sum to half of C·ν·n. Where that is more than the
 		// coefficients need, both of a row's variables take the rest, and ε is 0.
-		p, sum := r.problem(0), r.c*s.Nu*t.totalWeight()/2
+		p, sum := r.problem(0), r.c*s.Nu*t.TotalWeight()/2
 		width := func(multipliers [2]float64) float64 { return max(0, (multipliers[1]-multipliers[0])/2) }
 		p.Sums, p.Split = []float64{sum, -sum}, len(p.Rows)
 		p.Tolerance = func(multipliers [2]float64) float64 { return r.tolerance(width(multipliers)) }

@@ -75,7 +75,7 @@ func (s OneClass) plan(t *training) (*plan, error) {
 		}
 		level := func(multipliers [2]float64) float64 { return multipliers[0] }
 		if s.C == 0 {
-			p.Sums = []float64{s.Nu * t.totalWeight()}
+			p.Sums = []float64{s.Nu * t.TotalWeight()}
 		} else {
 			p.Target, level = slices.Repeat([]float64{1}, t.Len()), func([2]float64) float64 { return 1 }
 		}

@@ -61,7 +61,7 @@ func (s SVDD) plan(t *training) (*plan, error) {
 	}
 	written := s.Kernel
 	s.Nu, s.Kernel, s.Solver, s.Start = cmp.Or(s.Nu, 0.05), t.kernel, t.solver, nil
-	sum := s.Nu * t.totalWeight()
+	sum := s.Nu * t.TotalWeight()
 	build := func() machine {
 		p := t.newProblem(1)
 		for i, k := range diagonal {

@@ -146,14 +146,7 @@ func (t *training) unitCost() float64 {
 	if !(total > 0) || math.IsInf(total, 1) {
 		return 1
 	}
-	return kernel.Tidy(t.totalWeight() / total)
-}
-
-func (t *training) totalWeight() (total float64) {
-	for i := range t.Len() {
-		total += t.Weight(i)
-	}
-	return total
+	return kernel.Tidy(t.TotalWeight() / total)
 }
 
 // newProblem has all the training rows, with one variable each or two.
